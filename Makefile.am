@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# One non-recursive build. Each folder lists its own files in a Makefile.inc.
+
+ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(SLURM_CPPFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS)
+AM_CFLAGS = -std=c11 -fPIC -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings $(WERROR_CFLAGS)
+
+# Plugins are linked as programs with -shared: libtool would give the select plugin the soname
+# of the stock plugin that it wraps. They bind lazily, because clients load them too and lack
+# the daemons' functions.
+plugindir = $(libdir)/snug
+PLUGIN_LDFLAGS = -shared -pthread -Wl,-z,lazy
+
+bin_PROGRAMS =
+plugin_PROGRAMS =
+noinst_LIBRARIES =
+check_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = README.md test/live
+
+include common/Makefile.inc
+include plugins/spank/Makefile.inc
+include tools/Makefile.inc
+include test/unit/Makefile.inc

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/options.h"
+
+#include <stddef.h>
+
+#include "common/value.h"
+
+const char *const snug_mode_names[] = {"enforce", "advise", "off", NULL};
+const char *const snug_style_names[] = {"balanced", "pack", "off", NULL};
+
+bool snug_parse_layout_option(const char *text, enum snug_style *style, struct snug_error *error)
+{
+    uint32_t index;
+
+    if (!snug_parse_choice(text, snug_style_names, &index, error))
+        return snug_fail_within(error, "--snug-layout");
+    *style = (enum snug_style)index;
+    return true;
+}
+
+bool snug_parse_jobs_per_node_option(const char *text, uint32_t *cap, struct snug_error *error)
+{
+    return snug_parse_count(text, 1, SNUG_MOST_JOBS_PER_NODE, cap, error) ||
+           snug_fail_within(error, "--snug-jobs-per-node");
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/spank/placement_options.h"
+
+#include <stddef.h>
+
+#include "common/options.h"
+
+enum { LAYOUT, JOBS_PER_NODE, OPTION_COUNT };
+
+static int check_value(int option, const char *value, int remote)
+{
+    struct snug_error error;
+    enum snug_style style;
+    uint32_t cap;
+
+    /* On a node the job is already placed, and these options have nothing left to say. */
+    if (remote)
+        return 0;
+    if (option == LAYOUT ? snug_parse_layout_option(value, &style, &error)
+                         : snug_parse_jobs_per_node_option(value, &cap, &error))
+        return 0;
+    slurm_error("snug: %s", error.text);
+    return -1;
+}
+
+void register_placement_options(spank_t spank)
+{
+    static struct spank_option options[OPTION_COUNT] = {
+        {(char *)"snug-layout", (char *)"balanced|pack|off",
+         (char *)"Put the tasks on the fewest nodes, filled evenly or in turn, or leave it to "
+                 "Slurm.",
+         1, LAYOUT, check_value},
+        {(char *)"snug-jobs-per-node", (char *)"N",
+         (char *)"Run only on nodes with at most N jobs, this one included.", 1, JOBS_PER_NODE,
+         check_value},
+    };
+
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (spank_option_register(spank, &options[i]) != ESPANK_SUCCESS)
+            slurm_error("snug: cannot register --%s", options[i].name);
+    }
+}

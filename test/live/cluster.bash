@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Gives each live test a sandbox of its own, and the assertions that they share.
+
+bats_require_minimum_version 1.5.0
+# shellcheck source=../../tools/lib/common.sh
+source "${BASH_SOURCE[0]%/*}/../../tools/lib/common.sh"
+# shellcheck source=../../tools/lib/jobs.sh
+source "$SNUG_ROOT/tools/lib/jobs.sh"
+
+# A test that is run from a sandbox's shell must leave that sandbox alone.
+unset SNUG_SANDBOX
+
+sandbox() {
+    "$SNUG_ROOT/tools/sandbox" "$@"
+}
+
+snug() {
+    "$SNUG_BUILD/bin/snug" "$@"
+}
+
+# config_file NAME LINE...: a file that the next start_cluster puts beside slurm.conf.
+config_file() {
+    mkdir -p "$BATS_TEST_TMPDIR/etc"
+    printf '%s\n' "${@:2}" >"$BATS_TEST_TMPDIR/etc/$1"
+}
+
+# start_cluster SANDBOX-OPTION...: starts one, and leads Slurm's commands to it.
+start_cluster() {
+    local folder file
+    local -a files=()
+    for file in "$BATS_TEST_TMPDIR"/etc/*; do
+        [[ ! -e $file ]] || files+=("--file=$file")
+    done
+    folder=$(mktemp -d "${TMPDIR:-/tmp}/snug-test.XXXXXX")
+    echo "$folder" >>"$BATS_TEST_TMPDIR/sandboxes"
+    sandbox --dir="$folder" start "${files[@]}" "$@" || return
+    use_cluster "$folder"
+}
+
+use_cluster() {
+    eval "$(sandbox --dir="$1" env)"
+    cd "$SNUG_SANDBOX/work" || return
+}
+
+# Fails the test if a controller died during it, or if snug logged a fault of its own.
+stop_clusters() {
+    local folder pid
+    local -i failed=0
+    [[ -e $BATS_TEST_TMPDIR/sandboxes ]] || return 0
+    cd /
+    while read -r folder; do
+        [[ -d $folder/log ]] || continue
+        [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$folder/log/slurmctld.log"
+        if [[ -z ${CONTROLLER_MAY_BE_DOWN:-} ]]; then
+            pid=$(head -n 1 "$folder/run/slurmctld.pid")
+            if [[ $(ps -o stat= -p "$pid") != [RSD]* ]]; then
+                echo "slurmctld has died: $(tail -n 5 "$folder/log/slurmctld.out")"
+                failed=1
+            fi
+        fi
+        ! grep 'snug: internal error' "$folder"/log/*.log || failed=1
+        sandbox --dir="$folder" stop
+    done <"$BATS_TEST_TMPDIR/sandboxes"
+    return "$failed"
+}
+
+teardown() {
+    stop_clusters
+}
+
+restart_controller() {
+    sandbox stop-daemon slurmctld
+    sandbox start-daemon slurmctld
+    wait_until nodes_respond
+}
+
+nodes_respond() {
+    local silent
+    silent=$(sinfo --noheader --states=unknown,no_respond --format=%N) && [[ -z $silent ]]
+}
+
+# reconfigure_with LINE...: makes these lines snug.conf, and has the controller read it.
+reconfigure_with() {
+    printf '%s\n' "$@" >"$SNUG_SANDBOX/etc/snug.conf"
+    scontrol reconfigure
+    wait_until nodes_respond
+}
+
+# as_user COMMAND...: as an ordinary user, which is `nobody` when the tests run as root.
+as_user() {
+    if ((EUID == 0)); then
+        setpriv --reuid=nobody --regid=nogroup --clear-groups env HOME=/ USER=nobody "$@"
+    else
+        "$@"
+    fi
+}
+
+assert_equal() {
+    [[ $1 == "$2" ]] && return
+    printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+assert_contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf 'expected to find: %s\n              in: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+refute_contains() {
+    [[ $1 != *"$2"* ]] && return
+    printf 'did not expect: %s\n            in: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# count_logged TEXT: how many lines of the controller's log hold it.
+count_logged() {
+    grep -cF -- "$1" "$SNUG_SANDBOX/log/slurmctld.log" || true
+}
+
+is_logged() {
+    (($(count_logged "$1") > 0))
+}
+
+assert_logged() {
+    wait_until is_logged "$1"
+}

@@ -1,0 +1,13 @@
+# Each program is one file that defines add_tests(), linked with the shared main().
+if HAVE_CHECK
+AM_CPPFLAGS += $(CHECK_CFLAGS)
+check_LIBRARIES = libunit.a
+libunit_a_SOURCES = test/unit/unit.c test/unit/unit.h
+LDADD = libunit.a libsnug.a $(CHECK_LIBS) $(HWLOC_LIBS) -lm
+
+check_PROGRAMS += \
+	test/unit/text_test \
+	test/unit/value_test
+endif
+
+TESTS = $(check_PROGRAMS)

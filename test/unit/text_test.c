@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/error.h"
+#include "common/text.h"
+#include "test/unit/unit.h"
+
+START_TEST(text_that_does_not_fit_is_cut_and_says_so)
+{
+    char buffer[8];
+    struct snug_text text = snug_text_over(buffer, sizeof(buffer));
+
+    snug_text_add(&text, "%d+", 123);
+    ck_assert(!text.truncated);
+    snug_text_add(&text, "%d", 456789);
+    snug_text_add(&text, "more");
+    ck_assert(text.truncated);
+    ck_assert_str_eq(buffer, "123+456");
+}
+END_TEST
+
+START_TEST(quoted_text_cannot_end_its_field_or_its_line)
+{
+    ck_assert_str_eq(snug_quote("a\" b\\\nsnug: \033[2J\xc3\xa9%s").text,
+                     "\"a\\\" b\\\\\\x0asnug: \\x1b[2J\\xc3\\xa9%s\"");
+    ck_assert_str_eq(snug_quote(NULL).text, "\"\"");
+}
+END_TEST
+
+START_TEST(long_quoted_text_keeps_its_closing_quote)
+{
+    char raw[1000] = "";
+
+    memset(raw, 'x', (size_t)_i);
+    memset(raw + _i, '\n', sizeof(raw) - 1 - (size_t)_i);
+
+    const struct snug_quoted quoted = snug_quote(raw);
+
+    ck_assert_str_eq(quoted.text + strlen(quoted.text) - 8, "\\x0a...\"");
+}
+END_TEST
+
+START_TEST(an_error_gains_its_context)
+{
+    struct snug_error error;
+
+    ck_assert(!snug_fail(&error, "cause %d", 1));
+    ck_assert(!snug_fail_within(&error, "file:%d", 2));
+    ck_assert_str_eq(error.text, "file:2: cause 1");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, text_that_does_not_fit_is_cut_and_says_so);
+    tcase_add_test(tests, quoted_text_cannot_end_its_field_or_its_line);
+    tcase_add_loop_test(tests, long_quoted_text_keeps_its_closing_quote, 0, 4);
+    tcase_add_test(tests, an_error_gains_its_context);
+}

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Installs what the scripts need from the system's own apt sources.
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
+}
+
+# ensure_packages PACKAGE...: says which are missing and installs them.
+ensure_packages() {
+    local package
+    local -a missing=() as_root=()
+    if ! command -v apt-get >/dev/null; then
+        say "this system has no apt; assuming that it has the equivalents of: $*"
+        return
+    fi
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    say "installing what is missing: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "run as root: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    mkdir -p "$SNUG_BUILD"
+    "${as_root[@]}" apt-get -qq update || say "some of apt's sources could not be updated"
+    logged "$SNUG_BUILD/apt.log" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -y --no-install-recommends install "${missing[@]}"
+}
+
+# ensure_slurm_packages PACKAGE...: the same for parts of Slurm. A Slurm on PATH that is not
+# Debian's is left as the only one.
+ensure_slurm_packages() {
+    local program path
+    for program in slurmctld slurmd sbatch; do
+        path=$(command -v "$program") || continue
+        if [[ $(debian_source_of "$path") != slurm-wlm ]]; then
+            say "using the Slurm that $path belongs to; it must provide what these do: $*"
+            return
+        fi
+    done
+    ensure_packages "$@"
+}
+
+# debian_source_of FILE [FIELD]: the source package (or its Version) that installed the file.
+debian_source_of() {
+    local owner
+    owner=$(dpkg-query -S "$(readlink -f "$1")" 2>/dev/null) || return 0
+    dpkg-query -W -f "\${source:${2:-Package}}" "${owner%%:*}"
+}

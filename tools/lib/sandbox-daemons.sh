@@ -1,0 +1,163 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Starts and stops the daemons of the sandbox in $dir.
+# shellcheck disable=SC2154 # dir is tools/sandbox's variable
+
+# Prints the ids of this sandbox's daemons, or of those that write log $1. A process is ours if it
+# is a daemon and holds one of our logs open: a pid file can be stale, and slurmstepd has none.
+daemon_pids() {
+    local pid program
+    for pid in $(find /proc/[0-9]*/fd -lname "$dir/log/${1:-*}.log" 2>/dev/null | cut -d/ -f3 | uniq); do
+        program=$(readlink "/proc/$pid/exe") || continue
+        case ${program##*/} in
+        munged* | slurmctld* | slurmd* | slurmstepd* | mariadbd*) echo "$pid" ;;
+        esac
+    done
+}
+
+with_descendants() {
+    ps -e -o pid=,ppid= | awk -v roots="$*" '
+        { children[$2] = children[$2] " " $1 }
+        END {
+            count = split(roots, queue)
+            for (i = 1; i <= count; i++) {
+                print queue[i]
+                more = split(children[queue[i]], next_level)
+                for (j = 1; j <= more; j++) queue[++count] = next_level[j]
+            }
+        }'
+}
+
+have_ended() {
+    local pid
+    for pid; do
+        [[ $(ps -o stat= -p "$pid") == @(|Z*) ]] || return 1
+    done
+}
+
+# launch LOG COMMAND...: in a session of its own, holding none of the caller's files open.
+launch() {
+    local log=$dir/log/$1 fd
+    shift
+    (
+        for fd in "/proc/$BASHPID/fd/"*; do
+            fd=${fd##*/}
+            ((fd <= 2)) || exec {fd}>&-
+        done
+        cd "$dir/log" && exec setsid "$@" </dev/null >>"$log" 2>&1
+    ) &
+    launched=$!
+}
+
+# answers_or_dies LOG COMMAND...: whether the daemon last launched answers; fails if it has ended.
+answers_or_dies() {
+    local log=$dir/log/$1
+    shift
+    "$@" >/dev/null 2>&1 && return
+    have_ended "$launched" || return 1
+    tail -n 15 "$log" >&2
+    die "a daemon ended while starting; its output is in $log"
+}
+
+is_listening() {
+    [[ -n $(ss -Htln "sport = :$(sed -n "s/^$1=//p" "$SLURM_CONF")") ]]
+}
+
+start_munged() {
+    (umask 077 && head -c 128 /dev/urandom >"$dir/etc/munge.key")
+    # --force: munged objects to a folder below one that others may write to, such as /tmp.
+    launch munged.log munged --foreground --force --key-file="$dir/etc/munge.key" \
+        --socket="$dir/run/munge.socket" --pid-file="$dir/run/munged.pid" \
+        --seed-file="$dir/run/munge.seed"
+    wait_until answers_or_dies munged.log munge --no-input --socket="$dir/run/munge.socket"
+}
+
+# The database has no port and no passwords: its socket is in a folder that only we can enter.
+start_database() {
+    local -a options=(--no-defaults "--datadir=$dir/db/data" "--user=$(id -un)"
+        --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --innodb-flush-method=nosync
+        --debug-no-sync)
+    install -d -m 700 "$dir/db"
+    logged "$dir/log/mariadb-install.out" mariadb-install-db "${options[@]}" --skip-test-db
+    launch mariadbd.log mariadbd "${options[@]}" --skip-networking --skip-grant-tables \
+        --socket="$dir/db/socket" --pid-file="$dir/run/mariadbd.pid"
+    wait_until answers_or_dies mariadbd.log mariadb --no-defaults --socket="$dir/db/socket" -e ''
+}
+
+start_slurmdbd() {
+    launch slurmdbd.out env MYSQL_UNIX_PORT="$dir/db/socket" slurmdbd -D
+    wait_until answers_or_dies slurmdbd.out is_listening AccountingStoragePort
+}
+
+start_accounting() {
+    start_database
+    start_slurmdbd
+    logged "$dir/log/sacctmgr.out" sacctmgr -i add cluster sandbox
+    ((EUID == 0)) || logged "$dir/log/sacctmgr.out" sacctmgr -i add user "$(id -un)" account=root
+}
+
+controller_answers() {
+    # A client retries a closed port for seconds, so look before asking.
+    is_listening SlurmctldPort && scontrol ping | grep -q 'is UP'
+}
+
+start_slurmctld() {
+    launch slurmctld.out slurmctld -D
+    wait_until answers_or_dies slurmctld.out controller_answers
+}
+
+start_slurmd() {
+    mkdir -p "$dir/spool/$1"
+    launch "slurmd-$1.out" slurmd -D -N "$1"
+}
+
+# Cloud and future nodes are the controller's alone, which makes a large cluster cheap.
+nodes_with_slurmd() {
+    grep -iv 'State=\(CLOUD\|FUTURE\)' "$SLURM_CONF" | sed -n 's/^NodeName=\([^ ]*\) NodeHostname.*/\1/p'
+}
+
+nodes_have_registered() {
+    local unknown
+    unknown=$(sinfo --all --noheader --states=unknown,no_respond --format=%N) && [[ -z $unknown ]]
+}
+
+start_cluster() {
+    local node
+    start_munged
+    [[ ! -e $dir/etc/slurmdbd.conf ]] || start_accounting
+    start_slurmctld
+    for node in $(nodes_with_slurmd); do
+        start_slurmd "$node"
+    done
+    wait_until nodes_have_registered || die "see the slurmd logs in $dir/log"
+}
+
+# start_daemon NAME and stop_daemon NAME SIGNAL: slurmctld, slurmdbd, or a node for its slurmd.
+start_daemon() {
+    case $1 in
+    slurmctld | slurmdbd) "start_$1" ;;
+    *) start_slurmd "$1" ;;
+    esac
+}
+
+stop_daemon() {
+    local name=$1 pid
+    [[ $name == slurmctld || $name == slurmdbd ]] || name=slurmd-$name
+    read -r pid <"$dir/run/$name.pid" || true
+    daemon_pids "$name" | grep -x "${pid:-none}" >/dev/null || die "$1 is not running here"
+    kill -s "$2" "$pid"
+    wait_until have_ended "$pid"
+}
+
+# The folder is about to be removed, so there is nothing for a gentler signal to save.
+kill_remaining() {
+    local -a pids
+    mapfile -t pids < <(with_descendants "$(daemon_pids | xargs)")
+    ((${#pids[@]})) || return 0
+    kill -KILL "${pids[@]}" 2>/dev/null || true
+    return 1
+}
+
+stop_cluster() {
+    wait_until kill_remaining
+}
