@@ -10,9 +10,8 @@ AM_CFLAGS = -std=c11 -fPIC -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes
 
 # Plugins are linked as programs with -shared: libtool would give the select plugin the soname
 # of the stock plugin that it wraps. They bind lazily, because clients load them too and lack
-# the daemons' functions.
+# the daemons' functions. configure.ac has their flags, PLUGIN_LDFLAGS.
 plugindir = $(libdir)/snug
-PLUGIN_LDFLAGS = -shared -pthread -Wl,-z,lazy
 
 bin_PROGRAMS =
 plugin_PROGRAMS =

@@ -29,5 +29,7 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
 AC_SUBST([WERROR_CFLAGS])
 
+AC_SUBST([PLUGIN_LDFLAGS], ["-shared -pthread -Wl,-z,lazy"])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

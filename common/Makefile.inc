@@ -1,6 +1,23 @@
 noinst_LIBRARIES += libsnug.a
 libsnug_a_SOURCES = \
+	common/cap.c common/cap.h \
+	common/conf/conf.c common/conf/conf.h \
+	common/conf/keys.c common/conf/keys.h \
+	common/conf/lexer.c common/conf/lexer.h \
+	common/conf/settings.h \
+	common/conf/store.c common/conf/store.h \
+	common/decision.c common/decision.h \
 	common/error.c common/error.h \
+	common/layout/layout.c common/layout/layout.h \
+	common/layout/planner.h \
+	common/layout/prefer.c \
+	common/layout/split.c \
+	common/layout/switches.c \
+	common/minmax.h \
+	common/names.c common/names.h \
 	common/options.c common/options.h \
+	common/room.c common/room.h \
 	common/text.c common/text.h \
-	common/value.c common/value.h
+	common/value.c common/value.h \
+	common/victims/ledger.c common/victims/ledger.h \
+	common/victims/victims.c common/victims/victims.h

@@ -6,6 +6,11 @@ libunit_a_SOURCES = test/unit/unit.c test/unit/unit.h
 LDADD = libunit.a libsnug.a $(CHECK_LIBS) $(HWLOC_LIBS) -lm
 
 check_PROGRAMS += \
+	test/unit/cap_test \
+	test/unit/conf_test \
+	test/unit/layout_property_test \
+	test/unit/layout_test \
+	test/unit/victims_test \
 	test/unit/text_test \
 	test/unit/value_test
 endif

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Chooses a job's nodes and the tasks on each. The site's ordering comes first: node weight, then
+ * the number of switches, then staying off GPU nodes. Then come the fewest nodes, the most even
+ * split and the tightest fit.
+ */
+#ifndef SNUG_LAYOUT_H
+#define SNUG_LAYOUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/options.h"
+
+#define SNUG_NO_SWITCH UINT32_MAX
+#define SNUG_MOST_ROOM UINT16_MAX /* Slurm counts a node's CPUs in 16 bits */
+
+struct snug_node {
+    uint32_t id;        /* the caller's; among equals the lowest is taken */
+    uint32_t room;      /* tasks that it can take now; 0 leaves it out */
+    uint32_t free_cpus; /* the fewer, the tighter the fit */
+    uint32_t leaf;      /* its switch in the snug_tree, if there is a tree */
+    uint64_t weight;
+    bool is_empty;
+    bool has_unwanted_gpus;
+};
+
+/* A forest of switches. A job must fit under one root. */
+struct snug_tree {
+    uint32_t count;
+    const uint32_t *parents; /* SNUG_NO_SWITCH for a root */
+};
+
+struct snug_request {
+    uint32_t tasks;
+    uint32_t min_nodes; /* 0 for any */
+    uint32_t max_nodes; /* 0 for any */
+    enum snug_style style;
+};
+
+struct snug_share {
+    uint32_t id;
+    uint32_t tasks;
+    bool is_held_back; /* dealing the tasks evenly would put more here */
+};
+
+struct snug_layout {
+    struct snug_share *shares; /* the largest first */
+    uint32_t count;
+    const char *reason; /* what settled the number of nodes */
+};
+
+enum snug_outcome { SNUG_FITS, SNUG_DOES_NOT_FIT, SNUG_OUT_OF_MEMORY };
+
+/* `tree` may be NULL. `*layout` is empty unless the job fits; release it in any case. */
+enum snug_outcome snug_layout_plan(const struct snug_request *request,
+                                   const struct snug_node *nodes, size_t node_count,
+                                   const struct snug_tree *tree, struct snug_layout *layout);
+
+void snug_layout_release(struct snug_layout *layout);
+
+/* Orders the shares as a plan has them. For layouts that the caller has filled in. */
+void snug_layout_sort(struct snug_layout *layout);
+
+/* The most nodes that MaxSpread, in thousandths, allows a job that needs `fewest` when idle. */
+uint32_t snug_spread_limit(uint32_t max_spread, uint32_t fewest);
+
+#endif

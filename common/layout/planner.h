@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the stages of the planner share. The usable nodes are ranked once, most room first. Every
+ * list holds ascending ranks, so the first N of any list are its N roomiest nodes.
+ */
+#ifndef SNUG_PLANNER_H
+#define SNUG_PLANNER_H
+
+#include "common/layout/layout.h"
+
+struct rank_list {
+    uint32_t *ranks;
+    uint32_t count;
+};
+
+/* Each stage narrows the pool, and may settle on some nodes for good. */
+struct choice {
+    struct rank_list settled; /* in no order */
+    uint64_t settled_room;
+    struct rank_list pool;
+};
+
+struct planner {
+    struct snug_request request; /* with 1 <= min_nodes <= max_nodes <= tasks */
+    struct snug_node *nodes;     /* by rank */
+    uint32_t node_count;
+    uint32_t *scratch[2]; /* node_count each; no function keeps them across a call to another */
+};
+
+/* The fewest nodes of `pool` that complete the settled ones, or 0 if none do. */
+uint32_t planner_nodes_needed(const struct planner *planner, const struct choice *choice,
+                              struct rank_list pool);
+
+/* Keeps the job off the pool's GPU nodes as far as it can. The pool must suffice. */
+void planner_avoid_gpus(const struct planner *planner, struct choice *choice);
+
+/* Narrows the pool to the lightest nodes that will do. The pool must suffice. */
+bool planner_prefer_light(const struct planner *planner, struct choice *choice);
+
+/* Narrows the pool to the fewest switches. */
+enum snug_outcome planner_join_switches(const struct planner *planner, const struct snug_tree *tree,
+                                        struct choice *choice);
+
+/* Picks from the pool and splits the tasks. The shares' ids are ranks. Returns their number. */
+uint32_t planner_split(const struct planner *planner, const struct choice *choice,
+                       struct snug_share *shares);
+
+#endif

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The stages that rank nodes in classes: light before heavy, and without GPUs before with. */
+#include <stdlib.h>
+
+#include "common/layout/planner.h"
+#include "common/minmax.h"
+
+typedef uint64_t node_class(const struct snug_node *node);
+
+static uint64_t by_weight(const struct snug_node *node)
+{
+    return node->weight;
+}
+
+static uint64_t by_gpus(const struct snug_node *node)
+{
+    return node->has_unwanted_gpus;
+}
+
+uint32_t planner_nodes_needed(const struct planner *planner, const struct choice *choice,
+                              struct rank_list pool)
+{
+    const struct snug_request *const request = &planner->request;
+    const uint32_t most = snug_min(pool.count, request->max_nodes - choice->settled.count);
+    uint64_t room = choice->settled_room;
+
+    for (uint32_t taken = 1; taken <= most; taken++) {
+        room += planner->nodes[pool.ranks[taken - 1]].room;
+        if (room >= request->tasks && choice->settled.count + taken >= request->min_nodes)
+            return taken;
+    }
+    return 0;
+}
+
+/* `into` may be the pool's own array. */
+static struct rank_list of_classes(const struct planner *planner, struct rank_list pool,
+                                   node_class *class_of, uint64_t best, uint64_t worst,
+                                   uint32_t *into)
+{
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < pool.count; i++) {
+        const uint64_t class = class_of(&planner->nodes[pool.ranks[i]]);
+
+        if (class >= best && class <= worst)
+            into[count++] = pool.ranks[i];
+    }
+    return (struct rank_list){into, count};
+}
+
+static bool classes_suffice(const struct planner *planner, const struct choice *choice,
+                            node_class *class_of, uint64_t worst)
+{
+    return planner_nodes_needed(
+        planner, choice,
+        of_classes(planner, choice->pool, class_of, 0, worst, planner->scratch[0]));
+}
+
+/*
+ * Leaves only class `worst` in the pool, and settles on the better nodes: on all of them, or on
+ * the roomiest where the node count is limited.
+ */
+static void narrow_to(const struct planner *planner, struct choice *choice, node_class *class_of,
+                      uint64_t worst)
+{
+    struct rank_list better = {planner->scratch[0], 0};
+
+    if (worst > 0)
+        better = of_classes(planner, choice->pool, class_of, 0, worst - 1, better.ranks);
+    choice->pool = of_classes(planner, choice->pool, class_of, worst, worst, choice->pool.ranks);
+
+    const uint32_t places = planner->request.max_nodes - choice->settled.count;
+    uint32_t from_better = snug_min(better.count, places);
+    uint64_t room = choice->settled_room;
+
+    for (uint32_t i = 0; i < from_better; i++)
+        room += planner->nodes[better.ranks[i]].room;
+    for (uint32_t from_pool = 1; from_better > 0 && from_pool <= choice->pool.count; from_pool++) {
+        room += planner->nodes[choice->pool.ranks[from_pool - 1]].room;
+        if (from_better + from_pool > places)
+            room -= planner->nodes[better.ranks[--from_better]].room;
+        if (room >= planner->request.tasks)
+            break;
+    }
+    for (uint32_t i = 0; i < from_better; i++) {
+        choice->settled.ranks[choice->settled.count++] = better.ranks[i];
+        choice->settled_room += planner->nodes[better.ranks[i]].room;
+    }
+}
+
+void planner_avoid_gpus(const struct planner *planner, struct choice *choice)
+{
+    narrow_to(planner, choice, by_gpus, !classes_suffice(planner, choice, by_gpus, 0));
+}
+
+static int compare_weights(const void *first, const void *second)
+{
+    const uint64_t *const a = first;
+    const uint64_t *const b = second;
+
+    return (*a > *b) - (*a < *b);
+}
+
+bool planner_prefer_light(const struct planner *planner, struct choice *choice)
+{
+    uint64_t *const weights = calloc(choice->pool.count, sizeof(*weights));
+    uint32_t count = 0;
+
+    if (!weights)
+        return false;
+    for (uint32_t i = 0; i < choice->pool.count; i++) {
+        const uint64_t weight = planner->nodes[choice->pool.ranks[i]].weight;
+
+        /* Neighbours mostly weigh the same, so this leaves little to sort. */
+        if (count == 0 || weight != weights[count - 1])
+            weights[count++] = weight;
+    }
+    qsort(weights, count, sizeof(*weights), compare_weights);
+
+    uint32_t low = 0;
+
+    for (uint32_t high = count - 1; weights[low] != weights[high];) {
+        const uint32_t middle = low + (high - low) / 2;
+
+        if (classes_suffice(planner, choice, by_weight, weights[middle]))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    if (count > 1)
+        narrow_to(planner, choice, by_weight, weights[low]);
+    free(weights);
+    return true;
+}

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The last stage. The roomiest nodes allow the most even split, so the split is worked out on
+ * them. Then each share moves to the tightest node that can hold it.
+ */
+#include "common/layout/planner.h"
+#include "common/minmax.h"
+
+/* The shares on GPU nodes, or those on the others. */
+struct group {
+    const struct planner *planner;
+    struct snug_share *shares;
+    uint32_t count;
+    bool on_gpu_nodes;
+};
+
+/* 0 for a share outside the group. */
+static uint32_t room_of(const struct group *group, uint32_t share)
+{
+    const struct snug_node *const node = &group->planner->nodes[group->shares[share].id];
+
+    return node->has_unwanted_gpus == group->on_gpu_nodes ? node->room : 0;
+}
+
+static uint64_t tasks_up_to(const struct group *group, uint32_t level)
+{
+    uint64_t tasks = 0;
+
+    for (uint32_t i = 0; i < group->count; i++)
+        tasks += snug_min(room_of(group, i), level);
+    return tasks;
+}
+
+static uint32_t highest_level(const struct group *group, uint32_t tasks)
+{
+    uint32_t low = 1;
+
+    for (uint32_t high = snug_min(tasks, SNUG_MOST_ROOM); low < high;) {
+        const uint32_t middle = high - (high - low) / 2;
+
+        if (tasks_up_to(group, middle) <= tasks)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+/* Fills every node to a common level, and hands out the rest in turn. */
+static void deal(const struct group *group, uint32_t tasks)
+{
+    const bool packs = group->planner->request.style == SNUG_STYLE_PACK;
+    const uint32_t level = packs ? 1 : highest_level(group, tasks);
+    uint32_t rest = tasks - (uint32_t)tasks_up_to(group, level);
+
+    for (uint32_t i = 0; i < group->count; i++) {
+        const uint32_t room = room_of(group, i);
+        const uint32_t even = snug_min(room, level);
+        const uint32_t extra = snug_min(room - even, packs ? rest : snug_min(rest, 1));
+
+        group->shares[i].tasks += even + extra;
+        rest -= extra;
+    }
+}
+
+/* Returns whether the job lies both on nodes with unwanted GPUs and on others. */
+static bool deal_tasks(const struct planner *planner, struct snug_share *shares, uint32_t count)
+{
+    const struct group plain = {planner, shares, count, false};
+    const struct group with_gpus = {planner, shares, count, true};
+    const uint32_t gpu_nodes = (uint32_t)tasks_up_to(&with_gpus, 1);
+    const uint32_t tasks = planner->request.tasks;
+    const uint32_t on_plain =
+        (uint32_t)snug_min64(tasks - gpu_nodes, tasks_up_to(&plain, SNUG_MOST_ROOM));
+
+    deal(&plain, on_plain);
+    deal(&with_gpus, tasks - on_plain);
+    return gpu_nodes > 0 && gpu_nodes < count;
+}
+
+static bool is_tighter(const struct planner *planner, uint32_t first, uint32_t second)
+{
+    const struct snug_node *const a = &planner->nodes[first];
+    const struct snug_node *const b = &planner->nodes[second];
+
+    if (a->free_cpus != b->free_cpus)
+        return a->free_cpus < b->free_cpus;
+    return a->is_empty != b->is_empty ? b->is_empty : a->id < b->id;
+}
+
+static void heap_push(const struct planner *planner, struct rank_list *heap, uint32_t rank)
+{
+    uint32_t hole = heap->count++;
+
+    for (; hole > 0 && is_tighter(planner, rank, heap->ranks[(hole - 1) / 2]);
+         hole = (hole - 1) / 2)
+        heap->ranks[hole] = heap->ranks[(hole - 1) / 2];
+    heap->ranks[hole] = rank;
+}
+
+static uint32_t heap_pop(const struct planner *planner, struct rank_list *heap)
+{
+    const uint32_t tightest = heap->ranks[0];
+    const uint32_t last = heap->ranks[--heap->count];
+    uint32_t hole = 0;
+
+    for (uint32_t child = 1; child < heap->count; hole = child, child = 2 * hole + 1) {
+        if (child + 1 < heap->count &&
+            is_tighter(planner, heap->ranks[child + 1], heap->ranks[child]))
+            child++;
+        if (!is_tighter(planner, heap->ranks[child], last))
+            break;
+        heap->ranks[hole] = heap->ranks[child];
+    }
+    heap->ranks[hole] = last;
+    return tightest;
+}
+
+/* Shares come largest first, so a node that suits one suits all later ones, and greed is exact. */
+static void tighten(const struct planner *planner, struct rank_list pool, struct snug_share *shares,
+                    uint32_t count)
+{
+    struct rank_list suitable = {planner->scratch[1], 0};
+    uint32_t next = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        while (next < pool.count && planner->nodes[pool.ranks[next]].room >= shares[i].tasks)
+            heap_push(planner, &suitable, pool.ranks[next++]);
+        shares[i].id = heap_pop(planner, &suitable);
+    }
+}
+
+uint32_t planner_split(const struct planner *planner, const struct choice *choice,
+                       struct snug_share *shares)
+{
+    const uint32_t settled = choice->settled.count;
+    const uint32_t count = settled + planner_nodes_needed(planner, choice, choice->pool);
+
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t rank =
+            i < settled ? choice->settled.ranks[i] : choice->pool.ranks[i - settled];
+
+        shares[i] = (struct snug_share){.id = rank};
+    }
+
+    const bool is_mixed = deal_tasks(planner, shares, count);
+    const bool packs = planner->request.style == SNUG_STYLE_PACK && count > 1;
+
+    tighten(planner, choice->pool, shares + settled, count - settled);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct snug_node *const node = &planner->nodes[shares[i].id];
+
+        shares[i].is_held_back =
+            shares[i].tasks < node->room && (packs || (is_mixed && node->has_unwanted_gpus));
+    }
+    return count;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * How many of a job's tasks a node can take. This is an estimate by which to shortlist nodes:
+ * cons_tres knows further rules, and has the last word.
+ */
+#ifndef SNUG_ROOM_H
+#define SNUG_ROOM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SNUG_MEMORY_NOT_SCHEDULED UINT64_MAX
+
+/* What a job needs on any node. Zero means that it has no such need. Memory is in megabytes. */
+struct snug_demand {
+    uint32_t cpus_per_task; /* at least 1 */
+    uint32_t threads_per_core;
+    uint32_t tasks_per_node;
+    uint32_t cpus_per_node;
+    bool whole_node;
+    bool all_memory;
+    uint64_t memory_per_node;
+    uint64_t memory_per_cpu;
+    uint64_t gres_per_node;
+    uint64_t gres_per_task;
+    uint64_t gres_per_job;
+};
+
+/* What one node has free. `gres` is of the kind that the job asks for. */
+struct snug_supply {
+    uint32_t cores;
+    uint32_t all_cores;
+    uint32_t threads;   /* CPUs that Slurm counts for a core */
+    uint32_t most_cpus; /* that the partition allows here; 0 for no limit */
+    uint64_t memory;
+    uint64_t all_memory;
+    uint64_t gres;
+};
+
+uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *supply);
+
+/* The cores that so many tasks occupy on a node with `threads` CPUs a core. */
+uint32_t snug_cores_for(const struct snug_demand *demand, uint32_t tasks, uint32_t threads);
+
+#endif

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/decision.h"
+#include "common/layout/layout.h"
+#include "common/room.h"
+#include "common/value.h"
+#include "test/unit/unit.h"
+
+static struct snug_node nodes[64];
+static size_t node_count;
+static const struct snug_tree *tree;
+static char text[SNUG_DECISION_SIZE];
+
+/* Adds `count` nodes like `node`, with `room` cores free. */
+static void add(uint32_t count, uint32_t room, struct snug_node node)
+{
+    for (node.room = node.free_cpus = room; count > 0; count--) {
+        node.id = (uint32_t)node_count;
+        nodes[node_count++] = node;
+    }
+}
+
+static void add_free(uint32_t count, uint32_t room)
+{
+    add(count, room, (struct snug_node){0});
+}
+
+/* "7@2+6@3 (fewest nodes)": tasks at node; "!" marks a share that is held back. */
+static const char *plan(struct snug_request request)
+{
+    struct snug_text words = snug_text_over(text, sizeof(text));
+    struct snug_layout layout;
+
+    if (snug_layout_plan(&request, nodes, node_count, tree, &layout) != SNUG_FITS)
+        return "no fit";
+    for (uint32_t i = 0; i < layout.count; i++) {
+        snug_text_add(&words, "%s%u@%u%s", i ? "+" : "", layout.shares[i].tasks,
+                      layout.shares[i].id, layout.shares[i].is_held_back ? "!" : "");
+    }
+    snug_text_add(&words, " (%s)", layout.reason);
+    snug_layout_release(&layout);
+    return text;
+}
+
+static const char *balanced(uint32_t tasks)
+{
+    return plan((struct snug_request){.tasks = tasks});
+}
+
+static const char *split_of(uint32_t tasks)
+{
+    const struct snug_request request = {.tasks = tasks};
+    struct snug_text words = snug_text_over(text, sizeof(text));
+    struct snug_layout layout;
+
+    ck_assert(snug_layout_plan(&request, nodes, node_count, NULL, &layout) == SNUG_FITS);
+    snug_say_split(&words, &layout);
+    snug_layout_release(&layout);
+    return text;
+}
+
+START_TEST(idle_nodes_are_filled_evenly)
+{
+    add_free(4, 8);
+    ck_assert_str_eq(split_of(4), "4");
+    ck_assert_str_eq(split_of(12), "6,6");
+    ck_assert_str_eq(split_of(13), "7,6");
+    ck_assert_str_eq(split_of(18), "6,6,6");
+    ck_assert_str_eq(split_of(23), "8,8,7");
+    ck_assert_str_eq(split_of(32), "8,8,8,8");
+    ck_assert_str_eq(balanced(33), "no fit");
+    ck_assert_str_eq(balanced(0), "no fit");
+    ck_assert_str_eq(balanced(UINT32_MAX), "no fit");
+}
+END_TEST
+
+START_TEST(a_wide_split_is_written_in_runs)
+{
+    add_free(32, 40);
+    ck_assert_str_eq(split_of(90), "30,30,30");
+    ck_assert_str_eq(split_of(1176), "40(x6),39(x24)");
+}
+END_TEST
+
+START_TEST(a_fragmented_cluster_gives_the_fewest_then_the_tightest_nodes)
+{
+    add_free(2, 2);
+    add_free(2, 8);
+    add_free(1, 3);
+    add_free(1, 8);
+    ck_assert_str_eq(balanced(13), "7@2+6@3 (fewest nodes)");
+    ck_assert_str_eq(balanced(3), "3@4 (fewest nodes)");
+    add_free(1, 6);
+    ck_assert_str_eq(balanced(13), "7@2+6@6 (fewest nodes)");
+    ck_assert_str_eq(balanced(14), "7@2+7@3 (fewest nodes)");
+}
+END_TEST
+
+START_TEST(of_two_equal_fits_the_empty_node_stays_whole)
+{
+    add(1, 8, (struct snug_node){.is_empty = true});
+    add_free(1, 8);
+    ck_assert_str_eq(balanced(4), "4@1 (fewest nodes)");
+}
+END_TEST
+
+START_TEST(pack_fills_in_turn_and_fits_the_rest_tightly)
+{
+    add_free(3, 8);
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 18, .style = SNUG_STYLE_PACK}),
+                     "8@0+8@1+2@2! (fewest nodes)");
+    add_free(1, 2);
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 18, .style = SNUG_STYLE_PACK}),
+                     "8@0+8@1+2@3 (fewest nodes)");
+}
+END_TEST
+
+START_TEST(a_requested_node_count_stays)
+{
+    add_free(4, 8);
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 13, .min_nodes = 3, .max_nodes = 3}),
+                     "5@0+4@1+4@2 (node count requested)");
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 17, .max_nodes = 2}), "no fit");
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 2, .min_nodes = 3}), "no fit");
+}
+END_TEST
+
+START_TEST(light_nodes_are_used_up_first_unless_the_count_is_limited)
+{
+    add(1, 16, (struct snug_node){.weight = 9});
+    add(3, 4, (struct snug_node){.weight = 1});
+    ck_assert_str_eq(balanced(10), "4@1+3@2+3@3 (lightest nodes)");
+    ck_assert_str_eq(balanced(18), "6@0+4@1+4@2+4@3 (lightest nodes)");
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 18, .max_nodes = 2}),
+                     "14@0+4@1 (fewest nodes)");
+}
+END_TEST
+
+START_TEST(gpu_nodes_get_only_what_fits_nowhere_else)
+{
+    add(2, 16, (struct snug_node){.has_unwanted_gpus = true});
+    add_free(2, 8);
+    ck_assert_str_eq(balanced(13), "7@2+6@3 (away from GPUs)");
+    ck_assert_str_eq(balanced(18), "8@2+8@3+2@0! (away from GPUs)");
+    ck_assert_str_eq(balanced(36), "10@0!+10@1!+8@2+8@3 (away from GPUs)");
+}
+END_TEST
+
+START_TEST(fewer_switches_beat_fewer_nodes)
+{
+    /* Leaves 0 and 1 hang from switch 4, leaves 2 and 3 from switch 5. */
+    static const uint32_t parents[] = {4, 4, 5, 5, 6, 6, SNUG_NO_SWITCH};
+    static const struct snug_tree three_levels = {7, parents};
+
+    tree = &three_levels;
+    add(1, 8, (struct snug_node){.leaf = 0});
+    add(1, 8, (struct snug_node){.leaf = 1});
+    add(3, 4, (struct snug_node){.leaf = 2});
+    add(1, 16, (struct snug_node){.leaf = SNUG_NO_SWITCH});
+    ck_assert_str_eq(balanced(12), "4@2+4@3+4@4 (fewest switches)");
+    ck_assert_str_eq(balanced(16), "8@0+8@1 (fewest nodes)");
+    ck_assert_str_eq(balanced(29), "no fit");
+}
+END_TEST
+
+START_TEST(a_job_stays_under_one_root)
+{
+    static const uint32_t parents[] = {SNUG_NO_SWITCH, SNUG_NO_SWITCH};
+    static const struct snug_tree islands = {2, parents};
+
+    tree = &islands;
+    add(1, 8, (struct snug_node){.leaf = 0});
+    add(2, 5, (struct snug_node){.leaf = 1});
+    ck_assert_str_eq(balanced(10), "5@1+5@2 (fewest nodes)");
+    ck_assert_str_eq(balanced(11), "no fit");
+}
+END_TEST
+
+START_TEST(max_spread_rounds_down)
+{
+    ck_assert_uint_eq(snug_spread_limit(1000, 3), 3);
+    ck_assert_uint_eq(snug_spread_limit(1500, 3), 4);
+    ck_assert_uint_eq(snug_spread_limit(1100, 10), 11);
+    ck_assert_uint_eq(snug_spread_limit(SNUG_UNLIMITED, 1), SNUG_UNLIMITED);
+}
+END_TEST
+
+START_TEST(room_is_set_by_the_scarcest_resource)
+{
+    static const struct {
+        struct snug_demand demand;
+        uint32_t room;
+    } cases[] = {
+        {{.cpus_per_task = 1}, 12},
+        {{.cpus_per_task = 5}, 2},
+        {{.cpus_per_task = 1, .threads_per_core = 1}, 6},
+        {{.cpus_per_task = 1, .memory_per_cpu = 1500}, 4},
+        {{.cpus_per_task = 1, .memory_per_cpu = 1500, .threads_per_core = 1}, 5},
+        {{.cpus_per_task = 1, .memory_per_node = 8000}, 12},
+        {{.cpus_per_task = 1, .memory_per_node = 8001}, 0},
+        {{.cpus_per_task = 1, .all_memory = true}, 0},
+        {{.cpus_per_task = 1, .whole_node = true}, 0},
+        {{.cpus_per_task = 1, .gres_per_task = 2}, 1},
+        {{.cpus_per_task = 1, .gres_per_node = 4}, 0},
+        {{.cpus_per_task = 1, .tasks_per_node = 5}, 5},
+        {{.cpus_per_task = 1, .cpus_per_node = 13}, 0},
+    };
+    const struct snug_supply supply = {
+        .cores = 6, .all_cores = 8, .threads = 2, .memory = 8000, .all_memory = 9000, .gres = 3};
+
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        ck_assert_msg(snug_room(&cases[i].demand, &supply) == cases[i].room, "case %d", i);
+}
+END_TEST
+
+static void reset(void)
+{
+    node_count = 0;
+    tree = NULL;
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, reset, NULL);
+    tcase_add_test(tests, idle_nodes_are_filled_evenly);
+    tcase_add_test(tests, a_wide_split_is_written_in_runs);
+    tcase_add_test(tests, a_fragmented_cluster_gives_the_fewest_then_the_tightest_nodes);
+    tcase_add_test(tests, of_two_equal_fits_the_empty_node_stays_whole);
+    tcase_add_test(tests, pack_fills_in_turn_and_fits_the_rest_tightly);
+    tcase_add_test(tests, a_requested_node_count_stays);
+    tcase_add_test(tests, light_nodes_are_used_up_first_unless_the_count_is_limited);
+    tcase_add_test(tests, gpu_nodes_get_only_what_fits_nowhere_else);
+    tcase_add_test(tests, fewer_switches_beat_fewer_nodes);
+    tcase_add_test(tests, a_job_stays_under_one_root);
+    tcase_add_test(tests, max_spread_rounds_down);
+    tcase_add_test(tests, room_is_set_by_the_scarcest_resource);
+}
