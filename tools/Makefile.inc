@@ -1,6 +1,7 @@
 bin_PROGRAMS += bin/snug
 bin_snug_SOURCES = \
 	tools/snug/command.c tools/snug/command.h \
+	tools/snug/layout.c tools/snug/layout.h \
 	tools/snug/main.c
 bin_snug_LDADD = libsnug.a $(JANSSON_LIBS)
 

@@ -7,8 +7,10 @@
 #include "common/text.h"
 #include "snug_config.h"
 #include "tools/snug/command.h"
+#include "tools/snug/layout.h"
 
 static const struct command *const commands[] = {
+    &layout_command,
     NULL,
 };
 
