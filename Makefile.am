@@ -21,6 +21,10 @@ CLEANFILES =
 EXTRA_DIST = README.md test/live
 
 include common/Makefile.inc
+include plugins/controller/Makefile.inc
+include plugins/job_submit/Makefile.inc
+include plugins/select/Makefile.inc
 include plugins/spank/Makefile.inc
 include tools/Makefile.inc
+include etc/Makefile.inc
 include test/unit/Makefile.inc

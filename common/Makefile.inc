@@ -8,6 +8,7 @@ libsnug_a_SOURCES = \
 	common/conf/store.c common/conf/store.h \
 	common/decision.c common/decision.h \
 	common/error.c common/error.h \
+	common/job_shape.c common/job_shape.h \
 	common/layout/layout.c common/layout/layout.h \
 	common/layout/planner.h \
 	common/layout/prefer.c \
@@ -15,6 +16,7 @@ libsnug_a_SOURCES = \
 	common/layout/switches.c \
 	common/minmax.h \
 	common/names.c common/names.h \
+	common/note.c common/note.h \
 	common/options.c common/options.h \
 	common/room.c common/room.h \
 	common/text.c common/text.h \

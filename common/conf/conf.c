@@ -175,15 +175,32 @@ struct snug_settings snug_conf_for_node(const struct snug_conf *conf, const char
     return settings;
 }
 
-bool snug_conf_has_caps(const struct snug_conf *conf)
+bool snug_conf_changes(const struct snug_conf *conf, enum snug_key key)
 {
-    bool found = conf->cluster.jobs_per_node != SNUG_UNLIMITED || conf->cluster.user_jobs_per_node;
+    bool found = !snug_key_is_default(key, &conf->cluster);
 
     for (size_t i = 0; !found && i < conf->rule_count; i++) {
         const struct snug_settings *const settings = &conf->rules[i].settings;
 
-        found = settings->user_jobs_per_node || (snug_is_scoped(settings, SNUG_KEY_JOBS_PER_NODE) &&
-                                                 settings->jobs_per_node != SNUG_UNLIMITED);
+        found = snug_is_scoped(settings, key) && !snug_key_is_default(key, settings);
+    }
+    return found;
+}
+
+bool snug_conf_has_caps(const struct snug_conf *conf)
+{
+    return snug_conf_changes(conf, SNUG_KEY_JOBS_PER_NODE) ||
+           snug_conf_changes(conf, SNUG_KEY_USER_JOBS_PER_NODE);
+}
+
+bool snug_conf_enforces(const struct snug_conf *conf)
+{
+    bool found = conf->cluster.mode == SNUG_MODE_ENFORCE;
+
+    for (size_t i = 0; !found && i < conf->rule_count; i++) {
+        const struct snug_settings *const settings = &conf->rules[i].settings;
+
+        found = snug_is_scoped(settings, SNUG_KEY_MODE) && settings->mode == SNUG_MODE_ENFORCE;
     }
     return found;
 }

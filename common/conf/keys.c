@@ -258,3 +258,15 @@ void snug_key_copy(enum snug_key key, const struct snug_settings *from, struct s
 {
     memcpy((char *)to + keys[key].offset, (const char *)from + keys[key].offset, keys[key].size);
 }
+
+bool snug_key_is_default(enum snug_key key, const struct snug_settings *settings)
+{
+    const struct snug_memory_budget *const budget = &settings->suspend_memory;
+    const struct snug_memory_budget *const usual = &snug_default_settings.suspend_memory;
+
+    /* The one value with padding in it. */
+    if (key == SNUG_KEY_SUSPEND_MEMORY)
+        return budget->amount == usual->amount && budget->is_percent == usual->is_percent;
+    return memcmp((const char *)settings + keys[key].offset,
+                  (const char *)&snug_default_settings + keys[key].offset, keys[key].size) == 0;
+}

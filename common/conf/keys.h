@@ -20,6 +20,7 @@ const char *snug_key_name(enum snug_key key);
 bool snug_key_read(enum snug_key key, enum snug_scope scope, const char *value,
                    struct snug_settings *settings, struct snug_error *error);
 
+bool snug_key_is_default(enum snug_key key, const struct snug_settings *settings);
 void snug_key_copy(enum snug_key key, const struct snug_settings *from, struct snug_settings *to);
 
 #endif

@@ -97,7 +97,18 @@ static void replace_file(const char *path, const char *bytes, size_t length,
     close(file);
 }
 
-struct snug_conf_loaded snug_conf_load(const char *path, const char *copy_path)
+static struct snug_conf *checked(struct snug_conf *conf, snug_conf_check *check, const char *path,
+                                 struct snug_error *error)
+{
+    if (!conf || !check || check(conf, error))
+        return conf;
+    snug_fail_within(error, "%s", path);
+    snug_conf_free(conf);
+    return NULL;
+}
+
+struct snug_conf_loaded snug_conf_load(const char *path, const char *copy_path,
+                                       snug_conf_check *check)
 {
     struct snug_conf_loaded loaded = {0};
     struct contents contents = {0};
@@ -108,8 +119,10 @@ struct snug_conf_loaded snug_conf_load(const char *path, const char *copy_path)
     if (is_absent || read_file(path, &contents, &loaded.fault)) {
         const char *const bytes = contents.bytes ? contents.bytes : "";
 
-        loaded.conf = snug_conf_parse(bytes, contents.length, path, &loaded.fault);
-        if (loaded.conf && !file_holds(copy_path, bytes, contents.length))
+        loaded.conf = checked(snug_conf_parse(bytes, contents.length, path, &loaded.fault), check,
+                              path, &loaded.fault);
+        loaded.is_new = loaded.conf && !file_holds(copy_path, bytes, contents.length);
+        if (loaded.is_new)
             replace_file(copy_path, bytes, contents.length, &loaded.copy_fault);
     }
     free(contents.bytes);
@@ -118,7 +131,7 @@ struct snug_conf_loaded snug_conf_load(const char *path, const char *copy_path)
     } else {
         struct snug_error ignored;
 
-        loaded.conf = snug_conf_read(copy_path, &ignored);
+        loaded.conf = checked(snug_conf_read(copy_path, &ignored), check, copy_path, &ignored);
         loaded.origin = loaded.conf ? SNUG_CONF_FROM_LAST_GOOD : SNUG_CONF_FROM_NOWHERE;
     }
     return loaded;

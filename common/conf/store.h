@@ -27,11 +27,19 @@ enum snug_conf_origin {
 struct snug_conf_loaded {
     enum snug_conf_origin origin;
     struct snug_conf *conf;       /* the caller's; NULL from nowhere */
+    bool is_new;                  /* a good file that differs from the copy before */
     struct snug_error fault;      /* what is wrong with a bad file */
     struct snug_error copy_fault; /* why a good one could not be copied; else empty */
 };
 
-/* Reads `path`, and makes a good file the new copy at `copy_path`. A bad one leaves the copy. */
-struct snug_conf_loaded snug_conf_load(const char *path, const char *copy_path);
+/* Whether a file that parses also suits the cluster. */
+typedef bool snug_conf_check(const struct snug_conf *conf, struct snug_error *error);
+
+/*
+ * Reads `path`, and makes a good file the new copy at `copy_path`. A bad one leaves the copy.
+ * `check` may be NULL.
+ */
+struct snug_conf_loaded snug_conf_load(const char *path, const char *copy_path,
+                                       snug_conf_check *check);
 
 #endif

@@ -125,3 +125,17 @@ is_logged() {
 assert_logged() {
     wait_until is_logged "$1"
 }
+
+has_estimate() {
+    [[ $(job_field "$1" StartTime) != @(N/A|Unknown) ]]
+}
+
+# send_unchecked OPTION VALUE: submits as a client would that does not check --snug-OPTION.
+send_unchecked() {
+    local plugin=$SNUG_SANDBOX/work/unchecked.so
+    cc -shared -fPIC -o "$plugin" "$SNUG_ROOT/test/live/unchecked_option.c" || return
+    echo "required $plugin $1" >"$SNUG_SANDBOX/work/plugstack.conf"
+    sed "s|^PlugStackConfig=.*|PlugStackConfig=$SNUG_SANDBOX/work/plugstack.conf|" "$SLURM_CONF" \
+        >"$SNUG_SANDBOX/work/slurm.conf"
+    SLURM_CONF=$SNUG_SANDBOX/work/slurm.conf submit "--snug-$1=$2" "${@:3}"
+}

@@ -10,6 +10,7 @@ check_PROGRAMS += \
 	test/unit/conf_test \
 	test/unit/layout_property_test \
 	test/unit/layout_test \
+	test/unit/note_test \
 	test/unit/victims_test \
 	test/unit/text_test \
 	test/unit/value_test

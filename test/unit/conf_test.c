@@ -149,7 +149,7 @@ static void write_conf(const char *text)
 
 static void assert_loads(enum snug_conf_origin origin, enum snug_style layout, const char *fault)
 {
-    const struct snug_conf_loaded loaded = snug_conf_load("snug.conf", "copy");
+    const struct snug_conf_loaded loaded = snug_conf_load("snug.conf", "copy", NULL);
 
     ck_assert_int_eq(loaded.origin, origin);
     ck_assert(origin == SNUG_CONF_FROM_NOWHERE || loaded.conf->cluster.layout == layout);

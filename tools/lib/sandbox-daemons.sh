@@ -47,6 +47,7 @@ launch() {
         cd "$dir/log" && exec setsid "$@" </dev/null >>"$log" 2>&1
     ) &
     launched=$!
+    disown
 }
 
 # answers_or_dies LOG COMMAND...: whether the daemon last launched answers; fails if it has ended.
@@ -81,7 +82,9 @@ start_database() {
     logged "$dir/log/mariadb-install.out" mariadb-install-db "${options[@]}" --skip-test-db
     launch mariadbd.log mariadbd "${options[@]}" --skip-networking --skip-grant-tables \
         --socket="$dir/db/socket" --pid-file="$dir/run/mariadbd.pid"
-    wait_until answers_or_dies mariadbd.log mariadb --no-defaults --socket="$dir/db/socket" -e ''
+    # slurmdbd would create it, but with MariaDB 11.8 fails on the connection that it then reuses.
+    wait_until answers_or_dies mariadbd.log mariadb --no-defaults --socket="$dir/db/socket" \
+        --execute='create database slurm_acct_db'
 }
 
 start_slurmdbd() {

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a job asks for, in neutral terms, and whether snug lays it out or leaves it to Slurm. */
+#ifndef SNUG_JOB_SHAPE_H
+#define SNUG_JOB_SHAPE_H
+
+#include "common/layout/layout.h"
+#include "common/room.h"
+
+/* Each says that the user or the site has already chosen a shape, and a choice beats a default. */
+enum snug_choice {
+    SNUG_CHOSE_PER_NODE_COUNT,
+    SNUG_CHOSE_NODES,
+    SNUG_CHOSE_DISTRIBUTION,
+    SNUG_CHOSE_OVERCOMMIT,
+    SNUG_CHOSE_SPREAD,
+    SNUG_CHOSE_WHOLE_NODES,
+    SNUG_CHOSE_NEIGHBOURS,
+    SNUG_CHOSE_LEAST_LOADED,
+    SNUG_CHOSE_SERIAL_AT_END,
+    SNUG_CHOICE_COUNT,
+};
+
+struct snug_job_shape {
+    struct snug_demand demand;
+    struct snug_request request;
+    bool prefers_most_nodes; /* as Slurm does within a range such as --nodes=2-4 */
+    bool chose[SNUG_CHOICE_COUNT];
+};
+
+/* Why the job's layout is left to Slurm, or NULL if snug lays it out. */
+const char *snug_left_alone_because(const struct snug_job_shape *shape);
+
+/* The request to plan with, given these nodes. */
+struct snug_request snug_request_among(const struct snug_job_shape *shape,
+                                       const struct snug_node *nodes, size_t count);
+
+/*
+ * The least value of a job's max_cpus at which Slurm trims none of its nodes, and so deals the
+ * tasks evenly: it must leave room for a whole further node until the last is chosen.
+ */
+uint32_t snug_untrimmed_cpus(const struct snug_job_shape *shape, uint32_t most_cpus_on_a_node);
+
+#endif

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* slurmctld's private headers, under the same names for every Slurm release. */
+#ifndef SNUG_COMPAT_CONTROLLER_H
+#define SNUG_COMPAT_CONTROLLER_H
+
+#include "config.h"
+
+#include "slurm/slurm.h"
+#include "slurm/slurm_errno.h"
+
+#include "src/common/assoc_mgr.h"
+#include "src/common/bitstring.h"
+#include "src/common/job_resources.h"
+#include "src/common/list.h"
+#include "src/common/log.h"
+#include "src/common/node_conf.h"
+#include "src/common/parse_time.h"
+#include "src/common/read_config.h"
+#include "src/common/run_in_daemon.h"
+#include "src/common/uid.h"
+#include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
+#include "src/slurmctld/acct_policy.h"
+#include "src/slurmctld/locks.h"
+#include "src/slurmctld/reservation.h"
+#include "src/slurmctld/slurmctld.h"
+#include "src/slurmctld/state_save.h"
+
+#define SLURM_SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+
+#if SLURM_SINCE(23, 2)
+#include "src/interfaces/gres.h"
+#include "src/interfaces/preempt.h"
+#include "src/interfaces/select.h"
+#else
+#include "src/common/gres.h"
+#include "src/common/select.h"
+#include "src/slurmctld/preempt.h"
+
+typedef struct job_details job_details_t;
+typedef struct xlist list_t;
+typedef struct listIterator list_itr_t;
+#endif
+
+/*
+ * Clients load the select plugin too, and lack the controller's variables. Functions bind lazily,
+ * but a missing variable would fail the load.
+ */
+#pragma weak accounting_enforce
+#pragma weak acct_db_conn
+#pragma weak default_part_loc
+#pragma weak job_list
+#pragma weak last_job_update
+#pragma weak part_list
+#pragma weak slurmctld_config
+#pragma weak slurmctld_tres_cnt
+#pragma weak up_node_bitmap
+
+#if SLURM_SINCE(23, 2)
+#define JOB_MODIFY_MESSAGE_PARAMETER , char **message
+#define JOB_MODIFY_MESSAGE message
+#else
+#define JOB_MODIFY_MESSAGE_PARAMETER
+#define JOB_MODIFY_MESSAGE NULL
+#endif
+
+static inline bool takes_whole_nodes(const job_details_t *details)
+{
+#if SLURM_SINCE(24, 5)
+    return details->whole_node & (WHOLE_NODE_REQUIRED | WHOLE_TOPO);
+#else
+    return details->whole_node == WHOLE_NODE_REQUIRED;
+#endif
+}
+
+/* Whether the job lists the node counts that it accepts, as in --nodes=2,4,8. */
+static inline bool lists_node_counts(const job_details_t *details)
+{
+#if SLURM_SINCE(23, 2)
+    return details->job_size_bitmap != NULL;
+#else
+    (void)details;
+    return false;
+#endif
+}
+
+/* The cores that a node keeps for GPU jobs are clear in this map. NULL if it keeps none. */
+static inline bitstr_t *cores_open_to_cpu_jobs(const node_record_t *node)
+{
+#if SLURM_SINCE(24, 5)
+    return node->gpu_spec_bitmap;
+#else
+    (void)node;
+    return NULL;
+#endif
+}
+
+static inline void names_to_nodes(char *names, bitstr_t **nodes)
+{
+#if SLURM_SINCE(24, 11)
+    node_name2bitmap(names, true, nodes, NULL);
+#else
+    node_name2bitmap(names, true, nodes);
+#endif
+}
+
+static inline bool coordinates_account(uint32_t user, char *account)
+{
+#if SLURM_SINCE(24, 5)
+    return assoc_mgr_is_user_acct_coord(acct_db_conn, user, account, false);
+#else
+    return assoc_mgr_is_user_acct_coord(acct_db_conn, user, account);
+#endif
+}
+
+/* False in a backup controller that stands by, and from the start of a shutdown. */
+static inline bool controller_is_in_charge(void)
+{
+    return slurmctld_config.thread_id_save && !slurmctld_config.shutdown_time;
+}
+
+#endif

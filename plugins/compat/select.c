@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/compat/select.h"
+
+bitstr_t **reserved_cores(const struct job_test_call *call)
+{
+#if SLURM_SINCE(23, 11)
+    return call->tail.reserved ? copy_core_array(call->tail.reserved->exc_cores) : NULL;
+#else
+    return core_bitmap_to_array(call->tail.reserved);
+#endif
+}
+
+int make_job_test_call(job_test_function *function, const struct job_test_call *call,
+                       bitstr_t **excluded)
+{
+    struct job_test_tail tail = call->tail;
+#if SLURM_SINCE(23, 11)
+    resv_exc_t reserved = tail.reserved ? *tail.reserved : (resv_exc_t){0};
+
+    if (excluded) {
+        reserved.exc_cores = excluded;
+        tail.reserved = &reserved;
+    }
+#else
+    if (excluded)
+        tail.reserved = core_array_to_bitmap(excluded);
+#endif
+
+    const int result =
+        function(call->job, call->nodes, call->min_nodes, call->max_nodes, call->wanted_nodes,
+                 call->mode, call->candidates, call->preemptees, JOB_TEST_TAIL(tail.));
+
+#if !SLURM_SINCE(23, 11)
+    if (excluded)
+        FREE_NULL_BITMAP(tail.reserved);
+#endif
+    return result;
+}
+
+bool asks_about_the_future(const struct job_test_call *call)
+{
+#if SLURM_SINCE(24, 11)
+    return call->tail.window && call->tail.window->start > time(NULL);
+#else
+    (void)call;
+    return false;
+#endif
+}

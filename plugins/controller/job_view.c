@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/controller/job_view.h"
+
+#include <string.h>
+
+#include "common/minmax.h"
+
+static bool take16(uint32_t *field, uint16_t value)
+{
+    if (value != NO_VAL16)
+        *field = value == INFINITE16 ? 0 : value;
+    return value != NO_VAL16;
+}
+
+static bool take32(uint32_t *field, uint32_t value)
+{
+    if (value != NO_VAL)
+        *field = value == INFINITE ? 0 : value;
+    return value != NO_VAL;
+}
+
+static bool take_text(const char **field, const char *value)
+{
+    if (value)
+        *field = *value ? value : NULL;
+    return value != NULL;
+}
+
+struct job_view view_of_record(const job_record_t *job)
+{
+    const job_details_t *const details = job->details;
+    const multi_core_data_t *const cores = details->mc_ptr;
+    struct job_view view = {
+        .overcommit = details->overcommit,
+        .whole_nodes = takes_whole_nodes(details) || details->core_spec != NO_VAL16,
+        .spreads = job->bit_flags & SPREAD_JOB,
+        .uses_min_nodes = job->bit_flags & USE_MIN_NODES,
+        .lists_node_counts = lists_node_counts(details),
+        .has_memory = true,
+        .memory = details->pn_min_memory,
+    };
+
+    /* Not num_tasks: cons_tres allocates by the CPU count, and an update can part the two. */
+    take32(&view.cpus, details->min_cpus);
+    take32(&view.min_nodes, details->min_nodes);
+    take32(&view.max_nodes, details->max_nodes);
+    take16(&view.cpus_per_task, details->cpus_per_task);
+    take32(&view.cpus_per_node, details->pn_min_cpus);
+    take16(&view.tasks_per_node, details->ntasks_per_node);
+    take16(&view.tasks_per_gpu, details->ntasks_per_tres);
+    take32(&view.distribution, details->task_dist);
+    take32(&view.switches, job->req_switch);
+    take16(&view.contiguous, details->contiguous);
+    take_text(&view.required_nodes, details->req_nodes);
+    take_text(&view.features, details->features_use ? details->features_use : details->features);
+    take_text(&view.gres_per_node, job->tres_per_node);
+    take_text(&view.gres_per_socket, job->tres_per_socket);
+    if (cores) {
+        take16(&view.tasks_per_socket, cores->ntasks_per_socket);
+        take16(&view.tasks_per_core, cores->ntasks_per_core);
+        take16(&view.sockets_per_node, cores->sockets_per_node);
+        take16(&view.cores_per_socket, cores->cores_per_socket);
+        take16(&view.threads_per_core, cores->threads_per_core);
+    }
+    return view;
+}
+
+bool view_apply(struct job_view *view, const job_desc_msg_t *request)
+{
+    bool given = request->shared != NO_VAL16 || request->pn_min_memory != NO_VAL64;
+
+    /* Either count sets the job's size anew. */
+    if (request->num_tasks != NO_VAL || request->min_cpus != NO_VAL)
+        view->tasks = view->cpus = 0;
+    given |= take32(&view->tasks, request->num_tasks);
+    given |= take32(&view->cpus, request->min_cpus);
+    given |= take32(&view->min_nodes, request->min_nodes);
+    given |= take32(&view->max_nodes, request->max_nodes);
+    given |= take16(&view->cpus_per_task, request->cpus_per_task);
+    given |= take16(&view->cpus_per_node, request->pn_min_cpus);
+    given |= take16(&view->tasks_per_node, request->ntasks_per_node);
+    given |= take16(&view->tasks_per_socket, request->ntasks_per_socket);
+    given |= take16(&view->tasks_per_core, request->ntasks_per_core);
+    given |= take16(&view->tasks_per_gpu, request->ntasks_per_tres);
+    given |= take16(&view->sockets_per_node, request->sockets_per_node);
+    given |= take16(&view->cores_per_socket, request->cores_per_socket);
+    given |= take16(&view->threads_per_core, request->threads_per_core);
+    given |= take32(&view->distribution, request->task_dist);
+    given |= take32(&view->switches, request->req_switch);
+    given |= take16(&view->contiguous, request->contiguous);
+    given |= take_text(&view->required_nodes, request->req_nodes);
+    given |= take_text(&view->features, request->features);
+    given |= take_text(&view->gres_per_node, request->tres_per_node);
+    given |= take_text(&view->gres_per_socket, request->tres_per_socket);
+    if (request->overcommit != NO_VAL8)
+        view->overcommit = request->overcommit;
+    if (request->shared != NO_VAL16)
+        view->whole_nodes = request->shared == JOB_SHARED_NONE;
+    view->whole_nodes |= request->core_spec != NO_VAL16;
+    view->spreads |= (request->bitflags & SPREAD_JOB) != 0;
+    view->uses_min_nodes |= (request->bitflags & USE_MIN_NODES) != 0;
+    if (request->pn_min_memory != NO_VAL64) {
+        view->has_memory = true;
+        view->memory = request->pn_min_memory;
+    }
+    return given;
+}
+
+uint16_t consumables_in(const part_record_t *partition)
+{
+    const uint16_t cluster = slurm_conf.select_type_param;
+
+    if (!partition->cr_type || !(cluster & (CR_SOCKET | CR_CORE)))
+        return cluster;
+    return (cluster & ~(CR_SOCKET | CR_CORE | CR_MEMORY)) | partition->cr_type;
+}
+
+static struct snug_demand demand_of(const struct job_view *view, const part_record_t *partition)
+{
+    const uint64_t by_default =
+        partition->def_mem_per_cpu ? partition->def_mem_per_cpu : slurm_conf.def_mem_per_cpu;
+    const uint64_t memory = view->has_memory ? view->memory : by_default;
+    struct snug_demand demand = {
+        .cpus_per_task = snug_max(view->cpus_per_task, 1),
+        .threads_per_core = view->threads_per_core,
+        .cpus_per_node = view->cpus_per_node,
+        .whole_node = view->whole_nodes || partition->max_share == 0,
+        .all_memory = (memory & ~MEM_PER_CPU) == 0,
+        .memory_per_cpu = memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0,
+        .memory_per_node = memory & MEM_PER_CPU ? 0 : memory,
+    };
+    const bool one_a_core = consumables_in(partition) & CR_ONE_TASK_PER_CORE;
+    const uint32_t for_tasks =
+        view->tasks_per_core ? view->tasks_per_core * demand.cpus_per_task : one_a_core;
+
+    if (for_tasks && (!demand.threads_per_core || for_tasks < demand.threads_per_core))
+        demand.threads_per_core = for_tasks;
+    if (!view->overcommit)
+        demand.tasks_per_node = view->tasks_per_node;
+    return demand;
+}
+
+/* As in "[a*2&b*1]", for which Slurm asks the select plugin several times over. */
+static bool counts_nodes_by_feature(const char *features)
+{
+    return features && (strchr(features, '*') || (strchr(features, '[') && strchr(features, '&')));
+}
+
+static bool gives_distribution(uint32_t distribution)
+{
+    return distribution && distribution != SLURM_DIST_UNKNOWN;
+}
+
+struct snug_job_shape shape_of(const struct job_view *view, const part_record_t *partition,
+                               enum snug_style style)
+{
+    struct snug_job_shape shape = {.demand = demand_of(view, partition)};
+    const uint32_t per_task = shape.demand.cpus_per_task;
+    const uint32_t tasks = snug_max(view->tasks, snug_divide_up(view->cpus, per_task));
+
+    shape.request = (struct snug_request){
+        .tasks = snug_max(view->overcommit ? 1 : tasks, snug_max(view->min_nodes, 1)),
+        .min_nodes = view->min_nodes,
+        .max_nodes = view->max_nodes,
+        .style = style,
+    };
+    shape.prefers_most_nodes = view->max_nodes > view->min_nodes && !view->uses_min_nodes;
+    /* --hint=memory_bound asks for at least one core a socket, which constrains nothing. */
+    shape.chose[SNUG_CHOSE_PER_NODE_COUNT] =
+        view->tasks_per_node || view->tasks_per_socket || view->tasks_per_gpu ||
+        view->cpus_per_node > per_task || view->sockets_per_node > 1 ||
+        view->cores_per_socket > 1 || view->gres_per_node || view->gres_per_socket;
+    shape.chose[SNUG_CHOSE_NODES] =
+        view->required_nodes || view->lists_node_counts || counts_nodes_by_feature(view->features);
+    shape.chose[SNUG_CHOSE_DISTRIBUTION] = gives_distribution(view->distribution);
+    shape.chose[SNUG_CHOSE_OVERCOMMIT] = view->overcommit;
+    shape.chose[SNUG_CHOSE_SPREAD] = view->spreads;
+    shape.chose[SNUG_CHOSE_WHOLE_NODES] = shape.demand.whole_node;
+    shape.chose[SNUG_CHOSE_NEIGHBOURS] = view->contiguous || view->switches;
+    shape.chose[SNUG_CHOSE_LEAST_LOADED] =
+        (partition->flags & PART_FLAG_LLN) || (consumables_in(partition) & CR_LLN);
+    shape.chose[SNUG_CHOSE_SERIAL_AT_END] =
+        tasks <= 1 && per_task == 1 && xstrcasestr(slurm_conf.sched_params, "pack_serial_at_end");
+    return shape;
+}

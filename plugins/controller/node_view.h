@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a node is like, whatever runs on it. */
+#ifndef SNUG_CONTROLLER_NODE_VIEW_H
+#define SNUG_CONTROLLER_NODE_VIEW_H
+
+#include "common/room.h"
+#include "plugins/compat/controller.h"
+
+/* A generic resource, such as "gpu" or "gpu:a100", by Slurm's hashes. `id` 0 means none. */
+struct gres_kind {
+    uint32_t id;
+    uint32_t type; /* 0 for any */
+};
+
+struct gres_kind any_gpu(void);
+
+/* How many the node has, or how many of them are free. */
+uint64_t count_gres(const node_record_t *node, struct gres_kind kind, bool only_free);
+
+/* What the node offers when it is idle. */
+struct snug_supply idle_supply(const node_record_t *node, const part_record_t *partition,
+                               uint16_t consumables, struct gres_kind kind);
+
+/* The node's Weight. One that is powered down weighs more than any other, as it does for Slurm. */
+uint64_t configured_weight(const node_record_t *node);
+
+/* The next node in `nodes` from `*index` on, or NULL. */
+node_record_t *next_node_in(bitstr_t *nodes, int *index);
+
+#endif

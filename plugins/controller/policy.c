@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/controller/policy.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/conf/store.h"
+#include "plugins/compat/controller.h"
+
+static struct snug_conf *in_force;
+static struct snug_error last_fault;
+static time_t followed_update;
+static time_t followed_at;
+
+const struct snug_conf *policy_in_force(void)
+{
+    return in_force;
+}
+
+void policy_release(void)
+{
+    snug_conf_free(in_force);
+    in_force = NULL;
+}
+
+bool wrapper_is_active(void)
+{
+    void *const wrapper = dlopen(SNUG_WRAPPER_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+
+    if (wrapper)
+        dlclose(wrapper);
+    /* Some releases load every select plugin that they find, in use or not. */
+    return wrapper && xstrcasestr(slurm_conf.select_type, "cons_tres");
+}
+
+static bool suits_this_cluster(const struct snug_conf *conf, struct snug_error *fault)
+{
+    if (!(slurm_conf.preempt_mode & PREEMPT_MODE_GANG) || !snug_conf_has_caps(conf) ||
+        !snug_conf_enforces(conf))
+        return true;
+    return snug_fail(fault, "JobsPerNode and UserJobsPerNode cannot be combined with "
+                            "PreemptMode=GANG: a cap would shield jobs from gang suspension");
+}
+
+static void locate_copy(char *path, size_t size)
+{
+    snprintf(path, size, "%s/" SNUG_LAST_GOOD_NAME, slurm_conf.state_save_location);
+}
+
+static void complain(const struct snug_conf_loaded *loaded, const char *copy_path)
+{
+    if (loaded->copy_fault.text[0])
+        error("snug: cannot keep a copy of the last good snug.conf: %s", loaded->copy_fault.text);
+    if (loaded->origin == SNUG_CONF_FROM_LAST_GOOD)
+        error("snug: %s. The last good policy stays in force, from %s", loaded->fault.text,
+              copy_path);
+    else if (!loaded->conf && !controller_is_in_charge())
+        fatal("snug: %s. There is no earlier policy to fall back on", loaded->fault.text);
+    else if (!loaded->conf)
+        error("snug: %s. %s", loaded->fault.text,
+              in_force ? "The policy in force stays" : "snug is off until that is mended");
+}
+
+static bool load(bool repeats_complaints)
+{
+    char path[PATH_MAX];
+    char copy_path[PATH_MAX];
+
+    snug_conf_locate(default_slurm_config_file, path, sizeof(path));
+    locate_copy(copy_path, sizeof(copy_path));
+
+    const struct snug_conf_loaded loaded = snug_conf_load(path, copy_path, suits_this_cluster);
+
+    if (repeats_complaints || strcmp(loaded.fault.text, last_fault.text) != 0)
+        complain(&loaded, copy_path);
+    last_fault = loaded.fault;
+    if (!loaded.conf)
+        return false;
+    snug_conf_free(in_force);
+    in_force = loaded.conf;
+    if (repeats_complaints && loaded.origin != SNUG_CONF_FROM_LAST_GOOD)
+        info("snug: policy read from %s%s", path,
+             loaded.origin == SNUG_CONF_FROM_DEFAULTS ? ", which is absent: all defaults" : "");
+    return loaded.is_new;
+}
+
+bool policy_load(void)
+{
+    return load(true);
+}
+
+static void load_without_wrapper(bool repeats_complaints)
+{
+    load(repeats_complaints);
+    if (repeats_complaints && in_force && snug_conf_enforces(in_force) &&
+        (snug_conf_has_caps(in_force) || snug_conf_changes(in_force, SNUG_KEY_MAX_SPREAD)))
+        error("snug: snug.conf sets a cap or MaxSpread, but snug's select plugin is not loaded, "
+              "so they are NOT enforced. Put snug's folder first in PluginDir, and check that it "
+              "was built for Slurm " SLURM_VERSION_STRING);
+}
+
+static bool load_leaders_copy(void)
+{
+    char copy_path[PATH_MAX];
+    struct snug_error ignored;
+
+    locate_copy(copy_path, sizeof(copy_path));
+
+    struct snug_conf *const conf = snug_conf_read(copy_path, &ignored);
+
+    if (conf) {
+        snug_conf_free(in_force);
+        in_force = conf;
+    }
+    return conf != NULL;
+}
+
+void policy_start_following(void)
+{
+    if (!wrapper_is_active())
+        load_without_wrapper(true);
+}
+
+void policy_follow(void)
+{
+    const bool was_reconfigured = followed_update != slurm_conf.last_update;
+
+    /* That time is in whole seconds, so a second reconfiguration can hide within the first's. */
+    if (!was_reconfigured && followed_at > followed_update)
+        return;
+
+    const bool is_news = was_reconfigured && followed_at;
+
+    followed_update = slurm_conf.last_update;
+    followed_at = time(NULL);
+    if (!wrapper_is_active())
+        load_without_wrapper(is_news);
+    else if (!load_leaders_copy() && was_reconfigured)
+        load(false);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The snug.conf in force in slurmctld. Each plugin carries its own copy of this module. The select
+ * plugin is told of every reconfiguration and leads; the others follow the copy that it saves.
+ */
+#ifndef SNUG_CONTROLLER_POLICY_H
+#define SNUG_CONTROLLER_POLICY_H
+
+#include "common/conf/conf.h"
+
+/*
+ * Reads snug.conf, and returns whether it has changed. Ends a controller that is still starting if
+ * there never was a good one.
+ */
+bool policy_load(void);
+
+/* For the plugins that follow: at init(), and before each use. Not thread-safe. */
+void policy_start_following(void);
+void policy_follow(void);
+
+/* NULL until there is one, and snug then does nothing. */
+const struct snug_conf *policy_in_force(void);
+
+void policy_release(void);
+
+/* Whether slurmctld schedules through snug's select plugin. Slurm skips it silently if it fails. */
+bool wrapper_is_active(void);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Telling operators and users of a decision: in slurmctld's log, and in the job's SystemComment. */
+#ifndef SNUG_CONTROLLER_REPORT_H
+#define SNUG_CONTROLLER_REPORT_H
+
+#include "common/decision.h"
+#include "common/note.h"
+#include "plugins/compat/controller.h"
+
+/* `job` is NULL for one that has no id yet. */
+void log_decision(const job_record_t *job, const char *words);
+
+/* A fault of snug's own, after which the job goes on as under plain Slurm. */
+void log_internal_error(const job_record_t *job, const char *cause);
+
+/* NULL `words` remove the note. The caller holds the job write lock. */
+void set_note(job_record_t *job, const char *tag, const char *words);
+
+/* Logs and notes that the job waits for a key of snug.conf, unless it was waiting for it before. */
+void report_wait(job_record_t *job, const char *rule, const char *reason);
+
+bool has_reported_wait(const job_record_t *job);
+
+/* Removes what report_wait() has noted. */
+void forget_wait(job_record_t *job);
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/controller/user_options.h"
+
+#include <string.h>
+
+#include "plugins/controller/policy.h"
+
+/* Slurm's own prefix, the plugin's name, then the option's. */
+#define OPTION_VARIABLE(name) "_SLURM_SPANK_OPTION_snug_snug_" name
+
+const char *spank_env_value(char *const *env, uint32_t size, const char *name)
+{
+    const size_t length = strlen(name);
+
+    for (uint32_t i = 0; env && i < size; i++) {
+        if (env[i] && strncmp(env[i], name, length) == 0 && env[i][length] == '=')
+            return env[i] + length + 1;
+    }
+    return NULL;
+}
+
+bool read_user_options(char *const *env, uint32_t size, struct user_options *options,
+                       struct snug_error *fault)
+{
+    const char *const layout = spank_env_value(env, size, OPTION_VARIABLE("layout"));
+    const char *const cap = spank_env_value(env, size, OPTION_VARIABLE("jobs_per_node"));
+
+    *options = (struct user_options){.jobs_per_node = SNUG_UNLIMITED};
+    options->has_layout = layout && snug_parse_layout_option(layout, &options->layout, fault);
+    return (!cap || snug_parse_jobs_per_node_option(cap, &options->jobs_per_node, fault)) &&
+           (!layout || options->has_layout);
+}
+
+struct snug_settings settings_for(const struct user_options *options,
+                                  const part_record_t *partition, const char *qos)
+{
+    struct snug_settings settings =
+        snug_conf_for_job(policy_in_force(), partition ? partition->name : NULL, qos);
+
+    if (options->has_layout)
+        settings.layout = options->layout;
+    return settings;
+}
+
+struct snug_settings settings_of_job(const job_record_t *job, struct user_options *options)
+{
+    struct snug_error ignored;
+
+    read_user_options(job->spank_job_env, job->spank_job_env_size, options, &ignored);
+    return settings_for(options, job->part_ptr, job->qos_ptr ? job->qos_ptr->name : NULL);
+}

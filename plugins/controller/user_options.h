@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A job's --snug-* options, which Slurm carries in its SPANK environment. They are user input. */
+#ifndef SNUG_CONTROLLER_USER_OPTIONS_H
+#define SNUG_CONTROLLER_USER_OPTIONS_H
+
+#include "common/conf/settings.h"
+#include "plugins/compat/controller.h"
+
+struct user_options {
+    bool has_layout;
+    enum snug_style layout;
+    uint32_t jobs_per_node; /* or SNUG_UNLIMITED */
+};
+
+/* The value of a variable in a SPANK environment, or NULL. */
+const char *spank_env_value(char *const *env, uint32_t size, const char *name);
+
+/* Fails on a malformed option, which then counts as not given. */
+bool read_user_options(char *const *env, uint32_t size, struct user_options *options,
+                       struct snug_error *fault);
+
+/* The settings of a job in a partition, with its choice of layout applied. */
+struct snug_settings settings_for(const struct user_options *options,
+                                  const part_record_t *partition, const char *qos);
+
+/* Both, for a job that Slurm has accepted. */
+struct snug_settings settings_of_job(const job_record_t *job, struct user_options *options);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/job_submit/qos.h"
+
+static assoc_mgr_lock_t read_locks = {.assoc = READ_LOCK, .qos = READ_LOCK, .user = READ_LOCK};
+
+static slurmdb_assoc_rec_t *find_association(const job_desc_msg_t *request,
+                                             const part_record_t *partition)
+{
+    slurmdb_assoc_rec_t wanted = {
+        .acct = request->account, .partition = partition->name, .uid = request->user_id};
+    slurmdb_assoc_rec_t *found = NULL;
+
+    assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, accounting_enforce, &found, true);
+    return found;
+}
+
+char *usual_qos(const job_desc_msg_t *request, const part_record_t *partition)
+{
+    slurmdb_qos_rec_t wanted = {0};
+    slurmdb_qos_rec_t *found = NULL;
+
+    assoc_mgr_lock(&read_locks);
+    assoc_mgr_get_default_qos_info(find_association(request, partition), &wanted);
+    assoc_mgr_fill_in_qos(acct_db_conn, &wanted, accounting_enforce, &found, true);
+
+    char *const name = found ? xstrdup(found->name) : NULL;
+
+    assoc_mgr_unlock(&read_locks);
+    return name;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the accounting database says about the QOS of a submission. */
+#ifndef SNUG_JOB_SUBMIT_QOS_H
+#define SNUG_JOB_SUBMIT_QOS_H
+
+#include "plugins/compat/controller.h"
+
+/* The QOS that Slurm gives this submission if it names none, for xfree(). NULL if there is none. */
+char *usual_qos(const job_desc_msg_t *request, const part_record_t *partition);
+
+#endif

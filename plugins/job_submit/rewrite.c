@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/job_submit/rewrite.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/minmax.h"
+#include "plugins/controller/policy.h"
+#include "plugins/controller/report.h"
+#include "plugins/job_submit/ideal.h"
+
+/* In the job's SPANK environment: the max_cpus that we wrote, to tell it from a user's. */
+#define MARK "SNUG_MAX_CPUS"
+
+static void set_mark(char ***env, uint32_t *size, uint32_t max_cpus)
+{
+    uint32_t place = 0;
+
+    while (place < *size && xstrncmp((*env)[place], MARK "=", strlen(MARK "=")) != 0)
+        place++;
+    if (place == *size) {
+        /* Slurm expects a NULL after the last. */
+        *env = xrecalloc(*env, (size_t)++ * size + 1, sizeof(char *));
+    }
+    xfree((*env)[place]);
+    (*env)[place] = xstrdup_printf(MARK "=%u", max_cpus);
+}
+
+static bool has_our_max_cpus(const job_record_t *job)
+{
+    const char *const mark = spank_env_value(job->spank_job_env, job->spank_job_env_size, MARK);
+
+    return mark && strtoul(mark, NULL, 10) == job->details->orig_max_cpus;
+}
+
+static void write_to_submission(job_desc_msg_t *request, uint32_t max_cpus)
+{
+    if (!max_cpus || request->max_cpus != NO_VAL)
+        return;
+    request->max_cpus = max_cpus;
+    set_mark(&request->spank_job_env, &request->spank_job_env_size, max_cpus);
+}
+
+/*
+ * Straight into the record: in an operator's request, max_cpus would exempt the job from its CPU
+ * limits. Slurm may yet refuse the update, so the value must suit the old size too.
+ */
+static void write_to_record(job_record_t *job, uint32_t max_cpus)
+{
+    job_details_t *const details = job->details;
+
+    if (details->orig_max_cpus != NO_VAL && !has_our_max_cpus(job))
+        return;
+    details->max_cpus = max_cpus ? snug_max(max_cpus, details->min_cpus) : NO_VAL;
+    details->orig_max_cpus = details->max_cpus;
+    if (max_cpus)
+        set_mark(&job->spank_job_env, &job->spank_job_env_size, details->max_cpus);
+}
+
+/* For a new task count, some releases keep the old CPU count and others forget -c. */
+static void follow_task_count(job_desc_msg_t *update, const struct snug_job_shape *shape)
+{
+    if (update->num_tasks != NO_VAL && update->min_cpus == NO_VAL)
+        update->min_cpus = (uint32_t)snug_min64(
+            (uint64_t)shape->request.tasks * shape->demand.cpus_per_task, INT32_MAX);
+}
+
+static void log_ideal(const struct submission *submission, const part_record_t *partition,
+                      enum snug_mode mode, const struct snug_layout *layout)
+{
+    char words[SNUG_DECISION_SIZE];
+    struct snug_text text = snug_text_over(words, sizeof(words));
+
+    snug_text_add(&text, " partition=%s", partition->name);
+    snug_say_layout(&text, layout);
+    snug_say_reason(&text, "%s", layout->reason);
+    submission_log(submission, "rewrite", mode, words);
+}
+
+void rewrite_layout(const struct submission *submission)
+{
+    /* One request serves all of the job's partitions, so each must want it evened out. */
+    bool evens_out = !wrapper_is_active();
+    bool has_logged = false;
+    uint32_t max_cpus = 0;
+
+    for (uint32_t i = 0; i < submission->partition_count; i++) {
+        const part_record_t *const partition = submission->partitions[i];
+        const struct snug_settings settings = submission_settings(submission, i);
+        const struct snug_job_shape shape = shape_of(&submission->view, partition, settings.layout);
+        const bool lays_out = settings.mode != SNUG_MODE_OFF && !snug_left_alone_because(&shape);
+        const bool is_ours = lays_out && shape.request.tasks > 1;
+
+        if (submission->job && lays_out && settings.mode == SNUG_MODE_ENFORCE)
+            follow_task_count(submission->request, &shape);
+        evens_out &=
+            is_ours && settings.mode == SNUG_MODE_ENFORCE && settings.layout == SNUG_STYLE_BALANCED;
+        if (!is_ours || (has_logged && !evens_out))
+            continue;
+
+        struct ideal ideal = find_ideal(submission, partition, &shape);
+
+        if (ideal.layout.count && ideal.may_need_several_nodes)
+            max_cpus = snug_max(max_cpus, snug_untrimmed_cpus(&shape, ideal.most_cpus_on_a_node));
+        if (ideal.layout.count && !has_logged)
+            log_ideal(submission, partition, settings.mode, &ideal.layout);
+        has_logged |= ideal.layout.count > 0;
+        snug_layout_release(&ideal.layout);
+    }
+    if (submission->job)
+        write_to_record(submission->job, evens_out ? max_cpus : 0);
+    else
+        write_to_submission(submission->request, evens_out ? max_cpus : 0);
+}

@@ -1,0 +1,32 @@
+# The wrapper has the stock plugin's file name and links against it, so Slurm finds in the stock
+# plugin every entry point that the wrapper lacks. DT_RPATH, unlike DT_RUNPATH, comes before
+# LD_LIBRARY_PATH, which could lead the wrapper to itself.
+plugin_PROGRAMS += lib/select_cons_tres.so
+lib_select_cons_tres_so_SOURCES = \
+	plugins/compat/select.c plugins/compat/select.h \
+	plugins/compat/topology.c plugins/compat/topology.h \
+	plugins/select/announce.c plugins/select/announce.h \
+	plugins/select/attempt.c plugins/select/attempt.h \
+	plugins/select/books.c plugins/select/books.h \
+	plugins/select/capping.c plugins/select/capping.h \
+	plugins/select/clock.c plugins/select/clock.h \
+	plugins/select/cluster.c plugins/select/cluster.h \
+	plugins/select/displace.c plugins/select/displace.h \
+	plugins/select/estimate.c plugins/select/estimate.h \
+	plugins/select/fill.c plugins/select/fill.h \
+	plugins/select/fit.c plugins/select/fit.h \
+	plugins/select/job_set.c plugins/select/job_set.h \
+	plugins/select/place.c plugins/select/place.h \
+	plugins/select/residents.c plugins/select/residents.h \
+	plugins/select/select.c \
+	plugins/select/spread.c plugins/select/spread.h \
+	plugins/select/stock.c plugins/select/stock.h \
+	plugins/select/survey.c plugins/select/survey.h \
+	plugins/select/waiting.c plugins/select/waiting.h
+lib_select_cons_tres_so_CPPFLAGS = $(controller_cppflags)
+lib_select_cons_tres_so_LDADD = libcontroller.a libsnug.a -ldl
+lib_select_cons_tres_so_LDFLAGS = $(PLUGIN_LDFLAGS) \
+	-Wl,--version-script=$(srcdir)/plugins/controller/exports.map \
+	-Wl,-soname,$(WRAPPER_SONAME) -Wl,--disable-new-dtags,-rpath,$(SLURM_PLUGINDIR) \
+	-Wl,--push-state,--no-as-needed,$(SLURM_PLUGINDIR)/select_cons_tres.so,--pop-state
+EXTRA_lib_select_cons_tres_so_DEPENDENCIES = plugins/controller/exports.map

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * cons_tres knows when cores come free, but not when a capped node opens. So it is asked about the
+ * nodes that will be open at a given time, and the job starts at the later of the two. More nodes
+ * make its answer earlier and that time later, so the best lies where the two cross.
+ */
+#include "plugins/select/estimate.h"
+
+#include <stdlib.h>
+
+#include "plugins/select/capping.h"
+#include "plugins/select/fit.h"
+
+/* Each is a simulation in cons_tres. Fewer tries can only make an estimate later, never too early.
+ */
+enum { MOST_TRIES = 6 };
+
+struct opening {
+    time_t at;
+    int node;
+};
+
+struct forecast {
+    struct attempt *attempt;
+    list_t *candidates;
+    bitstr_t *open;
+    struct opening *openings; /* of the closed nodes, the earliest first */
+    uint32_t count;
+    bitstr_t *best_nodes; /* NULL until there is an answer */
+    time_t best_start;
+};
+
+static int earliest_first(const void *first, const void *second)
+{
+    const struct opening *const a = first;
+    const struct opening *const b = second;
+
+    return a->at != b->at ? (a->at > b->at) - (a->at < b->at) : a->node - b->node;
+}
+
+static void list_openings(struct forecast *forecast, struct job_set *absent)
+{
+    const struct attempt *const attempt = forecast->attempt;
+    const int closed = bit_set_count(attempt->offered) - bit_set_count(forecast->open);
+    const node_record_t *node;
+
+    if (closed == 0 || (attempt->job->bit_flags & TEST_NOW_ONLY))
+        return;
+    forecast->openings = xcalloc(closed, sizeof(*forecast->openings));
+    for (int i = 0; (node = next_node_in(attempt->offered, &i)); i++) {
+        if (!bit_test(forecast->open, i))
+            forecast->openings[forecast->count++] =
+                (struct opening){node_opens_at(attempt, node, absent), i};
+    }
+    qsort(forecast->openings, forecast->count, sizeof(*forecast->openings), earliest_first);
+}
+
+static uint32_t idle_room(const struct attempt *attempt, int node)
+{
+    const struct snug_supply supply = idle_supply(
+        node_record_table_ptr[node], attempt->job->part_ptr, attempt->consumables, attempt->gres);
+
+    return snug_room(&attempt->shape.demand, &supply);
+}
+
+/* How many closed nodes must open before the job could fit, even if all were then idle. */
+static uint32_t least_openings(const struct forecast *forecast)
+{
+    const struct attempt *const attempt = forecast->attempt;
+    const struct snug_request *const request = &attempt->shape.request;
+    bitstr_t *const required = attempt->job->details->req_node_bitmap;
+    uint64_t room = 0;
+    uint32_t nodes = 0;
+    uint32_t opened = 0;
+
+    for (int i = 0; forecast->count && next_node_in(forecast->open, &i); i++, nodes++)
+        room += idle_room(attempt, i);
+    for (; opened < forecast->count && (room < request->tasks || nodes < request->min_nodes);
+         nodes++)
+        room += idle_room(attempt, forecast->openings[opened++].node);
+    for (uint32_t i = opened; required && i < forecast->count; i++) {
+        if (bit_test(required, forecast->openings[i].node))
+            opened = i + 1;
+    }
+    return opened;
+}
+
+static uint32_t openings_until(const struct forecast *forecast, time_t moment)
+{
+    uint32_t count = 0;
+
+    while (count < forecast->count && forecast->openings[count].at <= moment)
+        count++;
+    return count;
+}
+
+/* Asks with the first `opened` nodes open. Returns whether the job would still wait for cores. */
+static bool try_with(struct forecast *forecast, uint32_t opened, time_t not_before)
+{
+    const struct attempt *const attempt = forecast->attempt;
+    struct trial trial = {.nodes = bit_copy(forecast->open), .candidates = forecast->candidates};
+    time_t start = not_before;
+
+    for (uint32_t i = 0; i < opened; i++)
+        bit_set(trial.nodes, forecast->openings[i].node);
+
+    const int result = run_trial(attempt, &trial);
+    const time_t cores_free_at = attempt->job->start_time;
+
+    FREE_NULL_BITMAP(trial.nodes);
+    if (result != SLURM_SUCCESS)
+        return true;
+    for (uint32_t i = 0; i < opened; i++) {
+        if (bit_test(attempt->call.nodes, forecast->openings[i].node))
+            start = MAX(start, forecast->openings[i].at);
+    }
+    start = MAX(start, cores_free_at);
+    if (!forecast->best_nodes || start < forecast->best_start) {
+        FREE_NULL_BITMAP(forecast->best_nodes);
+        forecast->best_nodes = bit_copy(attempt->call.nodes);
+        forecast->best_start = start;
+    }
+    return opened == 0 || cores_free_at > forecast->openings[opened - 1].at;
+}
+
+static void search(struct forecast *forecast, time_t not_before)
+{
+    uint32_t low = MAX(least_openings(forecast), openings_until(forecast, not_before));
+    uint32_t high = forecast->count;
+
+    for (int tries = 1; low <= high && tries <= MOST_TRIES; tries++) {
+        /* The first is usually right. The last must find some answer, if there is one. */
+        const bool is_last_chance = tries == MOST_TRIES && !forecast->best_nodes;
+        const uint32_t guess = tries == 1 ? low : is_last_chance ? high : low + (high - low) / 2;
+        const uint32_t opened =
+            guess ? openings_until(forecast, forecast->openings[guess - 1].at) : 0;
+
+        if (try_with(forecast, opened, not_before))
+            low = opened + 1;
+        else
+            high = guess - 1;
+        if (forecast->best_nodes)
+            high = MIN(high, openings_until(forecast, forecast->best_start - 1));
+    }
+}
+
+static void list_preemptable(list_t *candidates, struct job_set *set)
+{
+    list_itr_t *const jobs = candidates ? list_iterator_create(candidates) : NULL;
+
+    for (job_record_t *job; jobs && (job = list_next(jobs));) {
+        if (slurm_job_preempt_mode(job) != PREEMPT_MODE_OFF)
+            job_set_add(set, job);
+    }
+    if (jobs)
+        list_iterator_destroy(jobs);
+}
+
+static int forecast_start(struct attempt *attempt, const struct spread *spread, list_t *candidates)
+{
+    const time_t start_before = attempt->job->start_time;
+    struct forecast forecast = {.attempt = attempt, .candidates = candidates};
+    struct job_set absent = {0};
+
+    if (attempt->cluster->has_caps)
+        list_preemptable(candidates, &absent);
+    forecast.open = open_nodes(attempt, &absent);
+    list_openings(&forecast, &absent);
+    search(&forecast, 0);
+    if (spread->limit && spread->ends && !(attempt->job->bit_flags & TEST_NOW_ONLY) &&
+        (!forecast.best_nodes || forecast.best_start > spread->ends)) {
+        spread_lift(attempt);
+        search(&forecast, spread->ends);
+    }
+
+    const int result = forecast.best_nodes ? SLURM_SUCCESS : SLURM_ERROR;
+
+    attempt->job->start_time = forecast.best_nodes ? forecast.best_start : start_before;
+    if (forecast.best_nodes)
+        bit_copybits(attempt->call.nodes, forecast.best_nodes);
+    FREE_NULL_BITMAP(forecast.best_nodes);
+    FREE_NULL_BITMAP(forecast.open);
+    xfree(forecast.openings);
+    job_set_clear(&absent);
+    return result;
+}
+
+int estimate_start(struct attempt *attempt, const struct spread *spread)
+{
+    bitstr_t *open = open_nodes(attempt, NULL);
+    const bool starts_now = fit_planned(attempt, open);
+
+    FREE_NULL_BITMAP(open);
+    return starts_now ? SLURM_SUCCESS : forecast_start(attempt, spread, attempt->call.candidates);
+}

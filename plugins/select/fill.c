@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/select/fill.h"
+
+#include "common/cap.h"
+#include "common/minmax.h"
+#include "plugins/controller/report.h"
+#include "plugins/select/books.h"
+#include "plugins/select/capping.h"
+
+/* One of the job's nodes. */
+struct place {
+    const node_record_t *node;
+    bitstr_t *spare; /* NULL where the node is not to be filled */
+    uint32_t own_cores;
+    uint32_t most_extra;
+    uint32_t extra;
+};
+
+static struct place survey_place(const struct attempt *attempt, const node_record_t *node,
+                                 uint32_t index)
+{
+    struct place place = {.node = node};
+
+    if (own_cap(attempt, node) != 1 ||
+        !snug_cap_fills(&attempt->settings, &attempt->cluster->settings[node->index]))
+        return place;
+
+    const struct snug_supply supply = free_supply(attempt, node);
+    bitstr_t *own = job_core_map(attempt->job->job_resrcs, index, node);
+
+    place.spare = free_core_map(attempt, node);
+    bit_and_not(place.spare, own);
+    place.own_cores = (uint32_t)bit_set_count(own);
+    place.most_extra = (uint32_t)bit_set_count(place.spare);
+    if (supply.most_cpus)
+        place.most_extra = (uint32_t)snug_min64(
+            place.most_extra, snug_left(supply.most_cpus / supply.threads, place.own_cores));
+    FREE_NULL_BITMAP(own);
+    return place;
+}
+
+static uint32_t cpus_at(const job_resources_t *resources, const struct place *places,
+                        uint32_t index)
+{
+    const struct place *const place = &places[index];
+
+    if (!place->extra)
+        return resources->cpus[index];
+    return snug_min((place->own_cores + place->extra) * place->node->tpc, place->node->cpus_efctv);
+}
+
+/* Shares out `cores` further cores, one a node in turn. Returns the job's CPUs with them. */
+static uint32_t share_out(const job_record_t *job, struct place *places, uint32_t cores)
+{
+    const job_resources_t *const resources = job->job_resrcs;
+    uint32_t cpus = job->total_cpus;
+
+    for (uint32_t i = 0; i < resources->nhosts; i++)
+        places[i].extra = 0;
+    for (uint32_t i = 0; cores > 0; i = (i + 1) % resources->nhosts) {
+        if (places[i].extra < places[i].most_extra) {
+            places[i].extra++;
+            cores--;
+        }
+    }
+    for (uint32_t i = 0; i < resources->nhosts; i++)
+        cpus += cpus_at(resources, places, i) - resources->cpus[i];
+    return cpus;
+}
+
+/* Slurm's own test of the association's and the QOS's limits, which counts billing too. */
+static bool limits_allow(job_record_t *job, uint32_t cpus)
+{
+    if (!(accounting_enforce & ACCOUNTING_ENFORCE_LIMITS))
+        return true;
+
+    assoc_mgr_lock_t locks = {.assoc = READ_LOCK, .qos = READ_LOCK, .tres = READ_LOCK};
+    uint64_t *wanted = xcalloc(slurmctld_tres_cnt, sizeof(*wanted));
+
+    memcpy(wanted, job->tres_req_cnt, slurmctld_tres_cnt * sizeof(*wanted));
+    wanted[TRES_ARRAY_CPU] = cpus;
+    wanted[TRES_ARRAY_NODE] = job->job_resrcs->nhosts;
+    wanted[TRES_ARRAY_MEM] = 0;
+    for (uint32_t i = 0; i < job->job_resrcs->nhosts; i++)
+        wanted[TRES_ARRAY_MEM] += job->job_resrcs->memory_allocated[i];
+    assoc_mgr_lock(&locks);
+    wanted[TRES_ARRAY_BILLING] = (uint64_t)assoc_mgr_tres_weighted(
+        wanted, job->part_ptr->billing_weights, slurm_conf.priority_flags, true);
+
+    const bool allowed = acct_policy_job_runnable_post_select(job, wanted, true);
+
+    assoc_mgr_unlock(&locks);
+    xfree(wanted);
+    return allowed;
+}
+
+static uint32_t cores_within_limits(job_record_t *job, struct place *places, uint32_t most)
+{
+    uint32_t allowed = 0;
+
+    for (uint32_t cores = most; allowed < most; cores = most - (most - allowed) / 2) {
+        if (limits_allow(job, share_out(job, places, cores)))
+            allowed = cores;
+        else
+            most = cores - 1;
+    }
+    return allowed;
+}
+
+static void give_cores(job_resources_t *resources, const struct place *places, uint32_t index)
+{
+    const struct place *const place = &places[index];
+    uint32_t missing = place->extra;
+
+    resources->cpus[index] = (uint16_t)cpus_at(resources, places, index);
+    for (int core = 0; missing > 0; core++) {
+        if (bit_test(place->spare, core)) {
+            set_job_resources_bit(resources, index, core / place->node->cores,
+                                  core % place->node->cores);
+            missing--;
+        }
+    }
+}
+
+/*
+ * Where no task count was given, Slurm works one out from the CPU counts that it reports. For a
+ * batch job we can pin it. srun and salloc do that sum themselves, so they get the old counts.
+ */
+static void keep_task_count(job_record_t *job)
+{
+    job_resources_t *const resources = job->job_resrcs;
+
+    if (!job->batch_flag && !(job->bit_flags & JOB_NTASKS_SET))
+        return;
+    if (!job->details->num_tasks) {
+        for (uint32_t i = 0; i < resources->nhosts; i++)
+            job->details->num_tasks += resources->tasks_per_node ? resources->tasks_per_node[i] : 1;
+    }
+    build_job_resources_cpu_array(resources);
+}
+
+static void log_fill(const job_record_t *job, uint32_t before, bool is_limited)
+{
+    char words[SNUG_DECISION_SIZE];
+    struct snug_text text = snug_text_over(words, sizeof(words));
+
+    snug_say_action(&text, "fill", SNUG_MODE_ENFORCE);
+    snug_text_add(&text, " cpus=%u asked=%u", job->total_cpus, before);
+    snug_say_reason(&text, "a cap of 1 leaves the other cores to it%s",
+                    is_limited ? ", as far as its limits allow" : "");
+    log_decision(job, words);
+}
+
+void fill_nodes(const struct attempt *attempt)
+{
+    job_record_t *const job = attempt->job;
+    job_resources_t *const resources = job->job_resrcs;
+    const uint32_t before = job->total_cpus;
+    const node_record_t *node;
+    uint32_t spare = 0;
+    uint32_t count = 0;
+
+    if (!attempt->cluster->has_caps || attempt->shape.demand.whole_node)
+        return;
+
+    struct place *places = xcalloc(resources->nhosts, sizeof(*places));
+
+    for (int i = 0; (node = next_node_in(resources->node_bitmap, &i)); i++, count++) {
+        places[count] = survey_place(attempt, node, count);
+        spare += places[count].most_extra;
+    }
+    if (spare) {
+        const uint32_t cores = cores_within_limits(job, places, spare);
+
+        job->cpu_cnt = job->total_cpus = share_out(job, places, cores);
+        resources->ncpus += job->total_cpus - before;
+        for (uint32_t i = 0; i < count; i++)
+            give_cores(resources, places, i);
+        if (cores)
+            keep_task_count(job);
+        log_fill(job, before, cores < spare);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        FREE_NULL_BITMAP(places[i].spare);
+    xfree(places);
+}

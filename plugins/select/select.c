@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The entry points of the wrapper around select/cons_tres. It has the stock plugin's name and id,
+ * so saved jobs do not depend on it. Slurm finds all other entry points in the stock plugin.
+ */
+#include "plugins/controller/policy.h"
+#include "plugins/select/clock.h"
+#include "plugins/select/cluster.h"
+#include "plugins/select/place.h"
+#include "plugins/select/residents.h"
+#include "plugins/select/stock.h"
+#include "plugins/select/waiting.h"
+
+const char plugin_name[] = "Trackable RESources (TRES) Selection plugin, wrapped by snug";
+const char plugin_type[] = "select/cons_tres";
+const uint32_t plugin_id = SELECT_PLUGIN_CONS_TRES;
+const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+int init(void);
+int fini(void);
+int select_p_node_init(void);
+int select_p_reconfigure(void);
+job_test_function select_p_job_test;
+int select_p_job_begin(job_record_t *job);
+int select_p_select_nodeinfo_set(job_record_t *job);
+int select_p_job_expand(job_record_t *from, job_record_t *to);
+
+static bool is_inside_reconfigure;
+
+static void forget_cluster(void)
+{
+    place_forget();
+    residents_forget();
+    cluster_forget();
+}
+
+/* Clients and slurmd may load this file too, so the policy waits for select_p_node_init(). */
+int init(void)
+{
+    const char *const missing = stock_find_entry_points();
+
+    if (missing) {
+        error("snug: Slurm's select/cons_tres has no %s, so snug cannot wrap it", missing);
+        return SLURM_ERROR;
+    }
+    return stock.init();
+}
+
+int fini(void)
+{
+    clock_stop();
+    forget_cluster();
+    policy_release();
+    stock.fini();
+    return SLURM_SUCCESS;
+}
+
+/* Slurm calls this whenever it has read slurm.conf; cons_tres also does, from its reconfigure. */
+int select_p_node_init(void)
+{
+    if (running_in_slurmctld() && !is_inside_reconfigure) {
+        forget_cluster();
+        if (policy_load())
+            forget_all_waits();
+    }
+    return stock.node_init();
+}
+
+/* Called after slurm.conf has been read, and when scontrol has changed partitions or nodes. */
+int select_p_reconfigure(void)
+{
+    forget_cluster();
+    is_inside_reconfigure = true;
+
+    const int result = stock.reconfigure();
+
+    is_inside_reconfigure = false;
+    return result;
+}
+
+int select_p_job_test(job_record_t *job, bitstr_t *nodes, uint32_t min_nodes, uint32_t max_nodes,
+                      uint32_t wanted_nodes, uint16_t mode, list_t *candidates, list_t **preemptees,
+                      JOB_TEST_TAIL_PARAMETERS)
+{
+    const struct job_test_call call = {job,  nodes,      min_nodes,  max_nodes,        wanted_nodes,
+                                       mode, candidates, preemptees, {JOB_TEST_TAIL()}};
+
+    return place_job(&call);
+}
+
+int select_p_job_begin(job_record_t *job)
+{
+    return begin_job(job);
+}
+
+int select_p_select_nodeinfo_set(job_record_t *job)
+{
+    residents_add(job);
+    return stock.nodeinfo_set(job);
+}
+
+int select_p_job_expand(job_record_t *from, job_record_t *to)
+{
+    residents_forget();
+    return stock.job_expand(from, to);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The installed cons_tres, which this plugin wraps and which has the last word on every job. */
+#ifndef SNUG_SELECT_STOCK_H
+#define SNUG_SELECT_STOCK_H
+
+#include "plugins/compat/select.h"
+
+/* The entry points that the wrapper hides from Slurm. */
+struct stock {
+    int (*init)(void);
+    int (*fini)(void);
+    int (*node_init)(void);
+    int (*reconfigure)(void);
+    job_test_function *job_test;
+    int (*job_begin)(job_record_t *job);
+    int (*nodeinfo_set)(job_record_t *job);
+    int (*job_expand)(job_record_t *from, job_record_t *to);
+};
+
+extern struct stock stock;
+
+/* Returns the name of one that is missing, or NULL. */
+const char *stock_find_entry_points(void);
+
+#endif

@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# configure's checks, and what the built plugins export.
+
+load cluster
+
+@test "build: configure stops on a missing, unconfigured or different Slurm source" {
+    cd "$BATS_TEST_TMPDIR"
+    run -1 "$SNUG_ROOT/configure"
+    assert_contains "$output" "give --with-slurm-source=DIR"
+    mkdir -p other/src/slurmctld
+    touch other/src/slurmctld/slurmctld.h
+    run -1 "$SNUG_ROOT/configure" --with-slurm-source=other
+    assert_contains "$output" "has no config.h; run Slurm's ./configure there first"
+    installed=$(slurmctld -V | cut -d' ' -f2)
+    echo "#define SLURM_VERSION_STRING \"${installed}1\"" >other/config.h
+    run -1 "$SNUG_ROOT/configure" --with-slurm-source=other
+    assert_contains "$output" "is Slurm ${installed}1, but Slurm $installed is installed"
+}
+
+@test "build: no second Slurm is installed beside one that is not Debian's" {
+    cd "$BATS_TEST_TMPDIR"
+    install -D /bin/true own/slurmctld
+    # shellcheck source=../../tools/lib/packages.sh
+    source "$SNUG_ROOT/tools/lib/packages.sh"
+    # shellcheck disable=SC2317 # ensure_slurm_packages calls it
+    ensure_packages() { echo "would install $*"; }
+    PATH=$PWD/own:$PATH run -0 ensure_slurm_packages slurmctld
+    assert_contains "$output" "using the Slurm that $PWD/own/slurmctld belongs to"
+    refute_contains "$output" "would install"
+}
+
+@test "build: each plugin binds lazily and exports only what Slurm looks up" {
+    plugins=("$SNUG_BUILD"/lib/*.so)
+    ((${#plugins[@]} >= 3))
+    for plugin in "${plugins[@]}"; do
+        exported=$(nm --dynamic --defined-only --format=just-symbols "$plugin")
+        assert_contains "$exported" plugin_version
+        run -1 grep -Ev '^(init|fini|job_submit|job_modify|(spank_)?plugin_.*|slurm_spank_.*|(select|preempt)_p_.*)$' <<<"$exported"
+        refute_contains "$(readelf --dynamic "$plugin")" NOW
+    done
+}
+
+@test "build: the demo shows plain Slurm and snug side by side" {
+    SNUG_IS_BUILT=1 run -0 "$SNUG_ROOT/tools/demo" layout
+    [[ $output =~ sbatch\ -n\ 13\ +8\+5\ +7\+6 ]]
+    assert_contains "$output" 'action=layout tasks=13 nodes=2 split=7,6'
+}
