@@ -24,6 +24,7 @@ include common/Makefile.inc
 include plugins/controller/Makefile.inc
 include plugins/job_submit/Makefile.inc
 include plugins/select/Makefile.inc
+include plugins/preempt/Makefile.inc
 include plugins/spank/Makefile.inc
 include tools/Makefile.inc
 include etc/Makefile.inc

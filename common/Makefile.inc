@@ -19,7 +19,10 @@ libsnug_a_SOURCES = \
 	common/note.c common/note.h \
 	common/options.c common/options.h \
 	common/room.c common/room.h \
+	common/suspension.c common/suspension.h \
 	common/text.c common/text.h \
 	common/value.c common/value.h \
 	common/victims/ledger.c common/victims/ledger.h \
+	common/victims/search.c common/victims/search.h \
+	common/victims/tidy.c common/victims/tidy.h \
 	common/victims/victims.c common/victims/victims.h

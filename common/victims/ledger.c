@@ -45,8 +45,8 @@ static void tally(struct ledger *ledger, uint32_t site, int sign)
     ledger->all_room += (uint64_t)sign * account->room;
     if (account->room)
         ledger->all_gres += (uint64_t)sign * account->supply.gres;
-    else if (ledger->preemption->sites[site].is_required)
-        ledger->required_without_room += (uint32_t)sign;
+    if (account->room < ledger->preemption->sites[site].least_room)
+        ledger->sites_short_of_room += (uint32_t)sign;
 }
 
 static void list_tenants(struct ledger *ledger)
@@ -60,7 +60,7 @@ static void list_tenants(struct ledger *ledger)
             const struct snug_holding *const holding = &candidate->holdings[j];
             struct account *const account = &ledger->accounts[holding->site];
 
-            if (holding->cap != SNUG_UNLIMITED) {
+            if (holding->cap != SNUG_UNLIMITED && !holding->has_yielded) {
                 *next = (struct tenant){account->tenants, i, holding->cap};
                 account->tenants = next++;
             }
@@ -140,7 +140,7 @@ void ledger_set(struct ledger *ledger, uint32_t candidate, bool taken)
         struct account *const account = &ledger->accounts[holding->site];
 
         tally(ledger, holding->site, -1);
-        account->jobs -= (uint32_t)sign;
+        account->jobs -= (uint32_t)sign * !holding->has_yielded;
         account->supply.cores += (uint32_t)sign * holding->cores_freed;
         account->supply.gres += (uint64_t)sign * holding->gres_freed;
         if (account->supply.memory != SNUG_MEMORY_NOT_SCHEDULED)
@@ -152,6 +152,11 @@ void ledger_set(struct ledger *ledger, uint32_t candidate, bool taken)
         account->room = room_at(ledger, holding->site);
         tally(ledger, holding->site, 1);
     }
+}
+
+uint32_t ledger_room(const struct ledger *ledger, uint32_t site)
+{
+    return ledger->accounts[site].room;
 }
 
 static uint64_t room_of_roomiest(const struct ledger *ledger, uint32_t sites)
@@ -173,7 +178,7 @@ bool ledger_fits(const struct ledger *ledger)
     const uint32_t usable = ledger->preemption->site_count - ledger->sites_with_room[0];
 
     if (ledger->all_room < request->tasks || usable < request->min_nodes ||
-        ledger->required_without_room || ledger->all_gres < ledger->preemption->demand.gres_per_job)
+        ledger->sites_short_of_room || ledger->all_gres < ledger->preemption->demand.gres_per_job)
         return false;
     return !request->max_nodes || usable <= request->max_nodes ||
            room_of_roomiest(ledger, request->max_nodes) >= request->tasks;

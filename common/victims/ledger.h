@@ -14,7 +14,7 @@ struct ledger {
     uint32_t most_room;
     uint64_t all_room;
     uint64_t all_gres;
-    uint32_t required_without_room;
+    uint32_t sites_short_of_room;
     uint64_t effort; /* holdings looked at so far */
 };
 
@@ -26,6 +26,7 @@ void ledger_release(struct ledger *ledger);
 enum snug_verdict ledger_allows(const struct ledger *ledger, uint32_t candidate);
 
 void ledger_set(struct ledger *ledger, uint32_t candidate, bool taken);
+uint32_t ledger_room(const struct ledger *ledger, uint32_t site);
 bool ledger_fits(const struct ledger *ledger);
 
 #endif

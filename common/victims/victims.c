@@ -1,323 +1,73 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The search: greedy passes find a good set, then exchanges or a full enumeration better it. */
 #include "common/victims/victims.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/victims/ledger.h"
+#include "common/minmax.h"
+#include "common/victims/search.h"
+#include "common/victims/tidy.h"
 
-/* This runs under slurmctld's locks, so both kinds of work are bounded. */
-enum { MOST_CONFIRMATIONS = 48, EFFORT_TO_ENUMERATE = 1 << 20, EFFORT_TO_EXCHANGE = 1 << 13 };
-
-/* A candidate that could help. */
-struct option {
-    uint32_t candidate;
-    uint32_t rank;
-    uint32_t level; /* its place in a cost; the highest rank has level 0 */
+/* Enough to tell whether two sets cost the same. */
+struct totals {
     uint64_t cores;
+    uint64_t cores_by_rank;
     uint64_t memory;
+    uint64_t jobs;
+    uint64_t top_rank;
 };
 
-struct search {
-    const struct snug_preemption *preemption;
-    struct ledger ledger;
-    struct option *options;
-    uint32_t count;
-    uint32_t *trail; /* options, in the order in which a pass took them */
-    uint32_t cost_length;
-    uint64_t *cost; /* of what is taken: cores by level, then memory, then jobs */
-    uint64_t *best_cost;
-    bool *best;
-    bool has_best;
-    bool confirms;
-    uint32_t confirmations;
-    enum snug_verdict obstacle;
-};
-
-static int compare(uint64_t first, uint64_t second)
+static struct totals totals_of(const struct snug_preemption *preemption, const bool *chosen)
 {
-    return (first > second) - (first < second);
-}
-
-static int cheapest_first(const void *first, const void *second)
-{
-    const struct option *const a = first;
-    const struct option *const b = second;
-
-    if (a->rank != b->rank)
-        return compare(a->rank, b->rank);
-    if (a->cores != b->cores)
-        return compare(a->cores, b->cores);
-    return a->memory != b->memory ? compare(a->memory, b->memory)
-                                  : compare(a->candidate, b->candidate);
-}
-
-/* Where a budget binds, small jobs can use it up before they have freed enough. */
-static int leanest_first(const void *first, const void *second)
-{
-    const struct option *const a = first;
-    const struct option *const b = second;
-    const int by_memory_a_core = compare(a->memory * b->cores, b->memory * a->cores);
-
-    if (by_memory_a_core)
-        return by_memory_a_core;
-    return a->cores != b->cores ? compare(b->cores, a->cores) : cheapest_first(first, second);
-}
-
-static bool is_taken(const struct search *search, uint32_t option)
-{
-    return search->ledger.taken[search->options[option].candidate];
-}
-
-static void set(struct search *search, uint32_t index, bool taken)
-{
-    const struct option *const option = &search->options[index];
-    const uint64_t sign = taken ? 1 : UINT64_MAX;
-
-    if (is_taken(search, index) == taken)
-        return;
-    ledger_set(&search->ledger, option->candidate, taken);
-    search->cost[option->level] += sign * option->cores;
-    search->cost[search->cost_length - 2] += sign * option->memory;
-    search->cost[search->cost_length - 1] += sign;
-}
-
-static void set_all(struct search *search, bool taken)
-{
-    for (uint32_t i = 0; i < search->count; i++)
-        set(search, i, taken);
-}
-
-static bool take_within_budget(struct search *search, uint32_t index)
-{
-    const enum snug_verdict verdict =
-        ledger_allows(&search->ledger, search->options[index].candidate);
-
-    if (verdict == SNUG_VICTIMS_CHOSEN)
-        set(search, index, true);
-    else
-        search->obstacle = verdict;
-    return verdict == SNUG_VICTIMS_CHOSEN;
-}
-
-static bool fits(struct search *search)
-{
-    if (!ledger_fits(&search->ledger))
-        return false;
-    return !search->confirms ||
-           (search->confirmations++ < MOST_CONFIRMATIONS &&
-            search->preemption->confirm(search->preemption->context, search->ledger.taken));
-}
-
-static bool beats_best(const struct search *search)
-{
-    for (uint32_t i = 0; search->has_best && i < search->cost_length; i++) {
-        if (search->cost[i] != search->best_cost[i])
-            return search->cost[i] < search->best_cost[i];
-    }
-    return !search->has_best;
-}
-
-static bool keep_if_best(struct search *search)
-{
-    if (!beats_best(search))
-        return false;
-    memcpy(search->best, search->ledger.taken, search->preemption->candidate_count);
-    memcpy(search->best_cost, search->cost, search->cost_length * sizeof(*search->cost));
-    search->has_best = true;
-    return true;
-}
-
-static void set_trail(struct search *search, uint32_t from, uint32_t to, bool taken)
-{
-    while (from < to)
-        set(search, search->trail[from++], taken);
-}
-
-/*
- * Gives back, the last first, each option in that part of the trail that the job can do without.
- * Going by halves needs few confirmations when few of many are necessary.
- */
-/* NOLINTNEXTLINE(misc-no-recursion): each level halves the range. */
-static void prune(struct search *search, uint32_t from, uint32_t to)
-{
-    const uint32_t middle = from + (to - from) / 2;
-
-    set_trail(search, from, to, false);
-    if (from == to || fits(search))
-        return;
-    set_trail(search, from, to, true);
-    if (middle > from) {
-        prune(search, middle, to);
-        prune(search, from, middle);
-    }
-}
-
-/* Takes options in their present order until the job fits, then prunes them. */
-static void greedy_pass(struct search *search)
-{
-    uint32_t taken = 0;
-
-    set_all(search, false);
-    for (uint32_t i = 0; i < search->count; i++) {
-        if (!search->confirms && ledger_fits(&search->ledger))
-            break;
-        if (take_within_budget(search, i))
-            search->trail[taken++] = i;
-    }
-    if (fits(search)) {
-        prune(search, 0, taken);
-        keep_if_best(search);
-    }
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): at most SNUG_EXACT_CANDIDATES deep. */
-static void enumerate(struct search *search, uint32_t first, uint64_t most_effort)
-{
-    for (uint32_t i = first; i < search->count && search->ledger.effort < most_effort; i++) {
-        if (!take_within_budget(search, i))
-            continue;
-        if (beats_best(search) && !(fits(search) && keep_if_best(search)))
-            enumerate(search, i + 1, most_effort);
-        set(search, i, false);
-    }
-}
-
-static uint32_t take_best(struct search *search)
-{
-    uint32_t length = 0;
-
-    for (uint32_t i = 0; i < search->count; i++) {
-        set(search, i, search->best[search->options[i].candidate]);
-        if (is_taken(search, i))
-            search->trail[length++] = i;
-    }
-    return length;
-}
-
-/* Tries whether one more victim would spare others that together cost more. */
-static void exchange(struct search *search)
-{
-    const uint64_t most_effort = search->ledger.effort + EFFORT_TO_EXCHANGE;
-    uint32_t length = take_best(search);
-
-    for (uint32_t i = 0; i < search->count && search->ledger.effort < most_effort; i++) {
-        if (is_taken(search, i) || !take_within_budget(search, i))
-            continue;
-        prune(search, 0, length);
-        if (keep_if_best(search)) {
-            length = take_best(search);
-            continue;
-        }
-        set(search, i, false);
-        set_trail(search, 0, length, true);
-    }
-}
-
-static void run_passes(struct search *search)
-{
-    search->has_best = false;
-    greedy_pass(search);
-    if (search->obstacle != SNUG_VICTIMS_TOO_FEW) {
-        qsort(search->options, search->count, sizeof(*search->options), leanest_first);
-        greedy_pass(search);
-        qsort(search->options, search->count, sizeof(*search->options), cheapest_first);
-    }
-    if (search->count <= SNUG_EXACT_CANDIDATES) {
-        set_all(search, false);
-        enumerate(search, 0, search->ledger.effort + EFFORT_TO_ENUMERATE);
-    } else if (search->has_best) {
-        exchange(search);
-    }
-    /* A search that ran out of effort may have kept a set with a victim to spare. */
-    if (search->has_best) {
-        prune(search, 0, take_best(search));
-        keep_if_best(search);
-    }
-}
-
-/* Whether the job would fit if the budgets allowed every option. */
-static bool could_fit(struct search *search)
-{
-    set_all(search, true);
-
-    const bool fitted = fits(search);
-
-    set_all(search, false);
-    return fitted;
-}
-
-static enum snug_verdict find_best(struct search *search)
-{
-    const struct snug_preemption *const preemption = search->preemption;
-
-    if (!could_fit(search))
-        return SNUG_VICTIMS_TOO_FEW;
-    run_passes(search);
-    if (search->has_best && preemption->confirm &&
-        !preemption->confirm(preemption->context, search->best)) {
-        /* The job needs something that the ledger does not count. Ask about each step. */
-        search->confirms = true;
-        if (!could_fit(search))
-            return SNUG_VICTIMS_TOO_FEW;
-        run_passes(search);
-    }
-    return search->has_best ? SNUG_VICTIMS_CHOSEN : search->obstacle;
-}
-
-static void list_options(struct search *search)
-{
-    const struct snug_preemption *const preemption = search->preemption;
-    uint32_t level = 0;
+    struct totals totals = {0};
 
     for (uint32_t i = 0; i < preemption->candidate_count; i++) {
         const struct snug_candidate *const candidate = &preemption->candidates[i];
-        struct option option = {.candidate = i, .rank = candidate->rank};
-        /* A job that leaves gives back its licences too, wherever it runs. */
-        bool could_help = preemption->confirm && !candidate->is_suspended_in_place;
 
+        if (!chosen[i])
+            continue;
+        totals.jobs++;
+        totals.top_rank = snug_max((uint32_t)totals.top_rank, candidate->rank);
         for (uint32_t j = 0; j < candidate->holding_count; j++) {
-            option.cores += candidate->holdings[j].cores;
-            option.memory += candidate->holdings[j].memory;
-            could_help |= preemption->sites[candidate->holdings[j].site].is_usable;
+            totals.cores += candidate->holdings[j].cores;
+            totals.cores_by_rank += (uint64_t)candidate->holdings[j].cores * candidate->rank;
+            totals.memory += candidate->holdings[j].memory;
         }
-        if (could_help)
-            search->options[search->count++] = option;
     }
-    qsort(search->options, search->count, sizeof(*search->options), cheapest_first);
-    for (uint32_t i = search->count; i-- > 0;) {
-        level += i + 1 < search->count && search->options[i].rank != search->options[i + 1].rank;
-        search->options[i].level = level;
+    return totals;
+}
+
+static void prefer_good_layout(const struct snug_preemption *preemption, bool *chosen)
+{
+    const struct totals cheapest = totals_of(preemption, chosen);
+
+    if (cheapest.jobs == 0 || preemption->request.tasks == 1 ||
+        preemption->request.style == SNUG_STYLE_OFF)
+        return;
+
+    struct snug_site *const sites = sites_demanding_layout(preemption, (uint32_t)cheapest.top_rank);
+    bool *const tidier = calloc((size_t)preemption->candidate_count + 1, sizeof(*tidier));
+    struct snug_preemption narrowed = *preemption;
+
+    narrowed.sites = sites;
+    narrowed.confirm = NULL;
+    if (sites && tidier && search_for_victims(&narrowed, tidier) == SNUG_VICTIMS_CHOSEN &&
+        memcmp(tidier, chosen, preemption->candidate_count) != 0) {
+        const struct totals totals = totals_of(preemption, tidier);
+
+        if (memcmp(&totals, &cheapest, sizeof(totals)) == 0 &&
+            (!preemption->confirm || preemption->confirm(preemption->context, tidier)))
+            memcpy(chosen, tidier, preemption->candidate_count);
     }
-    search->cost_length = level + 3;
+    free(tidier);
+    free(sites);
 }
 
 enum snug_verdict snug_choose_victims(const struct snug_preemption *preemption, bool *chosen)
 {
-    const size_t most = (size_t)preemption->candidate_count + 3;
-    struct search search = {
-        .preemption = preemption,
-        .options = calloc(most, sizeof(*search.options)),
-        .trail = calloc(most, sizeof(*search.trail)),
-        .cost = calloc(most, sizeof(*search.cost)),
-        .best_cost = calloc(most, sizeof(*search.best_cost)),
-        .best = chosen,
-        .obstacle = SNUG_VICTIMS_TOO_FEW,
-    };
-    enum snug_verdict verdict = SNUG_VICTIMS_OUT_OF_MEMORY;
+    const enum snug_verdict verdict = search_for_victims(preemption, chosen);
 
-    if (ledger_open(&search.ledger, preemption) && search.options && search.trail && search.cost &&
-        search.best_cost) {
-        list_options(&search);
-        verdict = find_best(&search);
-    }
-    if (verdict != SNUG_VICTIMS_CHOSEN)
-        memset(chosen, 0, preemption->candidate_count);
-    ledger_release(&search.ledger);
-    free(search.options);
-    free(search.trail);
-    free(search.cost);
-    free(search.best_cost);
+    if (verdict == SNUG_VICTIMS_CHOSEN)
+        prefer_good_layout(preemption, chosen);
     return verdict;
 }

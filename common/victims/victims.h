@@ -3,7 +3,8 @@
  * Chooses the jobs to displace so that another can start. Lowest rank first: it stops as few cores
  * as it can of the highest rank, then of the next. Then come the least memory and the fewest jobs.
  * No victim is unnecessary. Among up to SNUG_EXACT_CANDIDATES that matter, the choice is the best
- * there is; among more it is the best of a bounded search.
+ * there is; among more it is the best of a bounded search. Of two equal choices it prefers the one
+ * that gives the preemptor its layout.
  */
 #ifndef SNUG_VICTIMS_H
 #define SNUG_VICTIMS_H
@@ -17,7 +18,7 @@
 struct snug_site {
     struct snug_supply supply;
     bool is_usable;
-    bool is_required;
+    uint32_t least_room;       /* tasks that must fit here; 1 for a node that the job names */
     uint32_t jobs;             /* that count against a cap, the candidates among them */
     uint32_t cap;              /* the tightest of the preemptor's and the non-candidates' */
     uint64_t memory_budget;    /* what further suspended jobs may hold */
@@ -28,6 +29,7 @@ struct snug_site {
 struct snug_holding {
     uint32_t site;
     uint32_t cap;
+    bool has_yielded; /* it is not among the site's jobs, being suspended already */
     uint32_t cores;
     uint64_t memory;
     uint32_t cores_freed;

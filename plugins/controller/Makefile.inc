@@ -10,6 +10,7 @@ libcontroller_a_SOURCES = \
 	plugins/controller/job_view.c plugins/controller/job_view.h \
 	plugins/controller/node_view.c plugins/controller/node_view.h \
 	plugins/controller/policy.c plugins/controller/policy.h \
+	plugins/controller/preemption.c plugins/controller/preemption.h \
 	plugins/controller/report.c plugins/controller/report.h \
 	plugins/controller/user_options.c plugins/controller/user_options.h
 

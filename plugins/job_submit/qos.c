@@ -28,3 +28,31 @@ char *usual_qos(const job_desc_msg_t *request, const part_record_t *partition)
     assoc_mgr_unlock(&read_locks);
     return name;
 }
+
+static bool has_qos(bitstr_t *set, uint32_t id)
+{
+    return set && id < bit_size(set) && bit_test(set, id);
+}
+
+bool may_use_qos(const job_desc_msg_t *request, const part_record_t *partition, const char *name)
+{
+    char *own_name = xstrdup(name);
+    slurmdb_qos_rec_t wanted = {.name = own_name};
+    slurmdb_qos_rec_t *qos = NULL;
+
+    assoc_mgr_lock(&read_locks);
+
+    const slurmdb_assoc_rec_t *const association = find_association(request, partition);
+
+    assoc_mgr_fill_in_qos(acct_db_conn, &wanted, accounting_enforce, &qos, true);
+
+    const bool allowed =
+        qos && association && association->usage &&
+        has_qos(association->usage->valid_qos, qos->id) &&
+        (partition->allow_qos_bitstr ? has_qos(partition->allow_qos_bitstr, qos->id)
+                                     : !has_qos(partition->deny_qos_bitstr, qos->id));
+
+    assoc_mgr_unlock(&read_locks);
+    xfree(own_name);
+    return allowed;
+}

@@ -8,4 +8,7 @@
 /* The QOS that Slurm gives this submission if it names none, for xfree(). NULL if there is none. */
 char *usual_qos(const job_desc_msg_t *request, const part_record_t *partition);
 
+/* Whether the user's association and the partition both allow this QOS, which must exist. */
+bool may_use_qos(const job_desc_msg_t *request, const part_record_t *partition, const char *name);
+
 #endif

@@ -55,6 +55,37 @@ static bool has_qos_lines(const struct snug_conf *conf)
     return false;
 }
 
+/* A job has one QOS for all its partitions, so they must agree on it. */
+static void apply_default_qos(const struct submission *submission)
+{
+    const char *agreed = NULL;
+    enum snug_mode mode = SNUG_MODE_ENFORCE;
+
+    for (uint32_t i = 0; i < submission->partition_count; i++) {
+        const part_record_t *const partition = submission->partitions[i];
+        const struct snug_settings settings =
+            snug_conf_for_job(policy_in_force(), partition->name, NULL);
+
+        if (!settings.default_qos || settings.mode == SNUG_MODE_OFF ||
+            (agreed && xstrcasecmp(agreed, settings.default_qos) != 0) ||
+            !may_use_qos(submission->request, partition, settings.default_qos))
+            return;
+        agreed = settings.default_qos;
+        mode = MAX(mode, settings.mode);
+    }
+    if (!agreed)
+        return;
+
+    char words[SNUG_DECISION_SIZE];
+    struct snug_text text = snug_text_over(words, sizeof(words));
+
+    snug_text_add(&text, " qos=%s", agreed);
+    snug_say_reason(&text, "DefaultQOS of partition %s", submission->partitions[0]->name);
+    submission_log(submission, "qos", mode, words);
+    if (mode == SNUG_MODE_ENFORCE)
+        submission->request->qos = xstrdup(agreed);
+}
+
 bool submission_open(struct submission *submission, job_desc_msg_t *request, job_record_t *job,
                      struct snug_error *fault)
 {
@@ -63,6 +94,8 @@ bool submission_open(struct submission *submission, job_desc_msg_t *request, job
         submission->view = view_of_record(job);
     view_apply(&submission->view, request);
     find_partitions(submission);
+    if (!job && !request->qos)
+        apply_default_qos(submission);
 
     if (request->qos && *request->qos)
         submission->qos = xstrdup(request->qos);

@@ -4,6 +4,7 @@
 plugin_PROGRAMS += lib/select_cons_tres.so
 lib_select_cons_tres_so_SOURCES = \
 	plugins/compat/select.c plugins/compat/select.h \
+	plugins/compat/select_signals.c plugins/compat/select_signals.h \
 	plugins/compat/topology.c plugins/compat/topology.h \
 	plugins/select/announce.c plugins/select/announce.h \
 	plugins/select/attempt.c plugins/select/attempt.h \
@@ -11,12 +12,24 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/select/capping.c plugins/select/capping.h \
 	plugins/select/clock.c plugins/select/clock.h \
 	plugins/select/cluster.c plugins/select/cluster.h \
-	plugins/select/displace.c plugins/select/displace.h \
 	plugins/select/estimate.c plugins/select/estimate.h \
 	plugins/select/fill.c plugins/select/fill.h \
 	plugins/select/fit.c plugins/select/fit.h \
 	plugins/select/job_set.c plugins/select/job_set.h \
 	plugins/select/place.c plugins/select/place.h \
+	plugins/select/preempt/as_if.c plugins/select/preempt/as_if.h \
+	plugins/select/preempt/choose.c plugins/select/preempt/choose.h \
+	plugins/select/preempt/delivery.c plugins/select/preempt/delivery.h \
+	plugins/select/preempt/displace.c plugins/select/preempt/displace.h \
+	plugins/select/preempt/holdings.c plugins/select/preempt/holdings.h \
+	plugins/select/preempt/limits.c plugins/select/preempt/limits.h \
+	plugins/select/preempt/obstacles.c plugins/select/preempt/obstacles.h \
+	plugins/select/preempt/paused.c plugins/select/preempt/paused.h \
+	plugins/select/preempt/prospects.c plugins/select/preempt/prospects.h \
+	plugins/select/preempt/protect.c plugins/select/preempt/protect.h \
+	plugins/select/preempt/removals.c plugins/select/preempt/removals.h \
+	plugins/select/preempt/resume.c plugins/select/preempt/resume.h \
+	plugins/select/preempt/suspend.c plugins/select/preempt/suspend.h \
 	plugins/select/residents.c plugins/select/residents.h \
 	plugins/select/select.c \
 	plugins/select/spread.c plugins/select/spread.h \

@@ -2,6 +2,8 @@
 #include "plugins/select/attempt.h"
 
 #include "plugins/controller/job_view.h"
+#include "plugins/controller/preemption.h"
+#include "plugins/select/preempt/limits.h"
 #include "plugins/select/stock.h"
 
 static int note_gres(void *item, void *argument)
@@ -38,6 +40,7 @@ void attempt_open(struct attempt *attempt, const struct job_test_call *call)
         .job = job,
         .cluster = cluster_get(),
         .now = time(NULL),
+        .refusal = SLURM_ERROR,
         .consumables = consumables_in(job->part_ptr),
         .offered = bit_copy(call->nodes),
         .excluded = reserved_cores(call),
@@ -53,12 +56,22 @@ void attempt_open(struct attempt *attempt, const struct job_test_call *call)
     attempt->left_alone = snug_left_alone_because(&attempt->shape);
     if (job->gres_list_req)
         list_for_each(job->gres_list_req, note_gres, attempt);
+    if (attempt->settings.mode == SNUG_MODE_ENFORCE && job->qos_ptr &&
+        job->qos_ptr->preempt_bitstr && bit_ffs(job->qos_ptr->preempt_bitstr) >= 0 &&
+        snug_preempts())
+        attempt->may_preempt_on = nodes_open_to_preemptor(job->qos_ptr);
 }
 
 void attempt_close(struct attempt *attempt)
 {
     FREE_NULL_BITMAP(attempt->offered);
     free_core_array(&attempt->excluded);
+    job_set_clear(&attempt->yielding);
+}
+
+bool may_preempt_on(const struct attempt *attempt, const node_record_t *node)
+{
+    return !attempt->may_preempt_on || bit_test(attempt->may_preempt_on, node->index);
 }
 
 static struct job_test_call call_for(const struct attempt *attempt, const struct trial *trial)

@@ -8,6 +8,7 @@
 #include "plugins/controller/node_view.h"
 #include "plugins/controller/user_options.h"
 #include "plugins/select/cluster.h"
+#include "plugins/select/job_set.h"
 
 struct attempt {
     struct job_test_call call;
@@ -21,13 +22,19 @@ struct attempt {
     uint16_t consumables;
     struct gres_kind gres; /* the first that the job asks for */
     bool wants_gpus;
-    bitstr_t *offered;   /* the nodes that Slurm offered; call.nodes gets the answer */
-    bitstr_t **excluded; /* the cores that the job may not have, by node; or NULL */
-    const char *reason;  /* for the layout found; NULL if it is Slurm's own */
+    bitstr_t *offered;        /* the nodes that Slurm offered; call.nodes gets the answer */
+    bitstr_t **excluded;      /* the cores that the job may not have, by node; or NULL */
+    bitstr_t *may_preempt_on; /* NULL unless snug preempts for this job; not the attempt's */
+    struct job_set yielding;  /* suspended jobs whose place it may take */
+    int refusal;              /* cons_tres's status, from which Slurm takes the reason for a wait */
+    const char *reason;       /* for the layout found; NULL if it is Slurm's own */
 };
 
 void attempt_open(struct attempt *attempt, const struct job_test_call *call);
 void attempt_close(struct attempt *attempt);
+
+/* Under Slurm's own preempt plugins, everywhere. */
+bool may_preempt_on(const struct attempt *attempt, const node_record_t *node);
 
 /* One call of cons_tres. Whatever is 0 or NULL here is as in the attempt. */
 struct trial {

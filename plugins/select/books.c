@@ -11,7 +11,7 @@ struct usage {
 };
 
 /* Clears the busy cores in `free_cores`, if that is given. */
-static struct usage read_usage(const struct attempt *attempt, uint32_t node, bitstr_t *free_cores)
+static struct usage read_usage(const part_record_t *partition, uint32_t node, bitstr_t *free_cores)
 {
     struct usage usage = {0};
 
@@ -25,7 +25,7 @@ static struct usage read_usage(const struct attempt *attempt, uint32_t node, bit
                 continue;
             usage.maps++;
             usage.cores += cores;
-            usage.partitions_cores += books->part_ptr == attempt->job->part_ptr ? cores : 0;
+            usage.partitions_cores += books->part_ptr == partition ? cores : 0;
             if (free_cores)
                 bit_and_not(free_cores, busy);
         }
@@ -46,7 +46,7 @@ bitstr_t *free_core_map(const struct attempt *attempt, const node_record_t *node
     bitstr_t *const cores = bit_alloc(node->tot_cores);
 
     bit_set_all(cores);
-    read_usage(attempt, node->index, cores);
+    read_usage(attempt->job->part_ptr, node->index, cores);
     if (attempt->excluded && attempt->excluded[node->index])
         bit_and_not(cores, attempt->excluded[node->index]);
     if (node->node_spec_bitmap)
@@ -68,7 +68,7 @@ static bool needs_a_map(const struct attempt *attempt, const node_record_t *node
 
 struct snug_supply free_supply(const struct attempt *attempt, const node_record_t *node)
 {
-    const struct usage usage = read_usage(attempt, node->index, NULL);
+    const struct usage usage = read_usage(attempt->job->part_ptr, node->index, NULL);
     struct snug_supply supply =
         idle_supply(node, attempt->job->part_ptr, attempt->consumables, (struct gres_kind){0});
 
@@ -91,6 +91,18 @@ struct snug_supply free_supply(const struct attempt *attempt, const node_record_
         supply.memory = snug_left(supply.memory, select_node_usage[node->index].alloc_memory);
     supply.gres = count_gres(node, attempt->gres, true);
     return supply;
+}
+
+bool are_cores_busy(const node_record_t *node, bitstr_t *cores)
+{
+    bitstr_t *free_ones = bit_copy(cores);
+
+    read_usage(NULL, node->index, free_ones);
+
+    const bool are_busy = !bit_equal(free_ones, cores);
+
+    FREE_NULL_BITMAP(free_ones);
+    return are_busy;
 }
 
 bitstr_t *job_core_map(job_resources_t *resources, uint32_t place, const node_record_t *node)

@@ -19,13 +19,17 @@ uint32_t residents_cap(const struct attempt *attempt, const struct resident *res
                                                                                : SNUG_UNLIMITED;
 }
 
-static bool counts(const struct resident *resident, struct job_set *absent)
+static bool counts(const struct attempt *attempt, const node_record_t *node,
+                   const struct resident *resident, const struct job_set *absent)
 {
-    return !absent || !job_set_has(absent, resident->job_id);
+    const bool is_away = (absent && job_set_has(absent, resident->job_id)) ||
+                         job_set_has(&attempt->yielding, resident->job_id);
+
+    return !is_away || !may_preempt_on(attempt, node);
 }
 
 struct occupancy occupancy_of(const struct attempt *attempt, const node_record_t *node,
-                              struct job_set *absent)
+                              const struct job_set *absent)
 {
     struct occupancy occupancy = {.cap = own_cap(attempt, node)};
     uint32_t count;
@@ -35,7 +39,7 @@ struct occupancy occupancy_of(const struct attempt *attempt, const node_record_t
     if (attempt->call.mode == SELECT_MODE_RUN_NOW)
         occupancy.jobs = node->comp_job_cnt;
     for (uint32_t i = 0; i < count; i++) {
-        if (counts(&residents[i], absent)) {
+        if (counts(attempt, node, &residents[i], absent)) {
             occupancy.jobs++;
             occupancy.cap = snug_min(occupancy.cap, residents_cap(attempt, &residents[i]));
         }
@@ -43,7 +47,7 @@ struct occupancy occupancy_of(const struct attempt *attempt, const node_record_t
     return occupancy;
 }
 
-bitstr_t *open_nodes(const struct attempt *attempt, struct job_set *absent)
+bitstr_t *open_nodes(const struct attempt *attempt, const struct job_set *absent)
 {
     bitstr_t *const open = bit_copy(attempt->offered);
     const node_record_t *node;
@@ -58,7 +62,7 @@ bitstr_t *open_nodes(const struct attempt *attempt, struct job_set *absent)
 }
 
 time_t node_opens_at(const struct attempt *attempt, const node_record_t *node,
-                     struct job_set *absent)
+                     const struct job_set *absent)
 {
     uint32_t count;
     const struct resident *const residents = residents_on(node, &count);
@@ -68,7 +72,7 @@ time_t node_opens_at(const struct attempt *attempt, const node_record_t *node,
     for (uint32_t i = 0; i < count; i++) {
         const job_record_t *const job = find_job_record(residents[i].job_id);
 
-        if (!job || !counts(&residents[i], absent))
+        if (!job || !counts(attempt, node, &residents[i], absent))
             continue;
 
         /* A suspended job's end_time dates from before its clock stopped. */

@@ -11,7 +11,7 @@
 uint32_t own_cap(const struct attempt *attempt, const node_record_t *node);
 uint32_t residents_cap(const struct attempt *attempt, const struct resident *resident);
 
-/* In all of these, the jobs in `absent` do not count. It may be NULL. */
+/* In all of these, the attempt's yielding jobs and those in `absent`, or NULL, do not count. */
 
 struct occupancy {
     uint32_t jobs;
@@ -19,14 +19,14 @@ struct occupancy {
 };
 
 struct occupancy occupancy_of(const struct attempt *attempt, const node_record_t *node,
-                              struct job_set *absent);
+                              const struct job_set *absent);
 
 /* The offered nodes that the job may join now. The caller frees the map. */
-bitstr_t *open_nodes(const struct attempt *attempt, struct job_set *absent);
+bitstr_t *open_nodes(const struct attempt *attempt, const struct job_set *absent);
 
 /* When a closed node is expected to open. Always after now. */
 time_t node_opens_at(const struct attempt *attempt, const node_record_t *node,
-                     struct job_set *absent);
+                     const struct job_set *absent);
 
 /* Whether caps keep the job from starting anywhere now. Then gives the reason. */
 bool caps_hold_back(const struct attempt *attempt, struct snug_text *reason);

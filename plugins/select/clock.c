@@ -5,61 +5,134 @@
 
 #include "plugins/controller/report.h"
 
+/* Past this many, the latest are dropped: their jobs ask again when the scheduler next tries them.
+ */
+enum { MOST_ALARMS = 256 };
+
+static const long TICK_NANOSECONDS = 500000000;
+
 /* Never held while waiting for slurmctld's locks, whose holders call in here. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static pthread_t thread;
 static bool is_running;
 static bool must_stop;
-static time_t wake_at; /* 0 for never */
+static bool (*tick_function)(void);
+static bool is_ticking;
+static time_t alarms[MOST_ALARMS]; /* the earliest first */
+static size_t alarm_count;
 
-static void wake_scheduler(void)
+/* Returns whether to tick again. */
+static bool do_work(bool ticks, bool wakes_scheduler)
 {
-    const slurmctld_lock_t locks = {.job = WRITE_LOCK};
+    /* What the scheduler takes. lock_slurmctld() takes them in Slurm's order. */
+    const slurmctld_lock_t locks = {READ_LOCK, WRITE_LOCK, WRITE_LOCK, READ_LOCK, READ_LOCK};
 
+    /* Before the locks too: a controller that is shutting down may never give them. */
+    if (!controller_is_in_charge())
+        return ticks;
     lock_slurmctld(locks);
     if (controller_is_in_charge()) {
-        /* Backfill sleeps for as long as no job has changed. */
-        last_job_update = time(NULL);
-        queue_job_scheduler();
+        ticks = ticks && tick_function();
+        if (wakes_scheduler) {
+            /* Backfill sleeps for as long as no job has changed. */
+            last_job_update = time(NULL);
+            queue_job_scheduler();
+        }
     }
     unlock_slurmctld(locks);
+    return ticks;
+}
+
+static void sleep_until_due(void)
+{
+    /* time() lags the precise clock by a few milliseconds. */
+    struct timespec deadline = {.tv_sec = alarms[0], .tv_nsec = TICK_NANOSECONDS / 20};
+
+    if (is_ticking) {
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += deadline.tv_nsec / TICK_NANOSECONDS;
+        deadline.tv_nsec = (deadline.tv_nsec + TICK_NANOSECONDS) % (2 * TICK_NANOSECONDS);
+    }
+    if (is_ticking || alarm_count)
+        pthread_cond_timedwait(&changed, &mutex, &deadline);
+    else
+        pthread_cond_wait(&changed, &mutex);
+}
+
+static bool take_due_alarms(void)
+{
+    const time_t now = time(NULL);
+    size_t due = 0;
+
+    while (due < alarm_count && alarms[due] <= now)
+        due++;
+    alarm_count -= due;
+    memmove(alarms, alarms + due, alarm_count * sizeof(*alarms));
+    return due > 0;
 }
 
 static void *run(void *unused)
 {
     pthread_mutex_lock(&mutex);
     while (!must_stop) {
-        if (!wake_at) {
-            pthread_cond_wait(&changed, &mutex);
-        } else if (time(NULL) < wake_at) {
-            /* time() lags the precise clock by up to a tick. */
-            const struct timespec deadline = {.tv_sec = wake_at, .tv_nsec = 20000000};
+        sleep_until_due();
 
-            pthread_cond_timedwait(&changed, &mutex, &deadline);
-        } else {
-            wake_at = 0;
-            pthread_mutex_unlock(&mutex);
-            wake_scheduler();
-            pthread_mutex_lock(&mutex);
-        }
+        const bool wakes_scheduler = take_due_alarms();
+        const bool ticks = is_ticking;
+
+        if (must_stop || !(ticks || wakes_scheduler))
+            continue;
+        is_ticking = false;
+        pthread_mutex_unlock(&mutex);
+
+        const bool ticks_again = do_work(ticks, wakes_scheduler);
+
+        pthread_mutex_lock(&mutex);
+        is_ticking |= ticks_again;
     }
     pthread_mutex_unlock(&mutex);
     return unused;
 }
 
+/* With the mutex held. */
+static void rouse(void)
+{
+    pthread_cond_signal(&changed);
+    if (is_running)
+        return;
+    is_running = pthread_create(&thread, NULL, run, NULL) == 0;
+    if (!is_running)
+        log_internal_error(NULL, "cannot start a thread");
+}
+
 void clock_wake_scheduler_at(time_t when)
 {
+    size_t place = 0;
+
     pthread_mutex_lock(&mutex);
-    if (!wake_at || when < wake_at) {
-        wake_at = when;
-        pthread_cond_signal(&changed);
+    while (place < alarm_count && alarms[place] < when)
+        place++;
+    if (place < MOST_ALARMS && (place == alarm_count || alarms[place] != when)) {
+        alarm_count += alarm_count < MOST_ALARMS;
+        memmove(alarms + place + 1, alarms + place, (alarm_count - place - 1) * sizeof(*alarms));
+        alarms[place] = when;
+        rouse();
     }
-    if (!is_running) {
-        is_running = pthread_create(&thread, NULL, run, NULL) == 0;
-        if (!is_running)
-            log_internal_error(NULL, "cannot start a thread");
-    }
+    pthread_mutex_unlock(&mutex);
+}
+
+void clock_set_tick(bool (*tick)(void))
+{
+    tick_function = tick;
+}
+
+void clock_start_ticking(void)
+{
+    pthread_mutex_lock(&mutex);
+    if (!is_ticking || !is_running)
+        rouse();
+    is_ticking = true;
     pthread_mutex_unlock(&mutex);
 }
 

@@ -8,8 +8,10 @@
 
 #include <stdlib.h>
 
+#include "common/minmax.h"
+#include "plugins/controller/preemption.h"
 #include "plugins/select/capping.h"
-#include "plugins/select/fit.h"
+#include "plugins/select/preempt/protect.h"
 
 /* Each is a simulation in cons_tres. Fewer tries can only make an estimate later, never too early.
  */
@@ -26,6 +28,7 @@ struct forecast {
     bitstr_t *open;
     struct opening *openings; /* of the closed nodes, the earliest first */
     uint32_t count;
+    bool waits_for_suspended;
     bitstr_t *best_nodes; /* NULL until there is an answer */
     time_t best_start;
 };
@@ -38,7 +41,7 @@ static int earliest_first(const void *first, const void *second)
     return a->at != b->at ? (a->at > b->at) - (a->at < b->at) : a->node - b->node;
 }
 
-static void list_openings(struct forecast *forecast, struct job_set *absent)
+static void list_openings(struct forecast *forecast, const struct job_set *absent)
 {
     const struct attempt *const attempt = forecast->attempt;
     const int closed = bit_set_count(attempt->offered) - bit_set_count(forecast->open);
@@ -115,6 +118,11 @@ static bool try_with(struct forecast *forecast, uint32_t opened, time_t not_befo
             start = MAX(start, forecast->openings[i].at);
     }
     start = MAX(start, cores_free_at);
+    if (forecast->waits_for_suspended) {
+        const time_t all_ended = protected_until(attempt, attempt->call.nodes);
+
+        start = MAX(start, all_ended);
+    }
     if (!forecast->best_nodes || start < forecast->best_start) {
         FREE_NULL_BITMAP(forecast->best_nodes);
         forecast->best_nodes = bit_copy(attempt->call.nodes);
@@ -125,7 +133,7 @@ static bool try_with(struct forecast *forecast, uint32_t opened, time_t not_befo
 
 static void search(struct forecast *forecast, time_t not_before)
 {
-    uint32_t low = MAX(least_openings(forecast), openings_until(forecast, not_before));
+    uint32_t low = snug_max(least_openings(forecast), openings_until(forecast, not_before));
     uint32_t high = forecast->count;
 
     for (int tries = 1; low <= high && tries <= MOST_TRIES; tries++) {
@@ -140,8 +148,23 @@ static void search(struct forecast *forecast, time_t not_before)
         else
             high = guess - 1;
         if (forecast->best_nodes)
-            high = MIN(high, openings_until(forecast, forecast->best_start - 1));
+            high = snug_min(high, openings_until(forecast, forecast->best_start - 1));
     }
+}
+
+/* Without the cores that are kept for suspended jobs, and with them once those jobs have ended. */
+static void search_either_way(struct forecast *forecast, time_t not_before, bool looks_ahead)
+{
+    struct attempt *const attempt = forecast->attempt;
+
+    search(forecast, not_before);
+    if (!looks_ahead || !protected_job_on(attempt->offered))
+        return;
+    protect_suspended(attempt, PROTECT_NONE);
+    forecast->waits_for_suspended = true;
+    search(forecast, not_before);
+    forecast->waits_for_suspended = false;
+    protect_suspended(attempt, PROTECT_FROM_LOWER);
 }
 
 static void list_preemptable(list_t *candidates, struct job_set *set)
@@ -154,10 +177,14 @@ static void list_preemptable(list_t *candidates, struct job_set *set)
     }
     if (jobs)
         list_iterator_destroy(jobs);
+    job_set_sort(set);
 }
 
-static int forecast_start(struct attempt *attempt, const struct spread *spread, list_t *candidates)
+int estimate_start(struct attempt *attempt, const struct spread *spread)
 {
+    /* If snug's victims could make room, the job would be starting now. */
+    list_t *const candidates = snug_preempts() ? NULL : attempt->call.candidates;
+    const bool looks_ahead = !(attempt->job->bit_flags & TEST_NOW_ONLY);
     const time_t start_before = attempt->job->start_time;
     struct forecast forecast = {.attempt = attempt, .candidates = candidates};
     struct job_set absent = {0};
@@ -166,11 +193,11 @@ static int forecast_start(struct attempt *attempt, const struct spread *spread, 
         list_preemptable(candidates, &absent);
     forecast.open = open_nodes(attempt, &absent);
     list_openings(&forecast, &absent);
-    search(&forecast, 0);
-    if (spread->limit && spread->ends && !(attempt->job->bit_flags & TEST_NOW_ONLY) &&
+    search_either_way(&forecast, 0, looks_ahead);
+    if (spread->limit && spread->ends && looks_ahead &&
         (!forecast.best_nodes || forecast.best_start > spread->ends)) {
         spread_lift(attempt);
-        search(&forecast, spread->ends);
+        search_either_way(&forecast, spread->ends, looks_ahead);
     }
 
     const int result = forecast.best_nodes ? SLURM_SUCCESS : SLURM_ERROR;
@@ -183,13 +210,4 @@ static int forecast_start(struct attempt *attempt, const struct spread *spread, 
     xfree(forecast.openings);
     job_set_clear(&absent);
     return result;
-}
-
-int estimate_start(struct attempt *attempt, const struct spread *spread)
-{
-    bitstr_t *open = open_nodes(attempt, NULL);
-    const bool starts_now = fit_planned(attempt, open);
-
-    FREE_NULL_BITMAP(open);
-    return starts_now ? SLURM_SUCCESS : forecast_start(attempt, spread, attempt->call.candidates);
 }

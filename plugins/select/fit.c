@@ -159,10 +159,12 @@ static bool may_share_cores(const struct attempt *attempt)
 
 int fit_searched(struct attempt *attempt, bitstr_t *nodes, list_t *candidates)
 {
-    const struct trial as_asked = {.nodes = nodes, .candidates = candidates};
+    const struct trial as_asked = {.nodes = nodes, .candidates = candidates, .only_now = true};
     const int result = run_trial(attempt, &as_asked);
 
     attempt->reason = NULL;
+    if (result != SLURM_SUCCESS)
+        attempt->refusal = result;
     if (result != SLURM_SUCCESS || attempt->left_alone ||
         attempt->call.mode != SELECT_MODE_RUN_NOW || may_share_cores(attempt) ||
         (attempt->call.preemptees && *attempt->call.preemptees))
@@ -173,9 +175,4 @@ int fit_searched(struct attempt *attempt, bitstr_t *nodes, list_t *candidates)
                       : attempt->call.min_nodes > 1          ? "node count requested"
                                                              : "fewest nodes";
     return SLURM_SUCCESS;
-}
-
-int fit(struct attempt *attempt, bitstr_t *nodes, list_t *candidates)
-{
-    return fit_planned(attempt, nodes) ? SLURM_SUCCESS : fit_searched(attempt, nodes, candidates);
 }

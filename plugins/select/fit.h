@@ -11,11 +11,9 @@ bool fit_planned(struct attempt *attempt, bitstr_t *nodes);
 
 /*
  * Lets cons_tres search all of `nodes`, which it may preempt `candidates` for. If the job can
- * start now, it is then put on as few nodes as will do, evenly. Returns Slurm's status.
+ * start now, it is then put on as few nodes as will do, evenly. Returns Slurm's status. It never
+ * looks for a later start.
  */
 int fit_searched(struct attempt *attempt, bitstr_t *nodes, list_t *candidates);
-
-/* The first, and failing that the second. */
-int fit(struct attempt *attempt, bitstr_t *nodes, list_t *candidates);
 
 #endif

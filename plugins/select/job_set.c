@@ -10,7 +10,6 @@ void job_set_add_id(struct job_set *set, uint32_t id)
         set->ids = xrecalloc(set->ids, set->capacity, sizeof(*set->ids));
     }
     set->ids[set->count++] = id;
-    set->is_sorted = false;
 }
 
 static int add_component(void *component, void *set)
@@ -35,14 +34,23 @@ static int compare_ids(const void *first, const void *second)
     return (*a > *b) - (*a < *b);
 }
 
-bool job_set_has(struct job_set *set, uint32_t id)
+void job_set_sort(struct job_set *set)
 {
+    uint32_t kept = 0;
+
     if (!set->count)
-        return false;
-    if (!set->is_sorted)
-        qsort(set->ids, set->count, sizeof(*set->ids), compare_ids);
-    set->is_sorted = true;
-    return bsearch(&id, set->ids, set->count, sizeof(*set->ids), compare_ids) != NULL;
+        return;
+    qsort(set->ids, set->count, sizeof(*set->ids), compare_ids);
+    for (uint32_t i = 0; i < set->count; i++) {
+        if (i == 0 || set->ids[i] != set->ids[kept - 1])
+            set->ids[kept++] = set->ids[i];
+    }
+    set->count = kept;
+}
+
+bool job_set_has(const struct job_set *set, uint32_t id)
+{
+    return set->count && bsearch(&id, set->ids, set->count, sizeof(*set->ids), compare_ids) != NULL;
 }
 
 void job_set_clear(struct job_set *set)

@@ -10,14 +10,17 @@ struct job_set {
     uint32_t *ids;
     uint32_t count;
     uint32_t capacity;
-    bool is_sorted;
 };
 
 /* Adds a job, and with the leader of a heterogeneous job all its components. */
 void job_set_add(struct job_set *set, const job_record_t *job);
 void job_set_add_id(struct job_set *set, uint32_t id);
 
-bool job_set_has(struct job_set *set, uint32_t id);
+/* Puts the ids in order, each once. */
+void job_set_sort(struct job_set *set);
+
+/* The set must have been sorted since the last addition. */
+bool job_set_has(const struct job_set *set, uint32_t id);
 void job_set_clear(struct job_set *set);
 
 #endif

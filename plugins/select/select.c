@@ -4,9 +4,16 @@
  * so saved jobs do not depend on it. Slurm finds all other entry points in the stock plugin.
  */
 #include "plugins/controller/policy.h"
+#include "plugins/controller/preemption.h"
 #include "plugins/select/clock.h"
 #include "plugins/select/cluster.h"
 #include "plugins/select/place.h"
+#include "plugins/select/preempt/delivery.h"
+#include "plugins/select/preempt/limits.h"
+#include "plugins/select/preempt/paused.h"
+#include "plugins/select/preempt/removals.h"
+#include "plugins/select/preempt/resume.h"
+#include "plugins/select/preempt/suspend.h"
 #include "plugins/select/residents.h"
 #include "plugins/select/stock.h"
 #include "plugins/select/waiting.h"
@@ -23,14 +30,31 @@ int select_p_reconfigure(void);
 job_test_function select_p_job_test;
 int select_p_job_begin(job_record_t *job);
 int select_p_select_nodeinfo_set(job_record_t *job);
+int select_p_job_fini(job_record_t *job);
+int select_p_job_suspend(job_record_t *job, bool indefinitely);
+int select_p_job_resume(job_record_t *job, bool indefinitely);
 int select_p_job_expand(job_record_t *from, job_record_t *to);
 
 static bool is_inside_reconfigure;
+static bool has_just_taken_over;
+
+static bool tick(void)
+{
+    if (has_just_taken_over)
+        delivery_watch_all_possible_victims();
+    has_just_taken_over = false;
+
+    const bool has_victims = resume_due_jobs();
+
+    return delivery_repeat() || has_victims;
+}
 
 static void forget_cluster(void)
 {
     place_forget();
     residents_forget();
+    paused_forget();
+    limits_forget();
     cluster_forget();
 }
 
@@ -43,6 +67,7 @@ int init(void)
         error("snug: Slurm's select/cons_tres has no %s, so snug cannot wrap it", missing);
         return SLURM_ERROR;
     }
+    clock_set_tick(tick);
     return stock.init();
 }
 
@@ -50,6 +75,8 @@ int fini(void)
 {
     clock_stop();
     forget_cluster();
+    delivery_forget();
+    removals_forget();
     policy_release();
     stock.fini();
     return SLURM_SUCCESS;
@@ -62,6 +89,9 @@ int select_p_node_init(void)
         forget_cluster();
         if (policy_load())
             forget_all_waits();
+        has_just_taken_over |= !controller_is_in_charge();
+        if (snug_preempts())
+            clock_start_ticking();
     }
     return stock.node_init();
 }
@@ -72,7 +102,7 @@ int select_p_reconfigure(void)
     forget_cluster();
     is_inside_reconfigure = true;
 
-    const int result = stock.reconfigure();
+    const int result = book_all_jobs(stock.reconfigure);
 
     is_inside_reconfigure = false;
     return result;
@@ -96,7 +126,23 @@ int select_p_job_begin(job_record_t *job)
 int select_p_select_nodeinfo_set(job_record_t *job)
 {
     residents_add(job);
-    return stock.nodeinfo_set(job);
+    return book_started_job(job);
+}
+
+int select_p_job_fini(job_record_t *job)
+{
+    removals_note_end(job);
+    return stock.job_fini(job);
+}
+
+int select_p_job_suspend(job_record_t *job, bool indefinitely)
+{
+    return on_suspend(job, indefinitely);
+}
+
+int select_p_job_resume(job_record_t *job, bool indefinitely)
+{
+    return on_resume(job, indefinitely);
 }
 
 int select_p_job_expand(job_record_t *from, job_record_t *to)

@@ -19,6 +19,9 @@ const char *stock_find_entry_points(void)
         {"select_p_job_test", &stock.job_test},
         {"select_p_job_begin", &stock.job_begin},
         {"select_p_select_nodeinfo_set", &stock.nodeinfo_set},
+        {"select_p_job_fini", &stock.job_fini},
+        {"select_p_job_suspend", &stock.job_suspend},
+        {"select_p_job_resume", &stock.job_resume},
         {"select_p_job_expand", &stock.job_expand},
     };
 

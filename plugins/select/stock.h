@@ -14,6 +14,9 @@ struct stock {
     job_test_function *job_test;
     int (*job_begin)(job_record_t *job);
     int (*nodeinfo_set)(job_record_t *job);
+    int (*job_fini)(job_record_t *job);
+    int (*job_suspend)(job_record_t *job, bool indefinitely);
+    int (*job_resume)(job_record_t *job, bool indefinitely);
     int (*job_expand)(job_record_t *from, job_record_t *to);
 };
 

@@ -5,6 +5,7 @@
 #include "plugins/controller/report.h"
 #include "plugins/select/capping.h"
 #include "plugins/select/clock.h"
+#include "plugins/select/preempt/obstacles.h"
 
 const char *rule_that_holds_back(struct attempt *attempt, const struct spread *spread,
                                  struct snug_text *reason)
@@ -33,8 +34,9 @@ void explain_wait(struct attempt *attempt, const struct spread *spread)
     if (attempt->call.mode != SELECT_MODE_RUN_NOW && has_reported_wait(attempt->job))
         return;
 
-    const char *const rule = rule_that_holds_back(attempt, spread, &reason);
+    const char *rule = suspension_rule_in_the_way(attempt, &reason);
 
+    rule = rule ? rule : rule_that_holds_back(attempt, spread, &reason);
     if (rule)
         report_wait(attempt->job, rule, words);
 }

@@ -139,3 +139,37 @@ send_unchecked() {
         >"$SNUG_SANDBOX/work/slurm.conf"
     SLURM_CONF=$SNUG_SANDBOX/work/slurm.conf submit "--snug-$1=$2" "${@:3}"
 }
+
+# wait_for_output EXPECTED COMMAND...: waits until the command prints that.
+wait_for_output() {
+    local expected=$1
+    shift
+    prints_it() { [[ $("$@") == "$expected" ]]; }
+    wait_until prints_it "$@" || assert_equal "$("$@")" "$expected"
+}
+
+scheduler_passes() {
+    sdiag | awk '/Total cycles:/ { print $3 }' | xargs
+}
+
+# Returns once both schedulers have had a whole further look at the waiting jobs, so that a test can
+# assert that nothing more happens. Touching a partition sets both off.
+settle() {
+    local main backfill
+    read -r main backfill < <(scheduler_passes)
+    has_passed() {
+        local now_main now_backfill
+        scontrol update PartitionName="$(sinfo --noheader --format=%R | head -n 1)" State=UP
+        read -r now_main now_backfill < <(scheduler_passes)
+        ((now_main > main && now_backfill > backfill))
+    }
+    wait_until has_passed
+}
+
+# change_qos NAME KEY=VALUE... SHOWN: changes a QOS, and waits until the controller shows SHOWN for it.
+change_qos() {
+    local name=$1 shown=${*: -1}
+    sacctmgr -Q -i modify qos "$name" set "${@:2:$#-2}" >/dev/null
+    shows_it() { [[ $(scontrol show assoc_mgr flags=qos qos="$name") == *"$shown"* ]]; }
+    wait_until shows_it
+}

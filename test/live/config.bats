@@ -69,6 +69,7 @@ keeps_the_last_good_policy() {
     cp -r "$(installed lib/snug)" moved
     relocated() { sed "s|[^= ]*/lib/snug|$PWD/moved|" "$(installed "examples/$1")"; }
     relocated slurm.conf | grep -v ^SelectType= >>"$SLURM_CONF"
+    assert_equal "$(grep -c '^PluginDir=.*/moved:\|^JobSubmitPlugins=\|^PreemptType=' "$SLURM_CONF")" 3
     echo "optional $PWD/moved/spank_snug.so" >../etc/plugstack.conf
     cp "$(installed examples/snug.conf)" ../etc/snug.conf
     restart_controller

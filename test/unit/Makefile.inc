@@ -11,6 +11,7 @@ check_PROGRAMS += \
 	test/unit/layout_property_test \
 	test/unit/layout_test \
 	test/unit/note_test \
+	test/unit/suspension_test \
 	test/unit/victims_test \
 	test/unit/text_test \
 	test/unit/value_test

@@ -98,6 +98,20 @@ START_TEST(among_many_jobs_small_ones_do_not_use_up_the_budget)
 }
 END_TEST
 
+START_TEST(of_equal_choices_the_one_with_the_even_layout_is_taken)
+{
+    int freed[3] = {0};
+
+    start(3, 8, 13);
+    for (uint32_t i = 0; i < 24; i++)
+        add_job(1, i % 3, 1, 0);
+    ck_assert(snug_choose_victims(&problem, chosen) == SNUG_VICTIMS_CHOSEN);
+    for (uint32_t i = 0; i < 24; i++)
+        freed[i % 3] += chosen[i];
+    ck_assert(freed[0] == 7 && freed[1] == 6 && freed[2] == 0);
+}
+END_TEST
+
 START_TEST(the_verdict_names_the_obstacle)
 {
     start(1, 4, 4);
@@ -283,6 +297,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_core_costs_one_small_job_of_the_lowest_rank);
     tcase_add_test(tests, among_many_jobs_one_that_is_just_enough_spares_two_smaller);
     tcase_add_test(tests, among_many_jobs_small_ones_do_not_use_up_the_budget);
+    tcase_add_test(tests, of_equal_choices_the_one_with_the_even_layout_is_taken);
     tcase_add_test(tests, the_verdict_names_the_obstacle);
     tcase_add_test(tests, a_need_that_only_slurm_knows_is_found_in_few_questions);
     tcase_add_test(tests, small_cases_equal_brute_force);

@@ -23,13 +23,13 @@ print_help() {
 
 # wait_until COMMAND...: retries until it succeeds. The deadline only ends a wait that has failed.
 wait_until() {
-    local -i deadline=$((SECONDS + ${SNUG_PATIENCE:-60}))
+    local -i deadline=$((SECONDS + ${SNUG_PATIENCE:-60})) tries=0
     until "$@"; do
         if ((SECONDS > deadline)); then
             say "gave up waiting for: $*"
             return 1
         fi
-        sleep 0.05
+        if ((++tries < 8)); then sleep 0.05; else sleep 0.25; fi
     done
 }
 

@@ -62,8 +62,9 @@ cancel() {
 }
 
 cancel_all() {
-    squeue --noheader --states=pending --format=%F | sort -u | xargs -r scancel --state=pending
-    squeue --noheader --format=%A | xargs -r scancel
+    scancel --state=pending
+    scancel --state=suspended
+    scancel --state=running
     wait_until queue_is_empty
 }
 
@@ -96,3 +97,17 @@ cpus_held() {
 controller_log() {
     cat "$SNUG_SANDBOX/log/slurmctld.log"
 }
+
+# states [SQUEUE-OPTION]...: "L1=S L2=R H=PD", by job name in the order of submission.
+states() {
+    squeue --noheader --sort=i --format='%j=%t' "$@" | xargs
+}
+
+# add_qos_levels: low, mid (preempts low) and high (preempts both), for every user of the sandbox.
+add_qos_levels() {
+    sacctmgr -Q -i add qos low Priority=10
+    sacctmgr -Q -i add qos mid Priority=15 Preempt=low
+    sacctmgr -Q -i add qos high Priority=20 Preempt=low,mid
+    sacctmgr -Q -i modify account root set QOS+=low,mid,high DefaultQOS=normal
+    wait_until sbatch --test-only --qos=high --wrap=true 2>/dev/null
+} >/dev/null

@@ -27,7 +27,7 @@ ensure_packages() {
     mkdir -p "$SNUG_BUILD"
     "${as_root[@]}" apt-get -qq update || say "some of apt's sources could not be updated"
     logged "$SNUG_BUILD/apt.log" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get -y --no-install-recommends install "${missing[@]}"
+        apt-get -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}"
 }
 
 # ensure_slurm_packages PACKAGE...: the same for parts of Slurm. A Slurm on PATH that is not

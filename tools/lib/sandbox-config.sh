@@ -53,6 +53,7 @@ snug_settings() {
     [[ -n $plugins ]] || return 0
     echo "PluginDir=$dir/snug/lib:$(sed -n 's/^SLURM_PLUGINDIR = //p' "$SNUG_BUILD/Makefile")"
     [[ ,$plugins, != *,job_submit,* ]] || echo "JobSubmitPlugins=snug"
+    [[ ,$plugins, != *,preempt,* ]] || printf 'PreemptType=preempt/snug\nPreemptMode=REQUEUE\n'
 }
 
 base_settings() {

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/compat/select_signals.h"
+
+#include "plugins/controller/node_view.h"
+#include "src/slurmctld/agent.h"
+
+int change_job_state(const job_record_t *job, uint16_t operation)
+{
+    suspend_msg_t request = {.op = operation, .job_id = job->job_id};
+
+#if SLURM_SINCE(24, 5)
+    return job_suspend(NULL, &request, slurm_conf.slurm_user_id, false, SLURM_PROTOCOL_VERSION);
+#else
+    return job_suspend(&request, slurm_conf.slurm_user_id, -1, false, SLURM_PROTOCOL_VERSION);
+#endif
+}
+
+void repeat_to_nodes(const job_record_t *job, uint16_t operation)
+{
+    if (bit_ffs(job->node_bitmap) < 0)
+        return;
+
+    /* The agent frees all of this. */
+    suspend_int_msg_t *const message = xmalloc(sizeof(*message));
+    agent_arg_t *const delivery = xmalloc(sizeof(*delivery));
+    const node_record_t *node;
+
+    message->job_id = job->job_id;
+    message->op = operation;
+#if !SLURM_SINCE(24, 5)
+    message->job_core_spec = job->details->core_spec;
+#endif
+    delivery->msg_type = REQUEST_SUSPEND_INT;
+    delivery->msg_args = message;
+    delivery->hostlist = hostlist_create(NULL);
+    delivery->protocol_version = SLURM_PROTOCOL_VERSION;
+    for (int i = 0; (node = next_node_in(job->node_bitmap, &i)); i++) {
+        hostlist_push_host(delivery->hostlist, node->name);
+        delivery->node_count++;
+        delivery->protocol_version = MIN(delivery->protocol_version, node->protocol_version);
+#ifdef PACK_FANOUT_ADDRS
+        if (PACK_FANOUT_ADDRS(node))
+            delivery->msg_flags |= SLURM_PACK_ADDRS;
+#endif
+    }
+    set_agent_arg_r_uid(delivery, SLURM_AUTH_UID_ANY);
+    agent_queue_request(delivery);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Who may displace whom, and how, under PreemptType=preempt/snug. Both plugins go by this. */
+#ifndef SNUG_CONTROLLER_PREEMPTION_H
+#define SNUG_CONTROLLER_PREEMPTION_H
+
+#include "common/suspension.h"
+#include "plugins/compat/controller.h"
+
+/* Whether slurm.conf hands preemption to snug. Gang scheduling would resume its victims. */
+bool snug_preempts(void);
+
+/* By QOS alone. */
+bool outranks(const job_record_t *preemptor, const job_record_t *victim);
+
+/* The QOS's own PreemptMode if that is cancel or requeue; else 0, and snug suspends the job. */
+uint16_t own_preempt_mode(const job_record_t *job);
+
+struct snug_suspension_state suspension_state(const job_record_t *job);
+
+/* What shields the job from all preemptors for now, other than Slurm's PreemptExemptTime. */
+struct snug_guard guard_of(const job_record_t *job, const struct snug_settings *settings,
+                           time_t now);
+
+/* Unlike settings_of_job(), without the user's options, which have no say in preemption. */
+struct snug_settings site_settings_of(const job_record_t *job);
+
+#endif

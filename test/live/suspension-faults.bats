@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Suspension when signals are lost, daemons die, and people step in.
+# shellcheck disable=SC2154 # enqueue sets id
+
+load cluster
+load layout
+load suspension
+
+@test "faults: bursts of very short high jobs leave nobody frozen" {
+    start_suspending
+    for name in L1 L2 L3; do launch "$name" -n 2; done
+    for _ in 1 2 3; do
+        for _ in {1..4}; do srun --quiet --qos=high -N 3 -n 6 true; done
+        expect "L1=R L2=R L3=R"
+    done
+    launch H1 -n 6
+    wait_for_output "T T T" kernel_states L1 L2 L3
+    finish H1
+    wait_for_output "S S S" kernel_states L1 L2 L3
+    assert_equal "$(states)" "L1=R L2=R L3=R"
+}
+
+@test "faults: a slurmd that is down at the resume, or at the suspension, is told when it is back" {
+    start_suspending --nodes='n[1-2] CPUs=2' --conf=MessageTimeout=3
+    launch L1 -n 4
+    launch H1 -w n2
+    wait_for_output T kernel_states L1
+    sandbox stop-daemon n1
+    finish H1
+    expect L1=R
+    wait_until eval '! nodes_respond'
+    assert_equal "$(kernel_states L1)" T
+    sandbox start-daemon n1
+    wait_for_output S kernel_states L1
+
+    sandbox stop-daemon n1
+    launch H2 -w n2
+    expect "L1=S H2=R"
+    assert_equal "$(kernel_states L1)" S
+    sandbox start-daemon n1
+    wait_for_output T kernel_states L1
+}
+
+@test "faults: a controller that died before it saved a decision thaws the victim" {
+    start_suspending --nodes='n1 CPUs=2'
+    launch L1 -n 2
+    restart_controller
+    cp -r ../state before
+    launch H1
+    wait_for_output T kernel_states L1
+    sandbox stop-daemon slurmctld KILL
+    cp before/job_state ../state
+    sandbox start-daemon slurmctld
+    expect L1=R
+    wait_for_output S kernel_states L1
+}
+
+@test "faults: a suspension survives reconfigure and restart, and ends while the controller is down" {
+    start_suspending
+    launch L1 -n 6
+    launch H1 --wrap='echo $$ >H1.pid; until [ -e go ]; do sleep 0.1; done'
+    enqueue L2
+    scontrol reconfigure
+    expect_lasting "L1=S H1=R L2=PD"
+    restart_controller
+    expect_lasting "L1=S H1=R L2=PD"
+    sandbox stop-daemon slurmctld
+    touch go
+    sandbox start-daemon slurmctld
+    expect_lasting "L1=R L2=PD"
+    wait_for_output S kernel_states L1
+    assert_books_are_clean
+}
+
+@test "faults: a victim or a preemptor is cancelled, requeued or loses a node" {
+    start_suspending --nodes='n[1-4] CPUs=2'
+    launch L1 -n 2 -w n1
+    launch L2 -n 2 -w n2
+    launch L3 -n 4 --no-kill
+    launch H1 -n 8
+    finish L1
+    scontrol requeuehold "${id[L2]}"
+    expect "L2=PD L3=S H1=R"
+    scontrol update NodeName=n4 State=DOWN Reason=test
+    expect "L2=PD L3=R H1=PD"
+    wait_for_output S kernel_states L3
+    finish H1
+
+    scontrol update JobId="${id[L2]}" StartTime=now
+    scontrol release "${id[L2]}"
+    expect "L2=R L3=R"
+    refute_contains "$(scontrol show job "${id[L2]}")" suspen
+    launch H2 -n 6
+    scontrol requeuehold "${id[H2]}"
+    expect "L2=R L3=R H2=PD"
+    assert_books_are_clean
+}
+
+@test "faults: a person's own suspend, resume and hold" {
+    start_suspending --nodes='n[1-2] CPUs=2'
+    launch L1 -n 2
+    launch L2 -n 2
+    launch H1 -n 4
+    run scontrol resume "${id[L1]}"
+    assert_contains "$output" "Requested nodes are busy"
+    scontrol suspend "${id[L1]}"
+    finish H1
+    expect "L1=S L2=R"
+    scontrol resume "${id[L1]}"
+    expect "L1=R L2=R"
+    assert_logged 'reason="resumed by hand"'
+
+    scontrol suspend "${id[L1]}"
+    launch H2 -n 4
+    scontrol hold "${id[L2]}"
+    finish H2
+    # A held job keeps no cores, or its owner could block them for ever.
+    launch N1 -n 4
+    scontrol release "${id[L2]}"
+    finish N1
+    expect "L1=S L2=R"
+    wait_for_output "T S" kernel_states L1 L2
+    assert_books_are_clean
+}
+
+@test "faults: an MPI job on two nodes goes on to the right answer" {
+    start_suspending --nodes='n[1-2] CPUs=2'
+    mpicc -o sums "$SNUG_ROOT/test/live/mpi_sums.c"
+    write_mpirun
+    enqueue L1 -n 4 --output=answer --wrap='OMPI_MCA_btl=self,tcp OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1 ./mpirun ./sums'
+    wait_until test -s sums.pid
+    launch H1 -n 2
+    wait_for_output T kernel_states sums
+    finish H1
+    expect L1=R
+    touch sums.stop
+    wait_for COMPLETED "${id[L1]}"
+    assert_contains "$(cat answer)" "4 ranks: every sum was right"
+}
