@@ -22,9 +22,9 @@ output_of() {
     assert_contains "$(job_field "$job" tres-alloc)" billing=8
     assert_logged "JobId=$job action=fill cpus=8 asked=1 "
     restart_controller
-    assert_equal "$(sinfo --noheader --nodes=n1 --format=%C -p all)" 8/0/0/8
+    assert_equal "$(sinfo --noheader --format=%C -p all)" 8/24/0/32
     cancel "$job"
-    wait_for_output 0/8/0/8 sinfo --noheader --nodes=n1 --format=%C -p all
+    wait_for_output 0/32/0/32 sinfo --noheader --format=%C -p all
 
     write_mpirun
     # shellcheck disable=SC2016 # for the job's shell
