@@ -29,3 +29,4 @@ include plugins/spank/Makefile.inc
 include tools/Makefile.inc
 include etc/Makefile.inc
 include test/unit/Makefile.inc
+include test/bench/Makefile.inc

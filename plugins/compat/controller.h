@@ -49,6 +49,7 @@ typedef struct listIterator list_itr_t;
 #pragma weak accounting_enforce
 #pragma weak acct_db_conn
 #pragma weak cg_node_bitmap
+#pragma weak cloud_dns
 #pragma weak default_part_loc
 #pragma weak job_list
 #pragma weak last_job_update

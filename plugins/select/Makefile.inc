@@ -8,6 +8,7 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/compat/topology.c plugins/compat/topology.h \
 	plugins/select/announce.c plugins/select/announce.h \
 	plugins/select/attempt.c plugins/select/attempt.h \
+	plugins/select/audit.c plugins/select/audit.h \
 	plugins/select/books.c plugins/select/books.h \
 	plugins/select/capping.c plugins/select/capping.h \
 	plugins/select/clock.c plugins/select/clock.h \

@@ -93,16 +93,14 @@ struct snug_supply free_supply(const struct attempt *attempt, const node_record_
     return supply;
 }
 
-bool are_cores_busy(const node_record_t *node, bitstr_t *cores)
+bitstr_t *busy_core_map(const node_record_t *node)
 {
-    bitstr_t *free_ones = bit_copy(cores);
+    bitstr_t *const cores = bit_alloc(node->tot_cores);
 
-    read_usage(NULL, node->index, free_ones);
-
-    const bool are_busy = !bit_equal(free_ones, cores);
-
-    FREE_NULL_BITMAP(free_ones);
-    return are_busy;
+    bit_set_all(cores);
+    read_usage(NULL, node->index, cores);
+    bit_not(cores);
+    return cores;
 }
 
 bitstr_t *job_core_map(job_resources_t *resources, uint32_t place, const node_record_t *node)

@@ -11,8 +11,8 @@ bitstr_t *free_core_map(const struct attempt *attempt, const node_record_t *node
 /* The same as a count, with the memory and the GRES. */
 struct snug_supply free_supply(const struct attempt *attempt, const node_record_t *node);
 
-/* Whether a running job has any of these cores. */
-bool are_cores_busy(const node_record_t *node, bitstr_t *cores);
+/* The cores that running jobs have. The caller frees the map. */
+bitstr_t *busy_core_map(const node_record_t *node);
 
 /* A job's cores on the node at `place` among its own, as a map of that node's. The caller frees it.
  */

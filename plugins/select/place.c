@@ -5,6 +5,7 @@
 #include "plugins/controller/preemption.h"
 #include "plugins/controller/report.h"
 #include "plugins/select/announce.h"
+#include "plugins/select/audit.h"
 #include "plugins/select/capping.h"
 #include "plugins/select/estimate.h"
 #include "plugins/select/fill.h"
@@ -107,6 +108,7 @@ int place_job(const struct job_test_call *call)
 
     place_forget();
     attempt_open(&attempt, call);
+    audit_if_asked(&attempt);
 
     const bool is_advised =
         attempt.settings.mode == SNUG_MODE_ADVISE && call->mode == SELECT_MODE_RUN_NOW;

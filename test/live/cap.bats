@@ -229,7 +229,7 @@ preempts_past_the_cap() {
     for ((i = 0; i < 60; i++)); do
         cap=${caps[RANDOM % 6]} size=${sizes[RANDOM % 8]} tenths=$((RANDOM % 8))
         submit -J "$cap" --snug-jobs-per-node="$cap" "$size" --time=1 --wrap="sleep 0.$tenths" >/dev/null
-        ((i != 20)) || scontrol reconfigure
+        ((i != 20)) || reconfigure
         ((i != 40)) || restart_controller
         check >>seen
     done

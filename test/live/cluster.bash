@@ -9,6 +9,8 @@ source "$SNUG_ROOT/tools/lib/jobs.sh"
 
 # A test that is run from a sandbox's shell must leave that sandbox alone.
 unset SNUG_SANDBOX
+# Has the select plugin check its index against a recount before every decision.
+export SNUG_AUDIT=1
 
 sandbox() {
     "$SNUG_ROOT/tools/sandbox" "$@"
@@ -79,11 +81,20 @@ nodes_respond() {
     silent=$(sinfo --noheader --states=unknown,no_respond --format=%N) && [[ -z $silent ]]
 }
 
+# Newer releases answer first, and read their configuration afterwards.
+reconfigure() {
+    local readings
+    readings=$(count_logged 'read_slurm_conf: ')
+    has_read_it() { (($(count_logged 'read_slurm_conf: ') > readings)); }
+    scontrol reconfigure
+    wait_until has_read_it
+    wait_until nodes_respond
+}
+
 # reconfigure_with LINE...: makes these lines snug.conf, and has the controller read it.
 reconfigure_with() {
     printf '%s\n' "$@" >"$SNUG_SANDBOX/etc/snug.conf"
-    scontrol reconfigure
-    wait_until nodes_respond
+    reconfigure
 }
 
 # as_user COMMAND...: as an ordinary user, which is `nobody` when the tests run as root.

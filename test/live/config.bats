@@ -45,15 +45,14 @@ keeps_the_last_good_policy() {
 @test "config: an edit counts only from the next reconfigure, and a removed file means defaults" {
     config_file snug.conf Mode=advise
     start_cluster
-    scontrol reconfigure
+    reconfigure
     echo Mode=off >../etc/snug.conf
     scontrol update PartitionName=all MaxTime=600
     assert_layout 8+5 -n 13
     assert_logged 'action=rewrite mode=advise'
     assert_logged 'action=layout mode=advise'
     rm ../etc/snug.conf
-    scontrol reconfigure
-    wait_until nodes_respond
+    reconfigure
     assert_layout 7+6 -n 13
 }
 

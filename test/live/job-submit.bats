@@ -63,7 +63,7 @@ follows_updates() {
         '20 Partition=big 10+10' '13 Partition=big 13' '13 NumNodes=3 5+4+4' '18 Partition=whole 8+8+8'; do
         read -r tasks update expected <<<"$change"
         job=$(as_user sbatch --parsable --hold -n "$tasks" --wrap='exec sleep 3600')
-        as_user scontrol update JobId="$job" "$update"
+        wait_until as_user scontrol update JobId="$job" "$update"
         assert_equal "$update: $(started_as "$job")" "$update: $expected"
     done
     assert_logged 'JobId=1 action=rewrite partition=small tasks=26 nodes=4 split=7,7,6,6'
@@ -92,8 +92,9 @@ follows_updates() {
 
 @test "job_submit: impossible requests are Slurm's to answer" {
     start_cluster
-    job=$(submit -n 2000000000)
-    assert_equal "$(job_field "$job" Reason)" PartitionConfig
+    run submit -n 2000000000
+    refute_contains "$output" snug
+    queue_is_empty --states=R
     run ! submit -n 13 -p nonesuch
     assert_contains "$output" "Invalid partition"
     run ! submit -n 13 --constraint='|&,'

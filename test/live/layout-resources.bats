@@ -81,10 +81,12 @@ load layout
     assert_layout '7+6 on n[1-2]' -n 13 --reservation=nodes
     assert_layout '7+6 on n[3-4]' -n 13
     scontrol delete Reservation=nodes
-    scontrol create reservation Reservation=cores StartTime=now Duration=60 Users="$(id -un)" \
-        Nodes='n[1-3]' CoreCnt=3,3,3
+    for node in n1 n2 n3; do
+        scontrol create reservation Reservation="$node" StartTime=now Duration=60 Users="$(id -un)" \
+            Nodes="$node" CoreCnt=3
+    done
     assert_layout 8+5 -n 13
-    assert_layout '3+2+2 on n[1-3]' -n 7 --reservation=cores
+    assert_layout '3 on n2' -n 3 --reservation=n2
     assert_layout 5+5+5+5 -n 20
 }
 

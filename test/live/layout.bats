@@ -114,7 +114,7 @@ load layout
     all_layouts() {
         local choice
         occupy n1=5
-        for choice in --ntasks-per-node=7 --gres=gpu:1 --gpus-per-node=1 --ntasks-per-socket=2 \
+        for choice in --ntasks-per-node=7 --gres=gpu:1 --gpus-per-node=1 --ntasks-per-socket=4 \
             --mincpus=4 --nodelist=n2 --distribution=block --distribution=plane=4 --overcommit \
             --spread-job --partition=lln --exclusive --contiguous '--constraint=a*2'; do
             echo "$choice $(layout_of -n 13 "$choice")"

@@ -61,7 +61,7 @@ load suspension
     launch L1 -n 6
     launch H1 --wrap='echo $$ >H1.pid; until [ -e go ]; do sleep 0.1; done'
     enqueue L2
-    scontrol reconfigure
+    reconfigure
     expect_lasting "L1=S H1=R L2=PD"
     restart_controller
     expect_lasting "L1=S H1=R L2=PD"

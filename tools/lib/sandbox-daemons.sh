@@ -75,7 +75,7 @@ start_munged() {
 
 # The database has no port and no passwords: its socket is in a folder that only we can enter.
 start_database() {
-    local -a options=(--no-defaults "--datadir=$dir/db/data" "--user=$(id -un)"
+    local -a options=(--no-defaults "--datadir=$dir/db/data" "--tmpdir=$dir/db" "--user=$(id -un)"
         --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --innodb-flush-method=nosync
         --debug-no-sync)
     install -d -m 700 "$dir/db"
@@ -114,14 +114,15 @@ start_slurmd() {
     launch "slurmd-$1.out" slurmd -D -N "$1"
 }
 
-# Cloud and future nodes are the controller's alone, which makes a large cluster cheap.
+# Nodes that are cloud or future ones, or come from --conf, are the controller's alone.
 nodes_with_slurmd() {
     grep -iv 'State=\(CLOUD\|FUTURE\)' "$SLURM_CONF" | sed -n 's/^NodeName=\([^ ]*\) NodeHostname.*/\1/p'
 }
 
 nodes_have_registered() {
     local unknown
-    unknown=$(sinfo --all --noheader --states=unknown,no_respond --format=%N) && [[ -z $unknown ]]
+    unknown=$(sinfo --all --noheader --states=unknown,no_respond --Node --format=%N) &&
+        ! grep -qxFf <(nodes_with_slurmd) <<<"$unknown"
 }
 
 start_cluster() {

@@ -68,6 +68,15 @@ static int compare_turns(const job_record_t *a, const job_record_t *b)
     return a->job_id > b->job_id ? -1 : a->job_id < b->job_id;
 }
 
+static bool are_cores_busy(const node_record_t *node, bitstr_t *cores)
+{
+    bitstr_t *busy = busy_core_map(node);
+    const bool overlaps = bit_overlap_any(busy, cores);
+
+    FREE_NULL_BITMAP(busy);
+    return overlaps;
+}
+
 static bool seat_is_free(const struct seat *seat, bitstr_t *cores)
 {
     const node_record_t *const node = seat->node;

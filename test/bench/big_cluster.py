@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A sandbox with a real slurmctld and thousands of nodes that have no slurmd.
+
+All the nodes' addresses lead to one loopback socket that never answers. The controller goes on
+waiting for their first reply, and meanwhile schedules them, because they are declared idle.
+"""
+
+import os
+import re
+import shlex
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SNUG_BUILD", ROOT / "build"))
+CORES = 64
+
+
+@dataclass(frozen=True)
+class Job:
+    tasks: int
+    kind: str = "allocation"
+    cpus_per_task: int = 1
+    memory_per_cpu: int = 0
+    gpus_per_task: int = 0
+    minutes: int = 60
+    partition: str = "work"
+    qos: str = "-"
+    nodes: str = "-"
+
+    def line(self) -> str:
+        return (
+            f"{self.kind} {self.tasks} {self.cpus_per_task} {self.memory_per_cpu} "
+            f"{self.gpus_per_task} {self.minutes} {self.partition} {self.qos} {self.nodes}\n"
+        )
+
+
+@dataclass
+class Setup:
+    """Nodes are named c1, c2 and so on, through the groups in their order."""
+
+    groups: list[tuple[int, str]]
+    scheduler: str = "bf_interval=-1"
+    options: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+
+
+class Cluster:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.pid = int((folder / "run/slurmctld.pid").read_text().split()[0])
+
+    def run(self, *command: str, feed: str = "") -> str:
+        sandbox = [str(ROOT / "tools/sandbox"), f"--dir={self.folder}", "run"]
+        return subprocess.run(
+            [*sandbox, *command], input=feed, stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
+
+    def submit(self, jobs: Iterable[Job]) -> None:
+        self.run(str(BUILD / "test/bench/load"), feed="".join(job.line() for job in jobs))
+
+    def add_qos_levels(self) -> None:
+        self.run("bash", "-ec", 'source "$0"/common.sh; source "$0"/jobs.sh; add_qos_levels',
+                 str(ROOT / "tools/lib"))
+
+    def open_partition(self) -> None:
+        self.run("scontrol", "update", "PartitionName=work", "State=UP")
+
+    def statistic(self, pattern: str) -> int:
+        """A number from sdiag, of which `pattern` matches the text before it."""
+        found = re.search(pattern + r":\s+(\d+)", self.run("sdiag"), re.DOTALL)
+        return int(found[1]) if found else 0
+
+    def cpu_seconds(self) -> float:
+        """Of all the controller's threads, the ended ones too. See clock_getcpuclockid(3)."""
+        return time.clock_gettime(~self.pid << 3 | 2)
+
+    def backfill_cpu_seconds(self) -> float:
+        for task in Path(f"/proc/{self.pid}/task").iterdir():
+            try:
+                if (task / "comm").read_text().strip() == "bckfl":
+                    return int((task / "schedstat").read_text().split()[0]) / 1e9
+            except (FileNotFoundError, ProcessLookupError):
+                continue
+        raise RuntimeError("the controller has no backfill thread")
+
+    def resident_megabytes(self) -> float:
+        pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def wait_until(condition: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + 1800
+    while not condition():
+        if time.monotonic() > deadline:
+            raise RuntimeError(f"gave up waiting for {what}")
+        time.sleep(0.3)
+
+
+def node_lines(groups: list[tuple[int, str]], port: int) -> tuple[str, int]:
+    lines, last = "", 0
+    for count, extra in groups:
+        addresses = ",".join(["127.0.0.1"] * count)
+        lines += (
+            f"NodeName=c[{last + 1}-{last + count}] NodeAddr={addresses} Port={port} Sockets=2 "
+            f"CoresPerSocket={CORES // 2} RealMemory={CORES * 4000} State=IDLE {extra}\n"
+        )
+        last += count
+    return lines, last
+
+
+@contextmanager
+def big_cluster(setup: Setup, with_snug: bool) -> Iterator[Cluster]:
+    """Jobs in partition "busy" start at once; those in "work" wait until it is opened."""
+    with tempfile.TemporaryDirectory(prefix="snug-bench.") as name, socket.socket() as silent:
+        work = Path(name)
+        work.chmod(0o755)
+        silent.bind(("127.0.0.1", 0))
+        silent.listen(4096)
+        nodes, count = node_lines(setup.groups, silent.getsockname()[1])
+        files = {**setup.files, "nodes.conf": nodes}
+        for file, text in files.items():
+            (work / file).write_text(text)
+        settings = [
+            "Include nodes.conf",
+            f"PartitionName=busy Nodes=c[1-{count}] Default=YES",
+            f"PartitionName=work Nodes=c[1-{count}] State=DOWN",
+            "MessageTimeout=7200",
+            "SlurmdTimeout=0",
+            "MaxJobCount=200000",
+            "SchedulerParameters=default_queue_depth=100000,max_sched_time=600,batch_sched_delay=0,"
+            + setup.scheduler,
+        ]
+        sandbox = [str(ROOT / "tools/sandbox"), f"--dir={work}/box"]
+        start = [*sandbox, "start", "--nodes=spare", *(f"--conf={line}" for line in settings)]
+        start += [f"--file={work / file}" for file in files] + setup.options
+        started = subprocess.run(start + ([] if with_snug else ["--plain"]), capture_output=True, text=True)
+        if started.returncode:
+            raise RuntimeError(f"{shlex.join(start)}:\n{started.stderr}")
+        try:
+            yield Cluster(work / "box")
+            log = (work / "box/log/slurmctld.log").read_text(errors="replace")
+            if "error: snug" in log or ("snug: policy read" in log) != with_snug:
+                raise RuntimeError("snug has logged an error, or is not on the side where it belongs")
+        finally:
+            subprocess.run([*sandbox, "stop"], check=True)
