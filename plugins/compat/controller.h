@@ -44,13 +44,17 @@ typedef struct listIterator list_itr_t;
 
 /*
  * Clients load the select plugin too, and lack the controller's variables. Functions bind lazily,
- * but a missing variable would fail the load.
+ * but a missing variable, or a function whose address is taken, would fail the load.
  */
 #pragma weak accounting_enforce
 #pragma weak acct_db_conn
+#pragma weak assoc_mgr_qos_list
 #pragma weak cg_node_bitmap
 #pragma weak cloud_dns
 #pragma weak default_part_loc
+#pragma weak default_slurm_config_file
+#pragma weak g_qos_count
+#pragma weak gres_find_id
 #pragma weak job_list
 #pragma weak last_job_update
 #pragma weak part_list

@@ -57,11 +57,18 @@ static void write_to_record(job_record_t *job, uint32_t max_cpus)
         set_mark(&job->spank_job_env, &job->spank_job_env_size, details->max_cpus);
 }
 
-/* For a new task count, some releases keep the old CPU count and others forget -c. */
-static void follow_task_count(job_desc_msg_t *update, const struct snug_job_shape *shape)
+/* Fills in what Slurm would otherwise fill in against the layout. */
+static void complete_request(const struct submission *submission,
+                             const struct snug_job_shape *shape)
 {
-    if (update->num_tasks != NO_VAL && update->min_cpus == NO_VAL)
-        update->min_cpus = (uint32_t)snug_min64(
+    job_desc_msg_t *const request = submission->request;
+
+    /* Unlike sbatch, the API leaves this out, and Slurm's default for it looks like -m cyclic. */
+    if (!submission->job && request->task_dist == NO_VAL)
+        request->task_dist = SLURM_DIST_UNKNOWN;
+    /* For a new task count, some releases keep the old CPU count and others forget -c. */
+    if (submission->job && request->num_tasks != NO_VAL && request->min_cpus == NO_VAL)
+        request->min_cpus = (uint32_t)snug_min64(
             (uint64_t)shape->request.tasks * shape->demand.cpus_per_task, INT32_MAX);
 }
 
@@ -91,8 +98,8 @@ void rewrite_layout(const struct submission *submission)
         const bool lays_out = settings.mode != SNUG_MODE_OFF && !snug_left_alone_because(&shape);
         const bool is_ours = lays_out && shape.request.tasks > 1;
 
-        if (submission->job && lays_out && settings.mode == SNUG_MODE_ENFORCE)
-            follow_task_count(submission->request, &shape);
+        if (lays_out && settings.mode == SNUG_MODE_ENFORCE)
+            complete_request(submission, &shape);
         evens_out &=
             is_ours && settings.mode == SNUG_MODE_ENFORCE && settings.layout == SNUG_STYLE_BALANCED;
         if (!is_ours || (has_logged && !evens_out))

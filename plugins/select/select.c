@@ -73,11 +73,14 @@ int init(void)
 
 int fini(void)
 {
-    clock_stop();
-    forget_cluster();
-    delivery_forget();
-    removals_forget();
-    policy_release();
+    /* A client has nothing to free, and may lack the functions that would do it. */
+    if (policy_in_force()) {
+        clock_stop();
+        forget_cluster();
+        delivery_forget();
+        removals_forget();
+        policy_release();
+    }
     stock.fini();
     return SLURM_SUCCESS;
 }

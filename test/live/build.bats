@@ -41,6 +41,11 @@ load cluster
     done
 }
 
+@test "build: the select plugin loads in any client, as it needs no symbol at once" {
+    run -1 grep "undefined symbol.*$SNUG_BUILD" < <(ldd -d "$SNUG_BUILD/lib/select_cons_tres.so" 2>&1)
+    assert_contains "$(ldd -r "$SNUG_BUILD/lib/select_cons_tres.so" 2>&1)" "undefined symbol: job_suspend"
+}
+
 @test "build: the demo shows plain Slurm and snug side by side" {
     SNUG_IS_BUILT=1 run -0 "$SNUG_ROOT/tools/demo" layout
     [[ $output =~ sbatch\ -n\ 13\ +8\+5\ +7\+6 ]]

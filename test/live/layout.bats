@@ -60,6 +60,13 @@ load layout
     assert_equal "$(count_by_node <<<"$output")" 6+6+6
 }
 
+@test "layout: the same through Slurm's API" {
+    make -s -C "$SNUG_BUILD" test/bench/load
+    start_cluster
+    run -0 "$SNUG_BUILD/test/bench/load" <<<'allocation 13 1 0 0 5 all - -'
+    assert_equal "$output$(cpus_held 1)" 7+6
+}
+
 @test "layout: every task of an array, and every component of a heterogeneous job" {
     start_cluster
     job=$(submit --array=1-2 -n 13)
