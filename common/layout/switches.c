@@ -50,6 +50,7 @@ static int largest_first(const void *first, const void *second)
     return a->id < b->id ? -1 : 1;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the leaves' lists are written there. */
 static void measure_leaves(struct search *search, uint32_t *storage)
 {
     const struct planner *const planner = search->planner;

@@ -50,7 +50,6 @@ typedef struct listIterator list_itr_t;
 #pragma weak acct_db_conn
 #pragma weak assoc_mgr_qos_list
 #pragma weak cg_node_bitmap
-#pragma weak cloud_dns
 #pragma weak default_part_loc
 #pragma weak default_slurm_config_file
 #pragma weak g_qos_count

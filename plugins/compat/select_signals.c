@@ -4,15 +4,24 @@
 #include "plugins/controller/node_view.h"
 #include "src/slurmctld/agent.h"
 
+#ifdef PACK_FANOUT_ADDRS
+#pragma weak cloud_dns
+#endif
+
 int change_job_state(const job_record_t *job, uint16_t operation)
 {
     suspend_msg_t request = {.op = operation, .job_id = job->job_id};
 
 #if SLURM_SINCE(24, 5)
-    return job_suspend(NULL, &request, slurm_conf.slurm_user_id, false, SLURM_PROTOCOL_VERSION);
+    const int result =
+        job_suspend(NULL, &request, slurm_conf.slurm_user_id, false, SLURM_PROTOCOL_VERSION);
 #else
-    return job_suspend(&request, slurm_conf.slurm_user_id, -1, false, SLURM_PROTOCOL_VERSION);
+    const int result =
+        job_suspend(&request, slurm_conf.slurm_user_id, -1, false, SLURM_PROTOCOL_VERSION);
 #endif
+
+    /* Slurm reports a heterogeneous job's ended component, and goes on with the others. */
+    return result == ESLURM_ALREADY_DONE && !IS_JOB_FINISHED(job) ? SLURM_SUCCESS : result;
 }
 
 void repeat_to_nodes(const job_record_t *job, uint16_t operation)

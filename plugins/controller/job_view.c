@@ -106,6 +106,11 @@ bool view_apply(struct job_view *view, const job_desc_msg_t *request)
     return given;
 }
 
+bool shares_cores(const part_record_t *partition)
+{
+    return (partition->max_share & ~SHARED_FORCE) > 1;
+}
+
 uint16_t consumables_in(const part_record_t *partition)
 {
     const uint16_t cluster = slurm_conf.select_type_param;

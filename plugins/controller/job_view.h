@@ -48,6 +48,9 @@ bool view_apply(struct job_view *view, const job_desc_msg_t *request);
 struct snug_job_shape shape_of(const struct job_view *view, const part_record_t *partition,
                                enum snug_style style);
 
+/* Whether OverSubscribe lets jobs there share a core. */
+bool shares_cores(const part_record_t *partition);
+
 /* The CR_* flags that hold in a partition. */
 uint16_t consumables_in(const part_record_t *partition);
 

@@ -102,6 +102,8 @@ void rewrite_layout(const struct submission *submission)
             complete_request(submission, &shape);
         evens_out &=
             is_ours && settings.mode == SNUG_MODE_ENFORCE && settings.layout == SNUG_STYLE_BALANCED;
+        /* There an even split can cost a further socket, and only the select plugin can tell. */
+        evens_out &= !(consumables_in(partition) & CR_SOCKET);
         if (!is_ours || (has_logged && !evens_out))
             continue;
 

@@ -65,6 +65,9 @@ static bool may_displace(const job_record_t *preemptor, const job_record_t *vict
 /* Slurm asks this of every job that it knows, so the waiting and the ended go first. */
 bool preempt_p_preemptable(job_record_t *victim, job_record_t *preemptor)
 {
+    /* All components of a heterogeneous job must pass, so one that has ended must not object. */
+    if (victim->het_job_offset && victim->het_job_id && IS_JOB_FINISHED(victim))
+        return true;
     return (IS_JOB_RUNNING(victim) || IS_JOB_SUSPENDED(victim)) && may_displace(preemptor, victim);
 }
 

@@ -25,6 +25,7 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/select/preempt/holdings.c plugins/select/preempt/holdings.h \
 	plugins/select/preempt/limits.c plugins/select/preempt/limits.h \
 	plugins/select/preempt/obstacles.c plugins/select/preempt/obstacles.h \
+	plugins/select/preempt/outlook.c plugins/select/preempt/outlook.h \
 	plugins/select/preempt/paused.c plugins/select/preempt/paused.h \
 	plugins/select/preempt/prospects.c plugins/select/preempt/prospects.h \
 	plugins/select/preempt/protect.c plugins/select/preempt/protect.h \

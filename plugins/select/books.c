@@ -95,12 +95,16 @@ struct snug_supply free_supply(const struct attempt *attempt, const node_record_
 
 bitstr_t *busy_core_map(const node_record_t *node)
 {
-    bitstr_t *const cores = bit_alloc(node->tot_cores);
+    bitstr_t *const busy = bit_alloc(node->tot_cores);
+    bitstr_t *idle = bit_alloc(node->tot_cores);
 
-    bit_set_all(cores);
-    read_usage(NULL, node->index, cores);
-    bit_not(cores);
-    return cores;
+    bit_set_all(busy);
+    bit_set_all(idle);
+    read_usage(NULL, node->index, idle);
+    /* Not bit_not(): it sets bits past the end, which some releases' comparisons then see. */
+    bit_and_not(busy, idle);
+    FREE_NULL_BITMAP(idle);
+    return busy;
 }
 
 bitstr_t *job_core_map(job_resources_t *resources, uint32_t place, const node_record_t *node)

@@ -11,6 +11,7 @@
 #include "common/minmax.h"
 #include "plugins/controller/preemption.h"
 #include "plugins/select/capping.h"
+#include "plugins/select/preempt/outlook.h"
 #include "plugins/select/preempt/protect.h"
 
 /* Each is a simulation in cons_tres. Fewer tries can only make an estimate later, never too early.
@@ -29,7 +30,9 @@ struct forecast {
     struct opening *openings; /* of the closed nodes, the earliest first */
     uint32_t count;
     bool waits_for_suspended;
-    bitstr_t *best_nodes; /* NULL until there is an answer */
+    struct prospects victims;
+    uint32_t victims_counted; /* how many of them are among the candidates */
+    bitstr_t *best_nodes;     /* NULL until there is an answer */
     time_t best_start;
 };
 
@@ -123,6 +126,16 @@ static bool try_with(struct forecast *forecast, uint32_t opened, time_t not_befo
 
         start = MAX(start, all_ended);
     }
+    for (uint32_t i = 0; i < forecast->victims_counted; i++) {
+        const struct prospect *const victim = &forecast->victims.items[i];
+
+        if (victim->guard.until > start &&
+            bit_overlap_any(victim->job->node_bitmap, attempt->call.nodes))
+            start = victim->guard.until;
+    }
+    /* It would be starting, had they not GPUs or memory that cons_tres takes for gone with them. */
+    if (forecast->victims_counted && start <= time(NULL))
+        return true;
     if (!forecast->best_nodes || start < forecast->best_start) {
         FREE_NULL_BITMAP(forecast->best_nodes);
         forecast->best_nodes = bit_copy(attempt->call.nodes);
@@ -180,25 +193,67 @@ static void list_preemptable(list_t *candidates, struct job_set *set)
     job_set_sort(set);
 }
 
-int estimate_start(struct attempt *attempt, const struct spread *spread)
+/* Takes `candidates`, which may be NULL, for gone. */
+static void search_without(struct forecast *forecast, list_t *candidates,
+                           const struct spread *spread)
 {
-    /* If snug's victims could make room, the job would be starting now. */
-    list_t *const candidates = snug_preempts() ? NULL : attempt->call.candidates;
+    struct attempt *const attempt = forecast->attempt;
     const bool looks_ahead = !(attempt->job->bit_flags & TEST_NOW_ONLY);
-    const time_t start_before = attempt->job->start_time;
-    struct forecast forecast = {.attempt = attempt, .candidates = candidates};
+    const uint32_t max_nodes = attempt->shape.request.max_nodes;
     struct job_set absent = {0};
 
     if (attempt->cluster->has_caps)
         list_preemptable(candidates, &absent);
-    forecast.open = open_nodes(attempt, &absent);
-    list_openings(&forecast, &absent);
-    search_either_way(&forecast, 0, looks_ahead);
+    forecast->candidates = candidates;
+    forecast->open = open_nodes(attempt, &absent);
+    list_openings(forecast, &absent);
+    search_either_way(forecast, 0, looks_ahead);
     if (spread->limit && spread->ends && looks_ahead &&
-        (!forecast.best_nodes || forecast.best_start > spread->ends)) {
+        (!forecast->best_nodes || forecast->best_start > spread->ends)) {
         spread_lift(attempt);
-        search_either_way(&forecast, spread->ends, looks_ahead);
+        search_either_way(forecast, spread->ends, looks_ahead);
+        attempt->shape.request.max_nodes = max_nodes;
     }
+    FREE_NULL_BITMAP(forecast->open);
+    xfree(forecast->openings);
+    forecast->count = 0;
+    job_set_clear(&absent);
+}
+
+/* First without the victims that it could take today, then without the guarded ones too. */
+static void search_as_preemptor(struct forecast *forecast, const struct spread *spread)
+{
+    list_t *gone = list_create(NULL);
+    uint32_t next = 0;
+
+    forecast->victims = future_victims(forecast->attempt);
+    do {
+        const struct prospect *const victims = forecast->victims.items;
+        const bool are_guarded = next < forecast->victims.count && victims[next].guard.rule;
+
+        for (; next < forecast->victims.count && !!victims[next].guard.rule == are_guarded; next++)
+            list_append(gone, victims[next].job);
+        forecast->victims_counted = next;
+        search_without(forecast, next ? gone : NULL, spread);
+    } while (next < forecast->victims.count);
+    forecast->victims_counted = 0;
+    if (next && (!forecast->best_nodes || forecast->victims.items[0].guard.rule))
+        search_without(forecast, NULL, spread);
+    prospects_clear(&forecast->victims);
+    FREE_NULL_LIST(gone);
+}
+
+int estimate_start(struct attempt *attempt, const struct spread *spread)
+{
+    const time_t start_before = attempt->job->start_time;
+    struct forecast forecast = {.attempt = attempt};
+
+    if (!snug_preempts())
+        search_without(&forecast, attempt->call.candidates, spread);
+    else if (attempt->may_preempt_on || attempt->call.candidates)
+        search_as_preemptor(&forecast, spread);
+    else
+        search_without(&forecast, NULL, spread);
 
     const int result = forecast.best_nodes ? SLURM_SUCCESS : SLURM_ERROR;
 
@@ -206,8 +261,5 @@ int estimate_start(struct attempt *attempt, const struct spread *spread)
     if (forecast.best_nodes)
         bit_copybits(attempt->call.nodes, forecast.best_nodes);
     FREE_NULL_BITMAP(forecast.best_nodes);
-    FREE_NULL_BITMAP(forecast.open);
-    xfree(forecast.openings);
-    job_set_clear(&absent);
     return result;
 }

@@ -2,6 +2,7 @@
 #include "plugins/select/fit.h"
 
 #include "common/minmax.h"
+#include "plugins/controller/job_view.h"
 #include "plugins/select/books.h"
 #include "plugins/select/survey.h"
 
@@ -51,6 +52,25 @@ static bitstr_t **hold_back(const struct attempt *attempt, const struct snug_lay
     return excluded;
 }
 
+/* Cores and sockets are given whole, so an even split can cost more CPUs. Then it is not made. */
+static bool fits_frugally(const struct attempt *attempt, struct trial trial)
+{
+    const job_record_t *const job = attempt->job;
+
+    if (run_trial(attempt, &trial) != SLURM_SUCCESS)
+        return false;
+
+    const uint32_t even_cpus = job->total_cpus;
+
+    if (!trial.deals_evenly || trial.node_count == 1 || even_cpus <= job->details->min_cpus + 1)
+        return true;
+    trial.deals_evenly = false;
+    if (run_trial(attempt, &trial) == SLURM_SUCCESS && job->total_cpus < even_cpus)
+        return true;
+    trial.deals_evenly = true;
+    return run_trial(attempt, &trial) == SLURM_SUCCESS;
+}
+
 static bool confirm(const struct attempt *attempt, const struct snug_layout *layout)
 {
     struct trial trial = {
@@ -64,13 +84,13 @@ static bool confirm(const struct attempt *attempt, const struct snug_layout *lay
     for (uint32_t i = 0; i < layout->count; i++)
         bit_set(trial.nodes, layout->shares[i].id);
 
-    bool fits = run_trial(attempt, &trial) == SLURM_SUCCESS;
+    bool fits = fits_frugally(attempt, trial);
 
     /* The cores that we left it may be the wrong ones, such as those far from its GPU. */
     if (!fits && trial.excluded) {
         free_core_array(&trial.excluded);
         trial.deals_evenly = attempt->shape.request.style == SNUG_STYLE_BALANCED;
-        fits = run_trial(attempt, &trial) == SLURM_SUCCESS;
+        fits = fits_frugally(attempt, trial);
     }
     free_core_array(&trial.excluded);
     FREE_NULL_BITMAP(trial.nodes);
@@ -144,7 +164,7 @@ static bool better_slurms_choice(struct attempt *attempt, bitstr_t *nodes)
     if (!trial.node_count)
         trial.node_count = slurms_count;
 
-    const bool fits = run_trial(attempt, &trial) == SLURM_SUCCESS;
+    const bool fits = fits_frugally(attempt, trial);
 
     FREE_NULL_BITMAP(trial.nodes);
     return fits;
@@ -153,8 +173,7 @@ static bool better_slurms_choice(struct attempt *attempt, bitstr_t *nodes)
 /* Where jobs share cores, fewer nodes could mean more sharing, so Slurm's answer stays. */
 static bool may_share_cores(const struct attempt *attempt)
 {
-    return (attempt->job->part_ptr->max_share & ~SHARED_FORCE) > 1 ||
-           (slurm_conf.preempt_mode & PREEMPT_MODE_GANG);
+    return shares_cores(attempt->job->part_ptr) || (slurm_conf.preempt_mode & PREEMPT_MODE_GANG);
 }
 
 int fit_searched(struct attempt *attempt, bitstr_t *nodes, list_t *candidates)

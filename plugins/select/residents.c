@@ -87,6 +87,18 @@ const struct resident *residents_on(const node_record_t *node, uint32_t *count)
     return household->residents;
 }
 
+const struct resident *find_resident(const node_record_t *node, uint32_t job_id)
+{
+    uint32_t count;
+    const struct resident *const residents = residents_on(node, &count);
+
+    while (count-- > 0) {
+        if (residents[count].job_id == job_id)
+            return &residents[count];
+    }
+    return NULL;
+}
+
 void residents_add(const job_record_t *job)
 {
     if (households)

@@ -18,6 +18,9 @@ struct resident {
 /* Valid until the next call of a function here. */
 const struct resident *residents_on(const node_record_t *node, uint32_t *count);
 
+/* NULL if the job is not on the node. */
+const struct resident *find_resident(const node_record_t *node, uint32_t job_id);
+
 void residents_add(const job_record_t *job);
 
 /* The next use reads the job list anew. */

@@ -3,6 +3,7 @@
  * The entry points of the wrapper around select/cons_tres. It has the stock plugin's name and id,
  * so saved jobs do not depend on it. Slurm finds all other entry points in the stock plugin.
  */
+#include "plugins/controller/job_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
 #include "plugins/select/clock.h"
@@ -85,6 +86,18 @@ int fini(void)
     return SLURM_SUCCESS;
 }
 
+static int warn_if_oversubscribed(void *item, void *unused)
+{
+    const part_record_t *const partition = item;
+
+    (void)unused;
+    if (shares_cores(partition))
+        error("snug: OverSubscribe lets jobs of partition %s share cores, so snug suspends none of "
+              "them",
+              partition->name);
+    return 0;
+}
+
 /* Slurm calls this whenever it has read slurm.conf; cons_tres also does, from its reconfigure. */
 int select_p_node_init(void)
 {
@@ -93,8 +106,10 @@ int select_p_node_init(void)
         if (policy_load())
             forget_all_waits();
         has_just_taken_over |= !controller_is_in_charge();
-        if (snug_preempts())
+        if (snug_preempts()) {
+            list_for_each(part_list, warn_if_oversubscribed, NULL);
             clock_start_ticking();
+        }
     }
     return stock.node_init();
 }

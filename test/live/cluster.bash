@@ -60,7 +60,7 @@ stop_clusters() {
                 failed=1
             fi
         fi
-        ! grep 'snug: internal error' "$folder"/log/*.log || failed=1
+        ! grep --max-count=5 'snug: internal error' "$folder"/log/*.log || failed=1
         sandbox --dir="$folder" stop
     done <"$BATS_TEST_TMPDIR/sandboxes"
     return "$failed"
@@ -153,10 +153,7 @@ send_unchecked() {
 
 # wait_for_output EXPECTED COMMAND...: waits until the command prints that.
 wait_for_output() {
-    local expected=$1
-    shift
-    prints_it() { [[ $("$@") == "$expected" ]]; }
-    wait_until prints_it "$@" || assert_equal "$("$@")" "$expected"
+    wait_until prints "$@" || assert_equal "$("${@:2}")" "$1"
 }
 
 scheduler_passes() {

@@ -111,17 +111,38 @@ load suspension
     expect "L1=R L2=R"
     assert_logged 'reason="resumed by hand"'
 
-    scontrol suspend "${id[L1]}"
+    # A hold, before the suspension or during it, is no suspension by hand.
+    scontrol hold "${id[L1]}"
     launch H2 -n 4
     scontrol hold "${id[L2]}"
+    enqueue L3
+    scontrol suspend "${id[H2]}"
+    wait_for_output "T T T" kernel_states L1 L2 H2
+    expect_lasting "L1=S L2=S H2=S L3=PD"
+    scontrol resume "${id[H2]}"
     finish H2
-    # A held job keeps no cores, or its owner could block them for ever.
-    launch N1 -n 4
-    scontrol release "${id[L2]}"
-    finish N1
-    expect "L1=S L2=R"
-    wait_for_output "T S" kernel_states L1 L2
+    expect "L1=R L2=R L3=PD"
+    wait_for_output "S S" kernel_states L1 L2
     assert_books_are_clean
+}
+
+@test "faults: a victim that launches late, after a long Prolog, is stopped then" {
+    # shellcheck disable=SC2016 # for the Prolog's shell
+    printf '#!/bin/sh\n[ "$SLURM_JOB_ID" != "$(cat %s/late)" ] || until [ -e %s/go ]; do sleep 0.5; done\n' \
+        "$BATS_TEST_TMPDIR" "$BATS_TEST_TMPDIR" >"$BATS_TEST_TMPDIR/prolog"
+    chmod +x "$BATS_TEST_TMPDIR/prolog"
+    start_suspending --nodes='n1 CPUs=2' --conf=Prolog="$BATS_TEST_TMPDIR/prolog" --conf=BatchStartTimeout=300 \
+        --conf=SlurmdDebug=debug2
+    enqueue L1 -n 2 --hold
+    echo "${id[L1]}" >"$BATS_TEST_TMPDIR/late"
+    scontrol release "${id[L1]}"
+    expect L1=R
+    launch H1 -n 2
+    all_first_repeats_are_over() { (($(grep -c 'No steps in jobid' ../log/slurmd-n1.log) >= 4)); }
+    SNUG_PATIENCE=120 wait_until all_first_repeats_are_over
+    touch "$BATS_TEST_TMPDIR/go"
+    wait_until test -s L1.pid
+    wait_for_output T kernel_states L1
 }
 
 @test "faults: an MPI job on two nodes goes on to the right answer" {

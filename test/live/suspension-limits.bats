@@ -11,7 +11,7 @@ load suspension
     config_file snug.conf SuspendMemory=50%
     start_suspending
     launch L1 -n 2 --mem=6000
-    launch L2 -n 2 --mem-per-cpu=1500
+    launch L2 --exclusive --mem-per-cpu=1500
     launch L3 -n 2
     enqueue H1 -n 4
     expect_lasting "L1=R L2=R L3=R H1=PD"

@@ -194,3 +194,47 @@ load suspension
     enqueue H2
     expect_lasting "L1=R H2=PD"
 }
+
+@test "suspension: a waiting preemptor's estimate counts on its victims, and backfill keeps clear" {
+    config_file snug.conf 'QOS=mid MinRunTime=60'
+    start_suspending
+    export SLURM_TIME_FORMAT=%s
+    launch N1 -w n1 --time=5
+    launch L1 -w n2 -n 2 --time=10-0
+    launch M1 -w n3 -n 2 --time=10-0
+    assert_contains "$(sbatch --test-only --qos=high -n 6 --wrap=true 2>&1)" \
+        "to start at $(($(job_field "${id[M1]}" StartTime) + 3600)) "
+    enqueue H1 -n 4 --time=10
+    enqueue N2 --time=5-0
+    expect_lasting "N1=R L1=R M1=R H1=PD N2=PD"
+    wait_for_output "$(job_field "${id[N1]}" EndTime)" job_field "${id[H1]}" StartTime
+}
+
+@test "suspension: a heterogeneous job is requeued only if all of it may be, and suspended if part has ended" {
+    config_file snug.conf 'WhenBlocked=requeue SuspendMemory=100'
+    start_suspending --nodes='n[1-2] CPUs=2 RealMemory=8000'
+    submit -J L1 --qos=low --requeue -n 2 : -J L1 --qos=low --no-requeue -n 2
+    expect "L1=R L1=R"
+    enqueue H1 -n 4
+    expect_lasting "L1=R L1=R H1=PD"
+    cancel_all
+
+    reconfigure_with
+    job=$(salloc --no-shell -J L2 --qos=low -n 2 : -J L2 --qos=low -n 2 2>&1 | sed -n 's/.*Granted job allocation //p')
+    scancel "$job+1"
+    expect L2=R
+    launch H2 -n 4
+    expect "L2=S H2=R"
+    finish H2
+    expect L2=R
+    assert_books_are_clean
+}
+
+@test "suspension: jobs that may share cores are not suspended, and the log says so" {
+    start_suspending --nodes='n1 CPUs=2' --conf='PartitionName=all Nodes=ALL Default=YES OverSubscribe=FORCE:2'
+    assert_logged 'OverSubscribe lets jobs of partition all share cores, so snug suspends none of them'
+    launch L1 -n 2
+    launch L2 -n 2
+    enqueue H1 -n 2
+    expect_lasting "L1=R L2=R H1=PD"
+}

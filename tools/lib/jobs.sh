@@ -111,3 +111,8 @@ add_qos_levels() {
     sacctmgr -Q -i modify account root set QOS+=low,mid,high DefaultQOS=normal
     wait_until sbatch --test-only --qos=high --wrap=true 2>/dev/null
 } >/dev/null
+
+# prints EXPECTED COMMAND...: a condition for wait_until.
+prints() {
+    [[ $("${@:2}") == "$1" ]]
+}

@@ -68,18 +68,6 @@ static uint32_t cores_freed_by(const struct attempt *attempt, const struct seat 
     return cores;
 }
 
-static uint32_t cap_at(const struct attempt *attempt, const struct seat *seat)
-{
-    uint32_t count;
-    const struct resident *const residents = residents_on(seat->node, &count);
-
-    while (count-- > 0) {
-        if (residents[count].job_id == seat->job->job_id)
-            return residents_cap(attempt, &residents[count]);
-    }
-    return SNUG_UNLIMITED;
-}
-
 static struct snug_holding describe_seat(struct attempt *attempt, const struct prospect *prospect,
                                          const struct seat *seat)
 {
@@ -99,8 +87,10 @@ static struct snug_holding describe_seat(struct attempt *attempt, const struct p
     const bool is_lent = limits_of(seat->node)->lends_memory;
 
     if (attempt->cluster->has_caps) {
+        const struct resident *const resident = find_resident(seat->node, seat->job->job_id);
+
         holding.has_yielded = has_yielded;
-        holding.cap = cap_at(attempt, seat);
+        holding.cap = resident ? residents_cap(attempt, resident) : SNUG_UNLIMITED;
     }
     holding.cores_freed = cores_freed_by(attempt, seat, holding.cores);
     if (prospect->is_suspended_in_place ? is_lent : !(has_yielded && is_lent))

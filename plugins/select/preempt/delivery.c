@@ -111,14 +111,20 @@ static bool attend(struct watch *watch, time_t now, uint32_t *messages)
     }
     if (now < watch->due || *messages == MOST_MESSAGES_A_TICK)
         return true;
+    /* A job may launch long after it was suspended, as after a Prolog, and must then be stopped. */
+    if (watch->repeats_made == REPEATS && IS_JOB_SUSPENDED(job))
+        watch->repeats_made--;
     /* A failed message shows only a little later, as a node that does not respond. */
     if (watch->repeats_made == REPEATS)
         return !all_respond;
     repeat_to_nodes(job, IS_JOB_SUSPENDED(job) ? SUSPEND_JOB : RESUME_JOB);
     ++*messages;
     watch->repeats_made++;
-    watch->due = now + (watch->repeats_made < REPEATS ? pauses[watch->repeats_made]
-                                                      : 3 * (time_t)slurm_conf.msg_timeout);
+    if (watch->repeats_made < REPEATS)
+        watch->due = now + pauses[watch->repeats_made];
+    else
+        watch->due = now + (IS_JOB_SUSPENDED(job) ? pauses[REPEATS - 1]
+                                                  : 3 * (time_t)slurm_conf.msg_timeout);
     return true;
 }
 

@@ -2,7 +2,8 @@
 /*
  * Sees to it that a job's processes are stopped or running as its state says. Slurm sends each
  * signal once, never checks, and may deliver two out of order, so the present state is repeated
- * to the job's nodes: a few times after each change, and again whenever one of them comes back.
+ * to the job's nodes: a few times after each change, again whenever one of them comes back, and
+ * every 20 seconds while it is suspended.
  */
 #ifndef SNUG_SELECT_DELIVERY_H
 #define SNUG_SELECT_DELIVERY_H

@@ -3,6 +3,7 @@
 
 #include "common/suspension.h"
 #include "plugins/select/books.h"
+#include "plugins/select/residents.h"
 
 bool next_seat(struct seat *seat)
 {
@@ -39,6 +40,14 @@ uint64_t seat_memory_booked(const struct seat *seat)
     return booked ? booked[seat->place] : 0;
 }
 
+static bool may_be_filled(const struct seat *seat)
+{
+    const struct resident *const resident = find_resident(seat->node, seat->job->job_id);
+
+    return resident && resident->cap == 1 && resident->is_enforced &&
+           !takes_whole_nodes(seat->job->details);
+}
+
 uint64_t seat_memory_held(const struct seat *seat)
 {
     const job_record_t *const job = seat->job;
@@ -54,8 +63,11 @@ uint64_t seat_memory_held(const struct seat *seat)
         return seat->node->real_memory;
     if (!(request & MEM_PER_CPU))
         return megabytes;
+
+    const uint32_t cpus = job->job_resrcs->cpus[seat->place];
+
     /* FillNode adds CPUs, but no memory. */
-    return megabytes * MIN(job->job_resrcs->cpus[seat->place], job->details->min_cpus);
+    return megabytes * (may_be_filled(seat) ? MIN(cpus, job->details->min_cpus) : cpus);
 }
 
 struct gres_count {
@@ -93,9 +105,13 @@ job_record_t **components_of(job_record_t *job)
     components[0] = job;
     if (job->het_job_list) {
         list_itr_t *const members = list_iterator_create(job->het_job_list);
+        int kept = 0;
 
-        for (int i = 0; i < count; i++)
-            components[i] = list_next(members);
+        components[0] = NULL;
+        for (job_record_t *member; kept < count && (member = list_next(members));) {
+            if (IS_JOB_RUNNING(member) || IS_JOB_SUSPENDED(member))
+                components[kept++] = member;
+        }
         list_iterator_destroy(members);
     }
     return components;

@@ -28,7 +28,8 @@ uint64_t seat_memory_held(const struct seat *seat);
 
 uint64_t seat_gres(const struct seat *seat, struct gres_kind kind);
 
-/* The job, or all components of the heterogeneous job that it leads. For xfree(); ends in NULL. */
+/* The job, or the live components of the heterogeneous job that it leads. For xfree(); ends in
+ * NULL. */
 job_record_t **components_of(job_record_t *job);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include "plugins/controller/policy.h"
 #include "plugins/select/cluster.h"
-#include "plugins/select/preempt/holdings.h"
 #include "plugins/select/preempt/paused.h"
 
 struct partition {
@@ -95,16 +94,20 @@ bitstr_t *nodes_open_to_preemptor(const slurmdb_qos_rec_t *qos)
     return open->nodes;
 }
 
+void add_to_load(struct suspended_load *loads, const struct seat *seat)
+{
+    loads[seat->node->index].jobs++;
+    loads[seat->node->index].memory += seat_memory_held(seat);
+}
+
 struct suspended_load *suspended_loads(void)
 {
     struct suspended_load *const loads = xcalloc(node_record_count + 1, sizeof(*loads));
     const struct paused_list list = paused_jobs();
 
     for (uint32_t i = 0; i < list.count; i++) {
-        for (struct seat seat = {.job = list.jobs[i].job}; next_seat(&seat);) {
-            loads[seat.node->index].jobs++;
-            loads[seat.node->index].memory += seat_memory_held(&seat);
-        }
+        for (struct seat seat = {.job = list.jobs[i].job}; next_seat(&seat);)
+            add_to_load(loads, &seat);
     }
     return loads;
 }

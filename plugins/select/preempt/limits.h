@@ -4,7 +4,7 @@
 #define SNUG_SELECT_LIMITS_H
 
 #include "common/suspension.h"
-#include "plugins/compat/controller.h"
+#include "plugins/select/preempt/holdings.h"
 
 const struct snug_node_limits *limits_of(const node_record_t *node);
 
@@ -19,6 +19,8 @@ struct suspended_load {
 
 /* By node index, for xfree(). */
 struct suspended_load *suspended_loads(void);
+
+void add_to_load(struct suspended_load *loads, const struct seat *seat);
 
 /* When the configuration has changed. */
 void limits_forget(void);

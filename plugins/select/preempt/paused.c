@@ -71,7 +71,14 @@ bool is_suspended_by_snug(const job_record_t *job)
     return IS_JOB_SUSPENDED(job) && suspension_state(job).preemptor != 0;
 }
 
+bool is_stopped_by_hand(const job_record_t *job)
+{
+    /* Both take the priority to 0. Holding an array holds its running tasks too. */
+    return IS_JOB_SUSPENDED(job) && job->priority == 0 && job->state_reason != WAIT_HELD &&
+           job->state_reason != WAIT_HELD_USER;
+}
+
 bool awaits_resume(const struct paused *paused)
 {
-    return paused->preemptor && paused->job->priority != 0;
+    return paused->preemptor && !is_stopped_by_hand(paused->job);
 }

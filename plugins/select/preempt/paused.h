@@ -28,7 +28,10 @@ void paused_forget(void);
 
 bool is_suspended_by_snug(const job_record_t *job);
 
-/* Whether snug keeps the job's cores and will resume it. A person's suspend or hold ends that. */
+/* `scontrol suspend`, also of a job that is suspended already. A hold is not that. */
+bool is_stopped_by_hand(const job_record_t *job);
+
+/* Whether snug keeps the job's cores and will resume it. */
 bool awaits_resume(const struct paused *paused);
 
 #endif

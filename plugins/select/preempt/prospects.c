@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/select/preempt/prospects.h"
 
+#include "plugins/controller/job_view.h"
 #include "plugins/controller/preemption.h"
+#include "plugins/select/preempt/holdings.h"
+#include "plugins/select/preempt/paused.h"
 #include "plugins/select/residents.h"
 
 void prospects_add(struct prospects *prospects, struct prospect prospect)
@@ -32,18 +35,39 @@ static uint32_t rank_of(job_record_t *job)
     return job->preempt_time ? 0 : MIN(priority, UINT32_MAX - 1) + 1;
 }
 
-/* Slurm kills a victim that it fails to requeue. */
-static bool allows_requeue(const job_record_t *job)
+bool allows_requeue(job_record_t *leader)
 {
-    return job->batch_flag && job->details && job->details->requeue;
+    job_record_t **components = components_of(leader);
+    bool allowed = true;
+
+    for (job_record_t **job = components; *job; job++)
+        allowed &= (*job)->batch_flag && (*job)->details && (*job)->details->requeue;
+    xfree(components);
+    return allowed;
+}
+
+/* Where jobs share cores, cons_tres may not find a job's row again once it has been taken out. */
+static bool can_be_stopped(job_record_t *leader)
+{
+    job_record_t **components = components_of(leader);
+    bool can = true;
+
+    for (size_t i = 0; components[i]; i++) {
+        const job_record_t *const job = components[i];
+
+        can &= IS_JOB_RUNNING(job) && !IS_JOB_CONFIGURING(job) && job->part_ptr &&
+               !shares_cores(job->part_ptr);
+    }
+    xfree(components);
+    return can;
 }
 
 bool could_be_suspended(const struct attempt *attempt, const struct prospect *prospect)
 {
-    const job_record_t *const job = prospect->job;
+    job_record_t *const job = prospect->job;
 
-    return attempt->may_preempt_on && IS_JOB_RUNNING(job) && !IS_JOB_CONFIGURING(job) &&
-           !job->preempt_time && !own_preempt_mode(job) && outranks(attempt->job, job);
+    return attempt->may_preempt_on && IS_JOB_RUNNING(job) && !job->preempt_time &&
+           !own_preempt_mode(job) && outranks(attempt->job, job) && can_be_stopped(job);
 }
 
 static void consider(const struct attempt *attempt, job_record_t *job, enum means means,
@@ -60,7 +84,8 @@ static void consider(const struct attempt *attempt, job_record_t *job, enum mean
     const bool is_slurms_affair = !snug_preempts() || own_preempt_mode(job) || job->preempt_time ||
                                   job_borrow_from_resv_check(job, attempt->job);
     /* What a person has suspended stays as it is. */
-    const bool is_requeued = means == BY_REQUEUEING && allows_requeue(job) && job->priority != 0;
+    const bool is_requeued =
+        means == BY_REQUEUEING && allows_requeue(job) && !is_stopped_by_hand(job);
 
     prospect.is_suspended_in_place = !is_slurms_affair && !is_requeued;
     if (!prospect.is_suspended_in_place || could_be_suspended(attempt, &prospect))
@@ -123,7 +148,7 @@ void add_guarded_prospects(const struct attempt *attempt, bitstr_t *nodes,
         const struct prospect prospect = {job, rank_of(job), !own_preempt_mode(job),
                                           guard_or_exemption(job, attempt->now)};
 
-        if (prospect.guard.rule)
+        if (prospect.guard.rule && (!prospect.is_suspended_in_place || can_be_stopped(job)))
             prospects_add(prospects, prospect);
     }
     job_set_clear(&on_nodes);

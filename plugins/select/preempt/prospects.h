@@ -35,6 +35,9 @@ void add_guarded_prospects(const struct attempt *attempt, bitstr_t *nodes,
 /* Whether the prospect, which is to be requeued, could be suspended instead. */
 bool could_be_suspended(const struct attempt *attempt, const struct prospect *prospect);
 
+/* Slurm kills a victim that it fails to requeue, or any component of which it does. */
+bool allows_requeue(job_record_t *leader);
+
 void prospects_add(struct prospects *prospects, struct prospect prospect);
 void prospects_clear(struct prospects *prospects);
 

@@ -30,8 +30,8 @@ static void drop(struct removal **link)
 
 static char *describe(const job_record_t *preemptor, job_record_t *victim)
 {
-    const bool requeues = slurm_job_preempt_mode(victim) == PREEMPT_MODE_REQUEUE &&
-                          victim->batch_flag && victim->details && victim->details->requeue;
+    const bool requeues =
+        slurm_job_preempt_mode(victim) == PREEMPT_MODE_REQUEUE && allows_requeue(victim);
     char words[SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
 

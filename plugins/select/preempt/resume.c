@@ -5,6 +5,7 @@
 
 #include "common/minmax.h"
 #include "common/value.h"
+#include "plugins/controller/preemption.h"
 #include "plugins/select/books.h"
 #include "plugins/select/preempt/holdings.h"
 #include "plugins/select/preempt/paused.h"
@@ -93,10 +94,14 @@ static bool seat_is_free(const struct seat *seat, bitstr_t *cores)
     for (uint32_t i = 0; i < count; i++) {
         job_record_t *const other = find_job_record(residents[i].job_id);
         const bool is_paused = other && other != seat->job && is_suspended_by_snug(other);
-        const bool goes_first = is_paused && other->priority && compare_turns(other, seat->job) < 0;
+        const bool goes_first =
+            is_paused && !is_stopped_by_hand(other) && compare_turns(other, seat->job) < 0;
         struct seat others_seat;
+        /* A preemptor that a person has suspended needs its cores when that person resumes it. */
+        const bool is_owed_cores = goes_first || (other && !is_paused && IS_JOB_SUSPENDED(other) &&
+                                                  outranks(other, seat->job));
 
-        if (goes_first && holds_any_of(other, node, cores))
+        if (is_owed_cores && holds_any_of(other, node, cores))
             return false;
         if (is_paused && !goes_first && seat_on(other, node, &others_seat)) {
             memory = snug_left(memory, seat_memory_booked(&others_seat));
@@ -132,7 +137,7 @@ static bool is_due(job_record_t *leader)
     for (size_t i = 0; due && components[i]; i++) {
         job_record_t *const job = components[i];
 
-        due = !IS_JOB_SUSPENDED(job) || (job->priority != 0 && has_room_to_resume(job));
+        due = !IS_JOB_SUSPENDED(job) || (!is_stopped_by_hand(job) && has_room_to_resume(job));
     }
     xfree(components);
     return due;
