@@ -18,7 +18,7 @@ plugin_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = README.md test/live
+EXTRA_DIST = README.md docs test/live
 
 include common/Makefile.inc
 include plugins/controller/Makefile.inc
