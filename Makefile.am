@@ -21,6 +21,7 @@ CLEANFILES =
 EXTRA_DIST = README.md test/live
 
 include common/Makefile.inc
+include common/bind/Makefile.inc
 include plugins/controller/Makefile.inc
 include plugins/job_submit/Makefile.inc
 include plugins/select/Makefile.inc
@@ -30,3 +31,4 @@ include tools/Makefile.inc
 include etc/Makefile.inc
 include test/unit/Makefile.inc
 include test/bench/Makefile.inc
+include test/unit/Makefile-bind.inc

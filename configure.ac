@@ -17,7 +17,7 @@ PKG_PROG_PKG_CONFIG
 SNUG_FIND_SLURM
 SNUG_CHECK_SLURM_SOURCE
 
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.10])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes],
     [have_check=no

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What becomes of a step on one host: whether it is bound, and how many threads its tasks get. */
+#ifndef SNUG_BIND_BINDING_H
+#define SNUG_BIND_BINDING_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/bind/plan.h"
+#include "common/bind/settings.h"
+#include "common/bind/wishes.h"
+#include "common/error.h"
+
+struct snug_step {
+    enum snug_step_kind kind;
+    struct snug_wishes wishes;
+    uint32_t tasks;
+    /* As Slurm counts them, which need not be the hardware's cores and CPUs. */
+    uint32_t slurm_cores;
+    uint32_t slurm_cpus;
+    uint32_t cpus_per_task;
+    /* Either may be NULL, and `obstacle` then says why. Without a machine there are no CPUs. */
+    hwloc_topology_t machine;
+    hwloc_cpuset_t cpus;
+    struct snug_error obstacle;
+};
+
+enum snug_bind_outcome {
+    SNUG_STEP_BOUND,
+    SNUG_STEP_LEFT_ALONE, /* the tasks stay where Slurm puts them */
+    SNUG_STEP_REFUSED,    /* the user's own request cannot be met */
+};
+
+struct snug_binding {
+    enum snug_bind_outcome outcome;
+    struct snug_plan *plan;   /* only with SNUG_STEP_BOUND; the caller destroys it */
+    struct snug_error reason; /* otherwise */
+    enum snug_membind membind;
+};
+
+struct snug_binding snug_decide_binding(const struct snug_step *step,
+                                        const struct snug_node_settings *settings);
+
+/* What follows when binding proves impossible: a default gives way, and a request fails. */
+enum snug_bind_outcome snug_outcome_of_failure(const struct snug_node_settings *settings);
+
+/*
+ * Preferring all of several NUMA nodes prefers nothing, and would only switch off the kernel's own
+ * moving of pages towards their threads.
+ */
+bool snug_is_worth_a_policy(hwloc_topology_t machine, hwloc_const_nodeset_t mems,
+                            enum snug_membind membind);
+
+/*
+ * Whether mpirun's own binding could reach other jobs' cores, if no cgroup hides them. `step` is
+ * NULL where the job's hosts are not known yet.
+ */
+bool snug_must_contain_mpirun(const struct snug_node_settings *settings,
+                              const struct snug_step *step, const struct snug_env *env);
+
+/*
+ * The threads of a task that runs on `mask`: what that holds, but no more than a part in `sharers`
+ * of the step. Tasks with a share of a plan take that share's figure instead.
+ */
+uint32_t snug_threads_in_shared_mask(const struct snug_step *step, hwloc_const_cpuset_t mask,
+                                     uint32_t sharers);
+
+#endif

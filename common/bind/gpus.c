@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/bind/gpus.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/bind/cut.h"
+#include "common/bind/sets.h"
+#include "common/text.h"
+
+struct gpu_list {
+    uint32_t count;
+    hwloc_obj_t devices[SNUG_MOST_GPUS];
+};
+
+struct claim {
+    uint32_t task;
+    hwloc_cpuset_t near; /* the CPUs beside the task's GPUs */
+    bool is_served;
+};
+
+static snug_gpu_set only(uint32_t gpu)
+{
+    return (snug_gpu_set)1 << gpu;
+}
+
+bool snug_parse_gpus(const char *text, snug_gpu_set *gpus, struct snug_error *error)
+{
+    hwloc_bitmap_t set = snug_parse_set(text, error);
+
+    if (!set)
+        return false;
+
+    const bool fits = hwloc_bitmap_last(set) < SNUG_MOST_GPUS;
+
+    *gpus = 0;
+    for (int gpu = -1; fits && (gpu = hwloc_bitmap_next(set, gpu)) >= 0;)
+        *gpus |= only((uint32_t)gpu);
+    hwloc_bitmap_free(set);
+    return fits || snug_fail(error, "GPUs are numbered from 0 to %d", SNUG_MOST_GPUS - 1);
+}
+
+bool snug_may_follow_gpus(const struct snug_strategy *strategy)
+{
+    return strategy->kind == SNUG_BIND_AUTO || strategy->kind == SNUG_BIND_SPREAD;
+}
+
+/* The console's adapter is a display controller too, but of another make or, if Intel's, VGA. */
+static bool is_gpu(const struct hwloc_pcidev_attr_s *device)
+{
+    enum { NVIDIA = 0x10de, AMD = 0x1002, INTEL = 0x8086 };
+    enum { DISPLAY = 0x03, ACCELERATOR = 0x12, OTHER_DISPLAY = 0x0380 };
+    const int base_class = device->class_id >> 8;
+
+    if (device->vendor_id == INTEL)
+        return device->class_id == OTHER_DISPLAY;
+    return (device->vendor_id == NVIDIA || device->vendor_id == AMD) &&
+           (base_class == DISPLAY || base_class == ACCELERATOR);
+}
+
+static uint64_t bus_address(hwloc_obj_t device)
+{
+    const struct hwloc_pcidev_attr_s *const pci = &device->attr->pcidev;
+
+    return (uint64_t)pci->domain << 24 | (uint64_t)pci->bus << 16 | (uint64_t)pci->dev << 8 |
+           pci->func;
+}
+
+static int by_bus_address(const void *one, const void *other)
+{
+    const uint64_t a = bus_address(*(const hwloc_obj_t *)one);
+    const uint64_t b = bus_address(*(const hwloc_obj_t *)other);
+
+    return (a > b) - (a < b);
+}
+
+static void list_gpus(hwloc_topology_t machine, struct gpu_list *gpus)
+{
+    gpus->count = 0;
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(machine, device));) {
+        if (gpus->count < SNUG_MOST_GPUS && is_gpu(&device->attr->pcidev))
+            gpus->devices[gpus->count++] = device;
+    }
+    qsort(gpus->devices, gpus->count, sizeof(hwloc_obj_t), by_bus_address);
+}
+
+static snug_gpu_set part_of(snug_gpu_set all, uint32_t tasks, uint32_t task)
+{
+    const struct snug_run run = snug_even_run((uint32_t)__builtin_popcountll(all), tasks, task);
+    snug_gpu_set part = 0;
+
+    for (uint32_t gpu = 0, position = 0; gpu < SNUG_MOST_GPUS; gpu++) {
+        if (!(all & only(gpu)))
+            continue;
+        if (position >= run.first && position < run.end)
+            part |= only(gpu);
+        position++;
+    }
+    return part;
+}
+
+static bool make_claims(hwloc_topology_t machine, const snug_gpu_set *visible, uint32_t tasks,
+                        struct claim *claims, struct snug_error *error)
+{
+    struct gpu_list gpus;
+    bool all_see_the_same = true;
+
+    list_gpus(machine, &gpus);
+    for (uint32_t task = 1; task < tasks; task++)
+        all_see_the_same &= visible[task] == visible[0];
+
+    for (uint32_t task = 0; task < tasks; task++) {
+        const snug_gpu_set own =
+            all_see_the_same ? part_of(visible[0], tasks, task) : visible[task];
+        hwloc_cpuset_t near = hwloc_bitmap_alloc();
+
+        claims[task] = (struct claim){.task = task, .near = near};
+        if (!near)
+            return snug_fail(error, "out of memory");
+        for (uint32_t gpu = 0; gpu < SNUG_MOST_GPUS; gpu++) {
+            if (!(own & only(gpu)))
+                continue;
+            if (gpu >= gpus.count)
+                return snug_fail(error, "there is no GPU %u: the PCI bus has %u GPU%s", gpu,
+                                 gpus.count, snug_plural(gpus.count));
+            hwloc_bitmap_or(near, near,
+                            hwloc_get_non_io_ancestor_obj(machine, gpus.devices[gpu])->cpuset);
+        }
+    }
+    return true;
+}
+
+static int by_task(const void *one, const void *other)
+{
+    return (int)((const struct claim *)one)->task - (int)((const struct claim *)other)->task;
+}
+
+static int narrowest_first(const void *one, const void *other)
+{
+    const int wider = hwloc_bitmap_weight(((const struct claim *)one)->near) -
+                      hwloc_bitmap_weight(((const struct claim *)other)->near);
+
+    return wider ? wider : by_task(one, other);
+}
+
+static bool lies_within(hwloc_const_cpuset_t share, hwloc_const_cpuset_t near,
+                        hwloc_topology_t machine)
+{
+    (void)machine;
+    return hwloc_bitmap_isincluded(share, near);
+}
+
+static bool touches(hwloc_const_cpuset_t share, hwloc_const_cpuset_t near, hwloc_topology_t machine)
+{
+    (void)machine;
+    return hwloc_bitmap_intersects(share, near);
+}
+
+static bool has_same_socket(hwloc_const_cpuset_t share, hwloc_const_cpuset_t near,
+                            hwloc_topology_t machine)
+{
+    for (hwloc_obj_t socket = NULL; (socket = hwloc_get_next_obj_covering_cpuset_by_type(
+                                         machine, near, HWLOC_OBJ_PACKAGE, socket));) {
+        if (hwloc_bitmap_intersects(share, socket->cpuset))
+            return true;
+    }
+    return false;
+}
+
+/* `unclaimed` loses the shares that go into the plan. Without a test, any share will do. */
+static void serve_claims(struct snug_plan *plan, hwloc_topology_t machine, struct claim *claims,
+                         struct snug_task_share *unclaimed,
+                         bool (*is_near)(hwloc_const_cpuset_t, hwloc_const_cpuset_t,
+                                         hwloc_topology_t))
+{
+    for (struct claim *claim = claims; claim < claims + plan->tasks; claim++) {
+        for (uint32_t i = 0; !claim->is_served && i < plan->tasks; i++) {
+            if (!unclaimed[i].cpus ||
+                (is_near && !is_near(unclaimed[i].cpus, claim->near, machine)))
+                continue;
+            plan->shares[claim->task] = unclaimed[i];
+            unclaimed[i].cpus = NULL;
+            claim->is_served = true;
+        }
+    }
+}
+
+bool snug_plan_follow_gpus(struct snug_plan *plan, hwloc_topology_t machine,
+                           const snug_gpu_set *visible, struct snug_error *error)
+{
+    /* The work grows with the square of the tasks, and an overcommitted host gains nothing. */
+    if (plan->tasks > (uint32_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU))
+        return true;
+
+    struct claim *const claims = calloc(plan->tasks, sizeof(*claims));
+    struct snug_task_share *const unclaimed = calloc(plan->tasks, sizeof(*unclaimed));
+    bool is_done = false;
+
+    if (!claims || !unclaimed) {
+        snug_fail(error, "out of memory");
+    } else if (make_claims(machine, visible, plan->tasks, claims, error)) {
+        memcpy(unclaimed, plan->shares, plan->tasks * sizeof(*unclaimed));
+        qsort(claims, plan->tasks, sizeof(*claims), narrowest_first);
+        serve_claims(plan, machine, claims, unclaimed, lies_within);
+        serve_claims(plan, machine, claims, unclaimed, touches);
+        qsort(claims, plan->tasks, sizeof(*claims), by_task);
+        serve_claims(plan, machine, claims, unclaimed, has_same_socket);
+        serve_claims(plan, machine, claims, unclaimed, NULL);
+        is_done = true;
+    }
+    for (uint32_t task = 0; claims && task < plan->tasks; task++)
+        hwloc_bitmap_free(claims[task].near);
+    free(claims);
+    free(unclaimed);
+    return is_done;
+}

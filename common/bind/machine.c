@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/bind/machine.h"
+
+#include <errno.h>
+#include <string.h>
+
+static bool discover(hwloc_topology_t machine, const char *xml, bool with_gpus)
+{
+    if (xml && hwloc_topology_set_xmlbuffer(machine, xml, (int)strlen(xml) + 1) != 0)
+        return false;
+    /* This backend visits every CPU, other jobs' too, to learn what Linux has already told. */
+    hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    if (with_gpus)
+        hwloc_topology_set_type_filter(machine, HWLOC_OBJ_PCI_DEVICE,
+                                       HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    return hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) == 0 &&
+           hwloc_topology_load(machine) == 0;
+}
+
+hwloc_topology_t snug_load_machine(const char *xml, bool with_gpus, struct snug_error *error)
+{
+    hwloc_topology_t machine;
+
+    if (hwloc_topology_init(&machine) != 0) {
+        snug_fail(error, "hwloc cannot start: %s", strerror(errno));
+        return NULL;
+    }
+    if (discover(machine, xml, with_gpus))
+        return machine;
+    if (xml)
+        snug_fail(error, "hwloc cannot read it as a topology; write one with `lstopo --of xml` "
+                         "(from hwloc 3, add `--export-xml-flags v2`)");
+    else
+        snug_fail(error, "hwloc cannot read this host's topology: %s", strerror(errno));
+    hwloc_topology_destroy(machine);
+    return NULL;
+}
+
+hwloc_obj_t snug_next_core(hwloc_topology_t machine, hwloc_const_cpuset_t cpus,
+                           hwloc_obj_t previous)
+{
+    const int depth = hwloc_get_type_or_below_depth(machine, HWLOC_OBJ_CORE);
+
+    return hwloc_get_next_obj_covering_cpuset_by_depth(machine, cpus, depth, previous);
+}
+
+uint32_t snug_count_cores(hwloc_topology_t machine, hwloc_const_cpuset_t cpus)
+{
+    uint32_t count = 0;
+
+    for (hwloc_obj_t core = NULL; (core = snug_next_core(machine, cpus, core));)
+        count++;
+    return count;
+}
+
+struct snug_core_name snug_name_core(hwloc_topology_t machine, hwloc_obj_t core)
+{
+    hwloc_obj_t socket = hwloc_get_ancestor_obj_by_type(machine, HWLOC_OBJ_PACKAGE, core);
+
+    if (!socket)
+        return (struct snug_core_name){.core = core->logical_index};
+    return (struct snug_core_name){
+        .socket = socket->logical_index,
+        .core = core->logical_index - snug_next_core(machine, socket->cpuset, NULL)->logical_index,
+    };
+}
+
+hwloc_obj_t snug_home_node(hwloc_obj_t core)
+{
+    hwloc_obj_t holder = core;
+
+    while (holder && !holder->memory_first_child)
+        holder = holder->parent;
+    /* High-bandwidth and GPU memory have higher numbers than DRAM, so they come after it. */
+    while (holder && holder->type != HWLOC_OBJ_NUMANODE)
+        holder = holder->memory_first_child;
+    return holder;
+}
+
+void snug_limit_threads(hwloc_topology_t machine, hwloc_cpuset_t cpus, uint32_t most)
+{
+    for (hwloc_obj_t core = NULL; (core = snug_next_core(machine, cpus, core));) {
+        uint32_t seen = 0;
+
+        for (int cpu = -1; (cpu = hwloc_bitmap_next(core->cpuset, cpu)) >= 0;) {
+            if (hwloc_bitmap_isset(cpus, (unsigned)cpu) && ++seen > most)
+                hwloc_bitmap_clr(cpus, (unsigned)cpu);
+        }
+    }
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Open MPI's mpirun binds ranks to the first cores that it can see, whatever its own mask. It sees
+ * only the job's where a cpuset cgroup confines it, and every core otherwise.
+ */
+#ifndef SNUG_BIND_OPENMPI_H
+#define SNUG_BIND_OPENMPI_H
+
+#include <stdbool.h>
+
+#include "common/bind/env.h"
+
+bool snug_openmpi_sees_only_own_cores(const struct snug_env *env, bool is_confined);
+
+/* Lets it see past the cgroup, so that a rankfile's numbers mean the same on every host. */
+void snug_openmpi_show_all_cores(const struct snug_env *env);
+
+/* Has its ranks keep their launcher's mask, unless the user tells mpirun otherwise. */
+void snug_openmpi_keep_masks(const struct snug_env *env, bool has_rankfile);
+
+/* Undoes both, where they were done for an outer script or task. */
+void snug_openmpi_withdraw(const struct snug_env *env);
+
+#endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/bind/slots.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/bind/plan.h"
+
+static const char saved_job[] = "SLURM_SNUG_JOB_ID";
+static const char saved_slots[] = "SLURM_SNUG_JOB_TASKS_PER_NODE";
+
+static bool is_remembered(const struct snug_env *env)
+{
+    return strcmp(snug_env_text(env, saved_job), snug_env_text(env, "SLURM_JOB_ID")) == 0;
+}
+
+void snug_remember_job_slots(const struct snug_env *env)
+{
+    if (!*snug_env_text(env, "SLURM_JOB_ID") || is_remembered(env))
+        return;
+    env->put(env->context, saved_job, snug_env_text(env, "SLURM_JOB_ID"));
+    env->put(env->context, saved_slots, snug_env_text(env, "SLURM_TASKS_PER_NODE"));
+}
+
+/* Reads a number from 1 to `most` and moves past it. Anything else gives 0. */
+static uint32_t take_count(const char **cursor, uint32_t most)
+{
+    char *end;
+
+    if (!isdigit((unsigned char)**cursor))
+        return 0;
+
+    const unsigned long count = strtoul(*cursor, &end, 10);
+
+    *cursor = end;
+    return count <= most ? (uint32_t)count : 0;
+}
+
+/* The list reads 12(x3),11,7. */
+uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t host)
+{
+    const char *cursor =
+        snug_env_text(env, is_remembered(env) ? saved_slots : "SLURM_TASKS_PER_NODE");
+    uint32_t hosts_seen = 0;
+    uint32_t found = 0;
+
+    for (;; cursor++) {
+        const uint32_t tasks = take_count(&cursor, SNUG_MOST_TASKS);
+        uint32_t repeats = 1;
+
+        if (strncmp(cursor, "(x", 2) == 0) {
+            cursor += 2;
+            repeats = take_count(&cursor, hosts);
+            if (*cursor++ != ')')
+                return 0;
+        }
+        if (tasks == 0 || repeats == 0 || repeats > hosts - hosts_seen)
+            return 0;
+        if (host >= hosts_seen && host - hosts_seen < repeats)
+            found = tasks;
+        hosts_seen += repeats;
+        if (*cursor != ',')
+            return *cursor == '\0' && hosts_seen == hosts ? found : 0;
+    }
+}
+
+uint32_t snug_count_sharers(const struct snug_env *env, uint32_t hosts, uint32_t host)
+{
+    /* Without a task count, Slurm lists as many tasks as would fit, though the job has one. */
+    if (hosts == 1 && !*snug_env_text(env, "SLURM_NTASKS") &&
+        !*snug_env_text(env, "SLURM_NTASKS_PER_NODE"))
+        return 1;
+
+    const uint32_t slots = snug_job_slots(env, hosts, host);
+
+    return MAX(1, slots);
+}

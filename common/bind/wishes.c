@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/bind/wishes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char cpu_bind_note[] = "SLURM_SNUG_CPU_BIND_GIVEN";
+
+static bool is_one_of(const char *word, size_t length, const char *const *choices)
+{
+    for (; *choices; choices++) {
+        if (strlen(*choices) == length && strncasecmp(word, *choices, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether some word of a comma-separated list is among the choices (or, if not `among`, is not). */
+static bool has_word(const char *list, bool among, const char *const *choices)
+{
+    for (const char *word = list; *(word += strspn(word, ",:"));) {
+        const size_t length = strcspn(word, ",:");
+
+        if (is_one_of(word, length, choices) == among)
+            return true;
+        word += length;
+    }
+    return false;
+}
+
+bool snug_is_mpi_launcher(const char *program)
+{
+    static const char *const launchers[] = {"orted", "prted", "hydra_pmi_proxy",
+                                            "hydra_bstrap_proxy", NULL};
+    const char *const slash = strrchr(program, '/');
+    const char *const name = slash ? slash + 1 : program;
+
+    return is_one_of(name, strlen(name), launchers);
+}
+
+void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments)
+{
+    static const char *const chatter[] = {"v", "verbose", "q", "quiet", NULL};
+    bool is_given = has_word(snug_env_text(env, "SLURM_CPU_BIND"), false, chatter);
+    bool value_follows = false;
+    char *argument = NULL;
+    size_t size = 0;
+
+    while (arguments && getdelim(&argument, &size, '\0', arguments) > 0) {
+        /* srun takes any unambiguous start of an option's name. */
+        const bool is_option =
+            strncmp(argument, "--cpu-b", 7) == 0 || strncmp(argument, "--cpu_b", 7) == 0;
+        const char *const equals = strchr(argument, '=');
+
+        if (value_follows || (is_option && equals))
+            is_given = has_word(value_follows ? argument : equals + 1, false, chatter);
+        value_follows = is_option && !equals;
+    }
+    free(argument);
+    env->put(env->context, cpu_bind_note, is_given ? "1" : NULL);
+}
+
+/*
+ * srun also derives the types "cores" and "threads" from --hint, --threads-per-core and
+ * --ntasks-per-core, each of which sets one of the two counts. Only then is srun's note needed.
+ */
+static bool gave_cpu_bind(const struct snug_env *env)
+{
+    static const char *const derivable[] = {"cores", "threads", NULL};
+    const char *const type = snug_env_text(env, "SLURM_CPU_BIND_TYPE");
+    const bool may_be_derived =
+        !has_word(type, false, derivable) && (snug_env_number(env, "SLURM_THREADS_PER_CORE") ||
+                                              snug_env_number(env, "SLURM_NTASKS_PER_CORE"));
+
+    return *type && (!may_be_derived || snug_env_number(env, cpu_bind_note));
+}
+
+/* srun does not export its --hint, but turns this one into no limit on the tasks of a core. */
+static bool hinted_multithread(const struct snug_env *env, enum snug_step_kind kind)
+{
+    static const char *const multithread[] = {"multithread", NULL};
+
+    if (kind != SNUG_STEP_TASKS)
+        return has_word(snug_env_text(env, "SLURM_HINT"), true, multithread);
+    return snug_env_number(env, "SLURM_NTASKS_PER_CORE") == UINT16_MAX;
+}
+
+struct snug_wishes snug_read_wishes(const struct snug_env *env, enum snug_step_kind kind)
+{
+    static const char *const placing[] = {"local", "rank", "map_mem", "mask_mem", NULL};
+    static const char *const none[] = {"no", "none", NULL};
+    const char *const mem_bind = snug_env_text(env, "SLURM_MEM_BIND");
+    const bool places_memory = has_word(mem_bind, true, placing);
+    struct snug_wishes wishes = {
+        .leave_memory = places_memory || has_word(mem_bind, true, none),
+        .threads_per_core = snug_env_number(env, "SLURM_THREADS_PER_CORE"),
+        .thread_per_cpu = hinted_multithread(env, kind),
+    };
+
+    /* A launcher's --cpu-bind=none is mpirun's doing, and would let the ranks leave the job. */
+    if (kind != SNUG_STEP_TASKS)
+        return wishes;
+    /* Slurm has chosen the memory for its own masks, so moving the task would part the two. */
+    if (places_memory)
+        wishes.overriding_option = "--mem-bind";
+    if (gave_cpu_bind(env))
+        wishes.overriding_option = "--cpu-bind";
+    return wishes;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the user told Slurm itself about binding, read from a step's environment before launch. */
+#ifndef SNUG_BIND_WISHES_H
+#define SNUG_BIND_WISHES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "common/bind/env.h"
+
+enum snug_step_kind {
+    SNUG_STEP_TASKS,
+    SNUG_STEP_SCRIPT,   /* a batch script, or salloc's shell on a node */
+    SNUG_STEP_LAUNCHER, /* mpirun's daemon, which starts the job's ranks on its host */
+};
+
+struct snug_wishes {
+    const char *overriding_option; /* the Slurm option that places the tasks instead, or NULL */
+    bool leave_memory;
+    uint32_t threads_per_core; /* 0 for all */
+    bool thread_per_cpu;
+};
+
+bool snug_is_mpi_launcher(const char *program);
+
+/* For srun to call, with its own arguments as in /proc/self/cmdline (or NULL). */
+void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments);
+
+struct snug_wishes snug_read_wishes(const struct snug_env *env, enum snug_step_kind kind);
+
+#endif
