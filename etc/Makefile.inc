@@ -1,6 +1,6 @@
 # Examples only: installing snug enables nothing.
 exampledir = $(docdir)/examples
-dist_example_DATA = etc/snug.conf
+dist_example_DATA = etc/plugstack.conf etc/snug.conf
 example_DATA = etc/slurm.conf
 EXTRA_DIST += etc/slurm.conf.in
 CLEANFILES += etc/slurm.conf

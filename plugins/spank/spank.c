@@ -3,14 +3,54 @@
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 
+#include "plugins/spank/client.h"
+#include "plugins/spank/node_options.h"
 #include "plugins/spank/placement_options.h"
+#include "plugins/spank/step.h"
+#include "plugins/spank/task.h"
 
 SPANK_PLUGIN(snug, 1)
 
+/* Each slurmstepd serves one step. */
+static struct step step;
+
 int slurm_spank_init(spank_t spank, int argc, char **argv)
+{
+    register_placement_options(spank);
+    register_node_options(spank, argc, argv);
+    return 0;
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
+{
+    const enum snug_mode mode = node_settings()->mode;
+
+    (void)argc;
+    (void)argv;
+    if (spank_context() == S_CTX_REMOTE && mode != SNUG_MODE_OFF)
+        prepare_step(spank, &step);
+    else if (spank_context() == S_CTX_LOCAL && mode == SNUG_MODE_ENFORCE)
+        prepare_srun();
+    else if (spank_context() == S_CTX_ALLOCATOR && mode == SNUG_MODE_ENFORCE)
+        prepare_allocator();
+    return 0;
+}
+
+/* The one hook that comes after all of Slurm's own binding and before the exec. */
+int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 {
     (void)argc;
     (void)argv;
-    register_placement_options(spank);
+    if (step.is_prepared)
+        start_task(spank, &step);
+    return 0;
+}
+
+int slurm_spank_exit(spank_t spank, int argc, char **argv)
+{
+    (void)spank;
+    (void)argc;
+    (void)argv;
+    finish_step(&step);
     return 0;
 }

@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/spank/step.h"
+
+#include <slurm/slurm.h>
+#include <string.h>
+
+#include "common/bind/machine.h"
+#include "common/bind/sets.h"
+#include "common/decision.h"
+#include "plugins/compat/stepd.h"
+#include "plugins/spank/job_env.h"
+#include "plugins/spank/node_options.h"
+
+static enum snug_step_kind kind_of(spank_t spank, uint32_t step_id)
+{
+    char **argv = NULL;
+    int argc = 0;
+
+    if (step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP)
+        return SNUG_STEP_SCRIPT;
+    spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
+    if (argc > 0 && argv && argv[0] && snug_is_mpi_launcher(argv[0]))
+        return SNUG_STEP_LAUNCHER;
+    return SNUG_STEP_TASKS;
+}
+
+static void name_step(struct step *step, uint32_t job_id, uint32_t step_id)
+{
+    struct snug_text name = snug_text_over(step->name, sizeof(step->name));
+
+    snug_text_add(&name, "JobId=%u StepId=", job_id);
+    if (step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP)
+        snug_text_add(&name, step_id == SLURM_BATCH_SCRIPT ? "batch" : "interactive");
+    else
+        snug_text_add(&name, "%u", step_id);
+}
+
+static void read_counts(spank_t spank, const struct snug_env *env, struct snug_step *facts)
+{
+    /* Slurm 22.05 does not pass the job's --cpus-per-task on to srun, but the user counts on it. */
+    const uint32_t inherited = snug_env_number(env, "SLURM_CPUS_PER_TASK");
+    uint16_t cpus = 0;
+
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &facts->tasks);
+    spank_get_item(spank, S_JOB_NCPUS, &cpus);
+    spank_get_item(spank, S_STEP_CPUS_PER_TASK, &facts->cpus_per_task);
+    facts->slurm_cpus = cpus;
+    if (inherited > facts->cpus_per_task)
+        facts->cpus_per_task = inherited;
+}
+
+/* Returns false for a fault. A host where binding is merely impossible leaves `cpus` NULL. */
+static bool find_cpus(spank_t spank, bool with_gpus, struct snug_step *facts)
+{
+    /* Slurm cuts the list to fit 1024 bytes, which could turn core 123 into core 12. */
+    enum { LONGEST_WHOLE_LIST = 1000 };
+    const char *list = NULL;
+
+    facts->machine = snug_load_machine(NULL, with_gpus, &facts->obstacle);
+    spank_get_item(spank, facts->kind == SNUG_STEP_SCRIPT ? S_JOB_ALLOC_CORES : S_STEP_ALLOC_CORES,
+                   &list);
+    if (!list || !*list || strlen(list) > LONGEST_WHOLE_LIST) {
+        snug_fail(&facts->obstacle, "Slurm does not tell which cores the step has");
+        return true;
+    }
+
+    hwloc_bitmap_t cores = snug_parse_set(list, &facts->obstacle);
+
+    if (!cores)
+        return false;
+    facts->slurm_cores = (uint32_t)hwloc_bitmap_weight(cores);
+    hwloc_bitmap_free(cores);
+    if (!facts->machine)
+        return false;
+    if (stepd_has_pretend_cpus(spank)) {
+        snug_fail(&facts->obstacle, "slurm.conf gives this node more CPUs than the %d that it has",
+                  hwloc_get_nbobjs_by_type(facts->machine, HWLOC_OBJ_PU));
+        return true;
+    }
+    facts->cpus = stepd_cpus_of_cores(list, &facts->obstacle);
+    return facts->cpus != NULL;
+}
+
+static void log_binding(const struct step *step, const struct snug_node_settings *settings)
+{
+    static const char *const actions[] = {[SNUG_STEP_BOUND] = "bind",
+                                          [SNUG_STEP_LEFT_ALONE] = "unbound",
+                                          [SNUG_STEP_REFUSED] = "refuse"};
+    const struct snug_plan *const plan = step->binding.plan;
+    char buffer[512];
+    struct snug_text line = snug_text_over(buffer, sizeof(buffer));
+
+    snug_say_action(&line, actions[step->binding.outcome], settings->mode);
+    if (step->facts.tasks)
+        snug_text_add(&line, " strategy=%s tasks=%u", snug_strategy_names[settings->strategy.kind],
+                      step->facts.tasks);
+    if (plan && !hwloc_topology_is_thissystem(step->facts.machine))
+        snug_say_reason(&line, "only planned: slurmd's topology is not known to be this host's");
+    for (uint32_t task = 0; plan && task < plan->tasks && !line.truncated; task++)
+        snug_text_add(&line, "%s%s",
+                      task ? "/" : " cpus=", snug_format_set(plan->shares[task].cpus).text);
+    if (!plan)
+        snug_say_reason(&line, "%s", step->binding.reason.text);
+    slurm_info("snug: %s %s%s", step->name, buffer, line.truncated ? "..." : "");
+}
+
+static void prepare_binding(spank_t spank, const struct snug_env *env, struct step *step)
+{
+    const struct snug_node_settings *const settings = node_settings();
+    struct snug_step *const facts = &step->facts;
+
+    facts->wishes = snug_read_wishes(env, facts->kind);
+    read_counts(spank, env, facts);
+
+    /* With one GPU or one task there is nothing to choose, and the PCI scan is spared. */
+    const bool gpus_matter = facts->tasks > 1 && snug_may_follow_gpus(&settings->strategy) &&
+                             strchr(snug_env_text(env, "SLURM_STEP_GPUS"), ',');
+
+    if (!find_cpus(spank, gpus_matter, facts))
+        slurm_error("snug: internal error: %s %s", step->name, facts->obstacle.text);
+    step->binding = snug_decide_binding(facts, settings);
+    log_binding(step, settings);
+    if (step->binding.outcome == SNUG_STEP_REFUSED)
+        snug_fail(&step->refusal, "--snug-bind=%s cannot be met: %s",
+                  snug_strategy_names[settings->strategy.kind], step->binding.reason.text);
+    if (step->binding.plan && gpus_matter && settings->mode == SNUG_MODE_ENFORCE)
+        step->gpu_roll = gpu_roll_create(facts->tasks);
+}
+
+static void prepare_host_file(const struct snug_env *env, uint32_t job_id, struct step *step)
+{
+    const struct snug_node_settings *const settings = node_settings();
+    struct snug_error error;
+
+    if (host_file_prepare(&step->host_file, env, job_id, step->facts.kind, settings, &error))
+        return;
+    slurm_error("snug: %s %s", step->name, error.text);
+    if (settings->given_by_user[SNUG_OPTION_HOSTFILE])
+        step->refusal = error;
+}
+
+void prepare_step(spank_t spank, struct step *step)
+{
+    const struct snug_env env = job_env(spank);
+    uint32_t job_id = 0;
+    uint32_t step_id = 0;
+
+    spank_get_item(spank, S_JOB_ID, &job_id);
+    spank_get_item(spank, S_JOB_STEPID, &step_id);
+    if (step_id == SLURM_EXTERN_CONT)
+        return;
+    name_step(step, job_id, step_id);
+    step->facts.kind = kind_of(spank, step_id);
+    step->is_batch = step_id == SLURM_BATCH_SCRIPT;
+    step->is_prepared = true;
+    if (!finish_remote_options(spank, &step->refusal)) {
+        step->binding =
+            (struct snug_binding){.outcome = SNUG_STEP_REFUSED, .reason = step->refusal};
+        log_binding(step, node_settings());
+        return;
+    }
+    prepare_binding(spank, &env, step);
+    if (node_settings()->mode != SNUG_MODE_ENFORCE || *step->refusal.text)
+        return;
+    step->is_confined = stepd_confines_cores();
+    prepare_host_file(&env, job_id, step);
+}
+
+void finish_step(struct step *step)
+{
+    host_file_remove(&step->host_file);
+    gpu_roll_destroy(step->gpu_roll);
+    snug_plan_destroy(step->binding.plan);
+    hwloc_bitmap_free(step->facts.cpus);
+    if (step->facts.machine)
+        hwloc_topology_destroy(step->facts.machine);
+    memset(step, 0, sizeof(*step));
+}

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/spank/task.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/bind/openmpi.h"
+#include "common/bind/slots.h"
+#include "common/text.h"
+#include "plugins/compat/job_hosts.h"
+#include "plugins/spank/job_env.h"
+#include "plugins/spank/kernel.h"
+#include "plugins/spank/node_options.h"
+#include "plugins/spank/report.h"
+
+struct task {
+    spank_t spank;
+    const struct step *step;
+    const struct snug_node_settings *settings;
+    struct snug_env env;
+    uint32_t local_id;
+    const struct snug_task_share *share; /* NULL without a plan */
+    bool is_bound;
+};
+
+/* Slurm ignores what an optional plugin returns, and this process is only the task's. */
+_Noreturn static void refuse(const struct task *task, const char *reason)
+{
+    dprintf(STDERR_FILENO, "snug: error: %s: %s\n", snug_env_text(&task->env, "SLURMD_NODENAME"),
+            reason);
+    _exit(EXIT_FAILURE);
+}
+
+/* Errors would reach the user's terminal too. */
+static void log_quietly(const struct task *task, const char *action, const char *reason)
+{
+    slurm_info("snug: %s action=%s task=%u reason=%s", task->step->name, action, task->local_id,
+               snug_quote(reason).text);
+}
+
+static void follow_gpus(const struct task *task)
+{
+    const struct step *const step = task->step;
+    struct snug_error error;
+    snug_gpu_set own;
+
+    if (!snug_parse_gpus(snug_env_text(&task->env, "SLURM_STEP_GPUS"), &own, &error))
+        own = 0;
+
+    const snug_gpu_set *const all = gpu_roll_enter(step->gpu_roll, task->local_id, own);
+
+    if (!all)
+        snug_fail(&error, "some task did not start in time");
+    else if (snug_plan_follow_gpus(step->binding.plan, step->facts.machine, all, &error))
+        return;
+    if (task->local_id == 0)
+        log_quietly(task, "ignore-gpus", error.text);
+}
+
+static void bind_memory(const struct task *task)
+{
+    const enum snug_membind membind = task->step->binding.membind;
+    hwloc_const_nodeset_t mems = task->share->mems;
+    struct snug_error error;
+
+    if (snug_is_worth_a_policy(task->step->facts.machine, mems, membind) &&
+        !kernel_set_memory(membind, mems, &error))
+        log_quietly(task, "unbound-memory", error.text);
+}
+
+static void bind_task(struct task *task)
+{
+    struct snug_error error;
+
+    /* slurmd was given another machine's topology, so the plan's numbers mean nothing here. */
+    if (!hwloc_topology_is_thissystem(task->step->facts.machine))
+        return;
+    task->is_bound = kernel_set_cpus(task->share->cpus, &error);
+    if (task->is_bound) {
+        bind_memory(task);
+        return;
+    }
+    log_quietly(task, "unbound", error.text);
+    task->share = NULL;
+    if (snug_outcome_of_failure(task->settings) == SNUG_STEP_REFUSED)
+        refuse(task, error.text);
+}
+
+static uint32_t count_sharers(const struct task *task)
+{
+    uint32_t host;
+    uint32_t hosts;
+
+    if (task->step->facts.kind == SNUG_STEP_TASKS)
+        return task->step->facts.tasks;
+    if (!find_host(snug_env_text(&task->env, "SLURM_JOB_NODELIST"),
+                   snug_env_text(&task->env, "SLURMD_NODENAME"), &host, &hosts))
+        return UINT32_MAX;
+    return snug_count_sharers(&task->env, hosts, host);
+}
+
+static uint32_t count_threads(const struct task *task)
+{
+    const struct snug_step *const facts = &task->step->facts;
+
+    if (task->settings->threads != SNUG_THREADS_AUTO)
+        return task->settings->threads;
+    if (task->share && facts->kind == SNUG_STEP_TASKS)
+        return task->share->threads;
+    if (task->share)
+        return snug_threads_in_shared_mask(facts, task->share->cpus, count_sharers(task));
+
+    hwloc_cpuset_t mask = hwloc_bitmap_alloc();
+    const uint32_t threads = mask && kernel_get_cpus(mask)
+                                 ? snug_threads_in_shared_mask(facts, mask, count_sharers(task))
+                                 : 1;
+
+    hwloc_bitmap_free(mask);
+    return threads;
+}
+
+/* The start of a batch script, or NULL. */
+static const char *read_script(const struct task *task)
+{
+    static char text[65536];
+    char **argv = NULL;
+    int argc = 0;
+
+    spank_get_item(task->spank, S_JOB_ARGV, &argc, &argv);
+    if (!task->step->is_batch || argc < 1 || !argv || !argv[0])
+        return NULL;
+
+    const int descriptor = open(argv[0], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (descriptor < 0)
+        return NULL;
+
+    const ssize_t length = read(descriptor, text, sizeof(text) - 1);
+
+    close(descriptor);
+    return length > 0 ? text : NULL;
+}
+
+static void prepare_for_mpirun(const struct task *task)
+{
+    const struct step *const step = task->step;
+    const struct snug_node_settings *const settings = task->settings;
+    const bool has_rankfile =
+        settings->hostfile == SNUG_HOSTFILE_RANKFILE &&
+        (step->facts.kind == SNUG_STEP_LAUNCHER || step->host_file.allocation);
+    struct snug_error error;
+
+    snug_openmpi_withdraw(&task->env);
+    if (has_rankfile && step->is_confined)
+        snug_openmpi_show_all_cores(&task->env);
+
+    const bool only_own_cores = snug_openmpi_sees_only_own_cores(&task->env, step->is_confined);
+
+    if (!only_own_cores && snug_must_contain_mpirun(settings, &step->facts, &task->env))
+        snug_openmpi_keep_masks(&task->env, has_rankfile);
+    if (host_file_write(&step->host_file, &task->env, only_own_cores, &error))
+        return;
+    log_quietly(task, "no-hostfile", error.text);
+    if (settings->given_by_user[SNUG_OPTION_HOSTFILE])
+        refuse(task, error.text);
+}
+
+static void enforce(struct task *task)
+{
+    const struct snug_node_settings *const settings = task->settings;
+
+    if (*task->step->refusal.text)
+        refuse(task, task->step->refusal.text);
+    if (task->step->gpu_roll)
+        follow_gpus(task);
+    if (task->share)
+        bind_task(task);
+    snug_withdraw_threads(&task->env, &settings->thread_variables);
+    if (settings->threads != SNUG_THREADS_OFF)
+        snug_offer_threads(&task->env, &settings->thread_variables, count_threads(task),
+                           read_script(task));
+    prepare_for_mpirun(task);
+}
+
+void start_task(spank_t spank, const struct step *step)
+{
+    const struct snug_plan *const plan = step->binding.plan;
+    struct task task = {
+        .spank = spank, .step = step, .settings = node_settings(), .env = job_env(spank)};
+    int local_id = -1;
+
+    spank_get_item(spank, S_TASK_ID, &local_id);
+    task.local_id = (uint32_t)local_id;
+    if (plan && task.local_id >= plan->tasks) {
+        slurm_error("snug: internal error: %s has no task %d", step->name, local_id);
+        return;
+    }
+    if (plan)
+        task.share = &plan->shares[local_id];
+    if (task.settings->mode == SNUG_MODE_ENFORCE)
+        enforce(&task);
+    if (task.settings->given_by_user[SNUG_OPTION_REPORT])
+        report_task(spank, step, task.is_bound ? NULL : task.share);
+}
