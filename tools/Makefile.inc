@@ -1,8 +1,11 @@
 bin_PROGRAMS += bin/snug
 bin_snug_SOURCES = \
+	tools/snug/bind.c tools/snug/bind.h \
 	tools/snug/command.c tools/snug/command.h \
+	tools/snug/draw.c tools/snug/draw.h \
+	tools/snug/hostfile.c tools/snug/hostfile.h \
 	tools/snug/layout.c tools/snug/layout.h \
 	tools/snug/main.c
-bin_snug_LDADD = libsnug.a $(JANSSON_LIBS)
+bin_snug_LDADD = libnodecompat.a libsnug.a $(JANSSON_LIBS) $(HWLOC_LIBS) $(SLURM_LIBS)
 
 EXTRA_DIST += tools/build tools/demo tools/lint tools/sandbox tools/test tools/lib tools/scenes

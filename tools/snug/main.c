@@ -6,11 +6,15 @@
 
 #include "common/text.h"
 #include "snug_config.h"
+#include "tools/snug/bind.h"
 #include "tools/snug/command.h"
+#include "tools/snug/hostfile.h"
 #include "tools/snug/layout.h"
 
 static const struct command *const commands[] = {
     &layout_command,
+    &bind_command,
+    &hostfile_command,
     NULL,
 };
 

@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* `snug bind`: the SPANK plugin's plan for a machine, without a cluster. */
+#include "tools/snug/bind.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/bind/gpus.h"
+#include "common/bind/machine.h"
+#include "common/bind/sets.h"
+#include "common/text.h"
+#include "common/value.h"
+#include "tools/snug/draw.h"
+
+enum { LARGEST_TOPOLOGY_MB = 16 };
+
+static const char usage[] =
+    "Usage: snug bind --tasks=N [OPTION]...\n"
+    "Shows where a step's tasks would run on one host.\n\n"
+    "  --tasks=N             tasks on the host\n"
+    "  --topology=FILE       the host, from `lstopo --of xml` (default: this one)\n"
+    "  --cpus=LIST           the step's CPUs as the kernel numbers them, such as 0-3,36-39\n"
+    "                        (default: all that are allowed)\n"
+    "  --bind=STRATEGY       auto (default), spread, linear[:N], striding:N:STEP,\n"
+    "                        explicit:S,C[:S,C...] or none\n"
+    "  --cpus-per-task=N     as for srun\n"
+    "  --threads-per-core=N  as for srun; 1 is --hint=nomultithread\n"
+    "  --gpus=LIST           the step's GPUs, which its tasks share out in order\n"
+    "  --draw                also draw sockets, NUMA nodes and cores with their tasks\n"
+    "  --json                print JSON\n";
+
+struct request {
+    const char *topology;
+    struct snug_strategy strategy;
+    struct snug_bind_demand demand;
+    hwloc_cpuset_t cpus;
+    snug_gpu_set gpus;
+    bool draw;
+    bool json;
+    bool help;
+};
+
+static const struct option options[] = {
+    {"topology", required_argument, NULL, 't'},
+    {"tasks", required_argument, NULL, 'n'},
+    {"cpus", required_argument, NULL, 'C'},
+    {"bind", required_argument, NULL, 'b'},
+    {"cpus-per-task", required_argument, NULL, 'c'},
+    {"threads-per-core", required_argument, NULL, 'T'},
+    {"gpus", required_argument, NULL, 'G'},
+    {"draw", no_argument, NULL, 'd'},
+    {"json", no_argument, NULL, 'j'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+static bool take_option(int option, struct request *request, struct snug_error *error)
+{
+    switch (option) {
+    case 'n':
+        return snug_parse_count(optarg, 1, SNUG_MOST_TASKS, &request->demand.tasks, error);
+    case 'c':
+        return snug_parse_count(optarg, 1, UINT16_MAX, &request->demand.cpus_per_task, error);
+    case 'T':
+        return snug_parse_count(optarg, 1, UINT16_MAX, &request->demand.threads_per_core, error);
+    case 'b':
+        return snug_parse_strategy(optarg, &request->strategy, error);
+    case 'G':
+        return snug_parse_gpus(optarg, &request->gpus, error);
+    case 'C':
+        hwloc_bitmap_free(request->cpus);
+        request->cpus = snug_parse_set(optarg, error);
+        return request->cpus != NULL;
+    case 't':
+        request->topology = optarg;
+        return true;
+    default:
+        request->draw |= option == 'd';
+        request->json |= option == 'j';
+        request->help |= option == 'h';
+        return true;
+    }
+}
+
+static enum exit_code read_request(int argc, char **argv, struct request *request)
+{
+    struct snug_error error;
+
+    for (int option, index = 0; (option = getopt_long(argc, argv, "h", options, &index)) != -1;) {
+        if (option == '?')
+            return command_misused("see `snug bind --help`");
+        if (!take_option(option, request, &error))
+            return command_misused("--%s: %s", options[index].name, error.text);
+    }
+    if (request->help)
+        return EXIT_DONE;
+    if (optind < argc)
+        return command_misused("unexpected argument %s; see `snug bind --help`",
+                               snug_quote(argv[optind]).text);
+    if (request->demand.tasks == 0)
+        return command_misused("give --tasks=N; see `snug bind --help`");
+    if (request->draw && request->json)
+        return command_misused("give either --draw or --json");
+    return EXIT_DONE;
+}
+
+/* hwloc's built-in XML reader takes only what hwloc wrote: no byte-order mark, and no CR. */
+static const char *tidy(char *text)
+{
+    char *kept = text;
+
+    for (const char *byte = text + strspn(text, "\xef\xbb\xbf \t\r\n"); *byte; byte++) {
+        if (*byte != '\r')
+            *kept++ = *byte;
+        else if (byte[1] != '\n')
+            *kept++ = '\n';
+    }
+    *kept = '\0';
+    return text;
+}
+
+/* Read here, because hwloc gives one error for every cause, and takes a file of any size. */
+static hwloc_topology_t load_file(const char *path, struct snug_error *error)
+{
+    const size_t limit = (size_t)LARGEST_TOPOLOGY_MB << 20;
+    char *const text = calloc(limit + 2, 1);
+    FILE *const stream = fopen(path, "r");
+    const size_t length = text && stream ? fread(text, 1, limit + 1, stream) : 0;
+    hwloc_topology_t machine = NULL;
+
+    if (!text || !stream || ferror(stream))
+        snug_fail(error, "%s", strerror(errno));
+    else if (length == 0)
+        snug_fail(error, "the file is empty");
+    else if (length > limit)
+        snug_fail(error, "a topology may have at most %d MB", LARGEST_TOPOLOGY_MB);
+    else if (strlen(text) < length)
+        snug_fail(error, "this is not text in UTF-8; is it compressed, or saved as UTF-16?");
+    else
+        machine = snug_load_machine(tidy(text), true, error);
+    if (!machine)
+        snug_fail_within(error, "%s", snug_quote(path).text);
+    if (stream)
+        fclose(stream);
+    free(text);
+    return machine;
+}
+
+static bool follow_gpus(struct snug_plan *plan, hwloc_topology_t machine, snug_gpu_set gpus,
+                        struct snug_error *error)
+{
+    snug_gpu_set *const visible = calloc(plan->tasks, sizeof(*visible));
+
+    if (!visible)
+        return snug_fail(error, "out of memory");
+    for (uint32_t task = 0; task < plan->tasks; task++)
+        visible[task] = gpus;
+
+    const bool is_done = snug_plan_follow_gpus(plan, machine, visible, error);
+
+    free(visible);
+    return is_done;
+}
+
+static json_t *plan_as_json(const struct snug_plan *plan)
+{
+    json_t *const tasks = json_array();
+
+    for (uint32_t task = 0; task < plan->tasks; task++) {
+        const struct snug_task_share *const share = &plan->shares[task];
+
+        if (json_array_append_new(tasks, json_pack("{s:i, s:s, s:s, s:i}", "task", (int)task,
+                                                   "cpus", snug_format_set(share->cpus).text,
+                                                   "mems", snug_format_set(share->mems).text,
+                                                   "threads", (int)share->threads)) != 0) {
+            json_decref(tasks);
+            return NULL;
+        }
+    }
+    return json_pack("{s:o}", "tasks", tasks);
+}
+
+static enum exit_code show(const struct request *request, hwloc_topology_t machine,
+                           const struct snug_plan *plan)
+{
+    if (request->json)
+        return print_json(plan_as_json(plan));
+    for (uint32_t task = 0; task < plan->tasks; task++) {
+        const struct snug_task_share *const share = &plan->shares[task];
+
+        printf("task=%u cpus=%s mems=%s threads=%u\n", task, snug_format_set(share->cpus).text,
+               snug_format_set(share->mems).text, share->threads);
+    }
+    if (request->draw)
+        draw_plan(machine, request->demand.cpus, plan);
+    return EXIT_DONE;
+}
+
+static enum exit_code plan_and_show(struct request *request)
+{
+    struct snug_error error;
+    hwloc_topology_t machine = request->topology
+                                   ? load_file(request->topology, &error)
+                                   : snug_load_machine(NULL, request->gpus != 0, &error);
+
+    if (!machine)
+        return command_failed("%s", error.text);
+    request->demand.strategy = &request->strategy;
+    request->demand.cpus =
+        request->cpus ? request->cpus : hwloc_topology_get_allowed_cpuset(machine);
+
+    struct snug_plan *const plan = snug_plan_create(machine, &request->demand, &error);
+    const bool gpus_matter = request->gpus && snug_may_follow_gpus(&request->strategy);
+    const enum exit_code code =
+        plan && (!gpus_matter || follow_gpus(plan, machine, request->gpus, &error))
+            ? show(request, machine, plan)
+            : command_failed("%s", error.text);
+
+    snug_plan_destroy(plan);
+    hwloc_topology_destroy(machine);
+    return code;
+}
+
+static enum exit_code run(int argc, char **argv)
+{
+    struct request request = {.strategy.kind = SNUG_BIND_AUTO};
+    enum exit_code code = read_request(argc, argv, &request);
+
+    if (code == EXIT_DONE && request.help)
+        fputs(usage, stdout);
+    else if (code == EXIT_DONE)
+        code = plan_and_show(&request);
+    hwloc_bitmap_free(request.cpus);
+    return code;
+}
+
+const struct command bind_command = {"bind", "show where a step's tasks would run on a host", run};
