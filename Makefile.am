@@ -19,6 +19,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = README.md test/live
+EXTRA_DIST += test/bench test/vm
 
 include common/Makefile.inc
 include common/bind/Makefile.inc
