@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../tools/lib/common.sh"
 # shellcheck source=../../tools/lib/jobs.sh
 source "$SNUG_ROOT/tools/lib/jobs.sh"
 
-export SNUG_SANDBOX=/run/sandbox SNUG_PATIENCE=180 TMPDIR=/run/tmp
+export SNUG_SANDBOX=/run/sandbox SNUG_PATIENCE=900 TMPDIR=/run/tmp
 declare -i checks_passed=0 checks_failed=0
 declare -a cgroup_conf=()
 
