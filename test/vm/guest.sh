@@ -23,7 +23,8 @@ start_guest_cluster() {
     for file in /run/etc/*; do
         [[ ! -e $file ]] || files+=("--file=$file")
     done
-    logged /run/sandbox.log "$SNUG_ROOT/tools/sandbox" start --conf=MessageTimeout=60 "${files[@]}" "$@"
+    logged /run/sandbox.log "$SNUG_ROOT/tools/sandbox" start --conf=MessageTimeout=100 \
+        --conf=BatchStartTimeout=600 --conf=SlurmdTimeout=900 "${files[@]}" "$@"
     eval "$("$SNUG_ROOT/tools/sandbox" env)"
     cd "$SNUG_SANDBOX/work" || return
 }
