@@ -19,8 +19,10 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = README.md docs test/live
+EXTRA_DIST += test/bench test/vm
 
 include common/Makefile.inc
+include common/bind/Makefile.inc
 include plugins/controller/Makefile.inc
 include plugins/job_submit/Makefile.inc
 include plugins/select/Makefile.inc
@@ -30,3 +32,4 @@ include tools/Makefile.inc
 include etc/Makefile.inc
 include test/unit/Makefile.inc
 include test/bench/Makefile.inc
+include test/unit/Makefile-bind.inc

@@ -223,6 +223,12 @@ preempts_past_the_cap() {
                       if ($1 < cap[node]) cap[node] = $1 } } }
             END { for (node in jobs) print jobs[node], (jobs[node] > cap[node] ? "over" : jobs[node] == cap[node] ? "at" : "below") }'
     }
+    # It starts from a full cluster, so that the checker is sure to see each cap reached.
+    submit -J 9 --array=1-11 --wrap='until [ -e go ]; do sleep 0.2; done' >/dev/null
+    all_run() { (($(squeue --noheader --array --states=R | wc -l) == 11)); }
+    wait_until all_run
+    check >>seen
+    touch go
     RANDOM=${SNUG_SEED:-3}
     caps=(1 2 9 9 9 9)
     sizes=(-n1 -n1 -n1 -n2 -n5 -n11 -N2 --array=1-3)
