@@ -148,7 +148,12 @@ static int largest_first(const void *first, const void *second)
 
 void snug_layout_sort(struct snug_layout *layout)
 {
-    if (layout->count > 1)
+    uint32_t sorted = 1;
+
+    while (sorted < layout->count &&
+           largest_first(&layout->shares[sorted - 1], &layout->shares[sorted]) < 0)
+        sorted++;
+    if (sorted < layout->count)
         qsort(layout->shares, layout->count, sizeof(*layout->shares), largest_first);
 }
 

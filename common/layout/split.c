@@ -35,7 +35,8 @@ static uint32_t highest_level(const struct group *group, uint32_t tasks)
 {
     uint32_t low = 1;
 
-    for (uint32_t high = snug_min(tasks, SNUG_MOST_ROOM); low < high;) {
+    /* The first node is the roomiest. */
+    for (uint32_t high = snug_min(tasks, group->planner->nodes[0].room); low < high;) {
         const uint32_t middle = high - (high - low) / 2;
 
         if (tasks_up_to(group, middle) <= tasks)
@@ -88,45 +89,87 @@ static bool is_tighter(const struct planner *planner, uint32_t first, uint32_t s
     return a->is_empty != b->is_empty ? b->is_empty : a->id < b->id;
 }
 
-static void heap_push(const struct planner *planner, struct rank_list *heap, uint32_t rank)
+/* A stretch of the pool in which each node is tighter than the next. */
+struct run {
+    uint32_t next;
+    uint32_t end;
+};
+
+/* The runs that may be drawn from, the one with the tightest next node on top. */
+struct heap {
+    const struct planner *planner;
+    const uint32_t *ranks; /* the pool's */
+    uint32_t *nexts;
+    uint32_t *ends;
+    uint32_t count;
+};
+
+static bool comes_first(const struct heap *heap, uint32_t first, uint32_t second)
+{
+    return is_tighter(heap->planner, heap->ranks[first], heap->ranks[second]);
+}
+
+static struct run run_at(const struct heap *heap, uint32_t place)
+{
+    return (struct run){heap->nexts[place], heap->ends[place]};
+}
+
+static void put(struct heap *heap, uint32_t place, struct run run)
+{
+    heap->nexts[place] = run.next;
+    heap->ends[place] = run.end;
+}
+
+static void heap_push(struct heap *heap, struct run run)
 {
     uint32_t hole = heap->count++;
 
-    for (; hole > 0 && is_tighter(planner, rank, heap->ranks[(hole - 1) / 2]);
+    for (; hole > 0 && comes_first(heap, run.next, heap->nexts[(hole - 1) / 2]);
          hole = (hole - 1) / 2)
-        heap->ranks[hole] = heap->ranks[(hole - 1) / 2];
-    heap->ranks[hole] = rank;
+        put(heap, hole, run_at(heap, (hole - 1) / 2));
+    put(heap, hole, run);
 }
 
-static uint32_t heap_pop(const struct planner *planner, struct rank_list *heap)
+static uint32_t take_tightest(struct heap *heap)
 {
-    const uint32_t tightest = heap->ranks[0];
-    const uint32_t last = heap->ranks[--heap->count];
+    struct run run = run_at(heap, 0);
+    const uint32_t tightest = heap->ranks[run.next++];
     uint32_t hole = 0;
 
+    if (run.next == run.end)
+        run = run_at(heap, --heap->count);
     for (uint32_t child = 1; child < heap->count; hole = child, child = 2 * hole + 1) {
         if (child + 1 < heap->count &&
-            is_tighter(planner, heap->ranks[child + 1], heap->ranks[child]))
+            comes_first(heap, heap->nexts[child + 1], heap->nexts[child]))
             child++;
-        if (!is_tighter(planner, heap->ranks[child], last))
+        if (!comes_first(heap, heap->nexts[child], run.next))
             break;
-        heap->ranks[hole] = heap->ranks[child];
+        put(heap, hole, run_at(heap, child));
     }
-    heap->ranks[hole] = last;
+    put(heap, hole, run);
     return tightest;
 }
 
-/* Shares come largest first, so a node that suits one suits all later ones, and greed is exact. */
+/*
+ * Shares come largest first, so a node that suits one suits all later ones, and greed is exact.
+ * Like nodes form one run, which keeps the heap small for a job of thousands of nodes.
+ */
 static void tighten(const struct planner *planner, struct rank_list pool, struct snug_share *shares,
                     uint32_t count)
 {
-    struct rank_list suitable = {planner->scratch[1], 0};
+    struct heap suitable = {planner, pool.ranks, planner->scratch[0], planner->scratch[1], 0};
     uint32_t next = 0;
 
     for (uint32_t i = 0; i < count; i++) {
-        while (next < pool.count && planner->nodes[pool.ranks[next]].room >= shares[i].tasks)
-            heap_push(planner, &suitable, pool.ranks[next++]);
-        shares[i].id = heap_pop(planner, &suitable);
+        while (next < pool.count && planner->nodes[pool.ranks[next]].room >= shares[i].tasks) {
+            const uint32_t first = next++;
+
+            while (next < pool.count && planner->nodes[pool.ranks[next]].room >= shares[i].tasks &&
+                   comes_first(&suitable, next - 1, next))
+                next++;
+            heap_push(&suitable, (struct run){first, next});
+        }
+        shares[i].id = take_tightest(&suitable);
     }
 }
 
