@@ -29,6 +29,7 @@ include plugins/select/Makefile.inc
 include plugins/preempt/Makefile.inc
 include plugins/spank/Makefile.inc
 include tools/Makefile.inc
+include tools/snug/Makefile.inc
 include etc/Makefile.inc
 include test/unit/Makefile.inc
 include test/bench/Makefile.inc

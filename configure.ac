@@ -19,6 +19,9 @@ SNUG_CHECK_SLURM_SOURCE
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.10])
+PKG_CHECK_MODULES([LIBELF], [libelf])
+PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.5])
+AC_DEFINE_UNQUOTED([SLURM_PLUGINDIR], ["$SLURM_PLUGINDIR"], [The folder of the plugins of Slurm.])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes],
     [have_check=no
      AC_MSG_WARN([Check was not found, so "make check" cannot run the unit tests])])

@@ -8,12 +8,15 @@ LDADD = libunit.a libsnug.a $(CHECK_LIBS) $(HWLOC_LIBS) -lm
 check_PROGRAMS += \
 	test/unit/cap_test \
 	test/unit/conf_test \
+	test/unit/describe_test \
 	test/unit/layout_property_test \
 	test/unit/layout_test \
 	test/unit/note_test \
 	test/unit/suspension_test \
 	test/unit/victims_test \
 	test/unit/text_test \
+	test/unit/totals_test \
+	test/unit/trace_test \
 	test/unit/value_test
 endif
 

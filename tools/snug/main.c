@@ -7,15 +7,18 @@
 #include "common/text.h"
 #include "snug_config.h"
 #include "tools/snug/bind.h"
+#include "tools/snug/check/check.h"
 #include "tools/snug/command.h"
 #include "tools/snug/hostfile.h"
 #include "tools/snug/layout.h"
+#include "tools/snug/replay/replay.h"
+#include "tools/snug/report.h"
+#include "tools/snug/status.h"
+#include "tools/snug/why/why.h"
 
 static const struct command *const commands[] = {
-    &layout_command,
-    &bind_command,
-    &hostfile_command,
-    NULL,
+    &layout_command, &bind_command,   &hostfile_command, &check_command, &why_command,
+    &status_command, &report_command, &replay_command,   NULL,
 };
 
 static void print_usage(FILE *stream)

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/totals.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/decision.h"
+#include "common/note.h"
+
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
+struct split {
+    char text[SNUG_DECISION_SIZE];
+    uint64_t nodes;
+    uint64_t least;
+    uint64_t most;
+};
+
+static const char *after(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/*
+ * What follows Slurm's "[time] ", or syslog's "... slurmctld[pid]: ". Only the start of a message
+ * counts: Slurm's own lines quote job names, in which a user can write anything.
+ */
+static const char *message_of(const char *line)
+{
+    const char *const end = strstr(line, *line == '[' ? "] " : ": ");
+
+    if (!end || after(line, "snug: ") || after(line, "error: "))
+        return line;
+    line = end + 2 + strspn(end + 2, " ");
+    return after(line, "slurmctld: ") ? after(line, "slurmctld: ") : line;
+}
+
+static const char *take_number(const char *text, uint64_t *number)
+{
+    const size_t digits = text ? strspn(text, "0123456789") : 0;
+
+    if (digits == 0 || digits > 12)
+        return NULL;
+    *number = strtoull(text, NULL, 10);
+    return text + digits;
+}
+
+/* "7,6" or "40(x6),39(x24)" */
+static bool read_split(const char *words, const char *key, struct split *split)
+{
+    const char *cursor = split->text;
+
+    *split = (struct split){.least = UINT64_MAX};
+    if (!snug_words_value(words, key, split->text, sizeof(split->text)))
+        return false;
+    do {
+        uint64_t tasks = 0;
+        uint64_t run = 1;
+
+        cursor = take_number(cursor, &tasks);
+        if (after(cursor, "(x"))
+            cursor = after(take_number(after(cursor, "(x"), &run), ")");
+        if (!cursor || (*cursor && *cursor != ','))
+            return false;
+        split->nodes += run;
+        split->least = tasks < split->least ? tasks : split->least;
+        split->most = tasks > split->most ? tasks : split->most;
+    } while (*cursor++);
+    return true;
+}
+
+static void add_split(struct snug_layout_totals *totals, const struct split *split)
+{
+    totals->jobs++;
+    totals->nodes += split->nodes;
+    totals->on_several_nodes += split->nodes > 1;
+    totals->even += split->nodes > 1 && split->most - split->least <= 1;
+}
+
+static bool add_layout(struct snug_totals *totals, const char *words, bool is_advice)
+{
+    struct split split;
+    struct split actual;
+
+    if (!read_split(words, "split", &split) || (is_advice && !read_split(words, "actual", &actual)))
+        return false;
+    add_split(is_advice ? &totals->advised.layouts : &totals->enforced.layouts, &split);
+    if (is_advice) {
+        add_split(&totals->actual, &actual);
+        totals->would_differ += strcmp(split.text, actual.text) != 0;
+        totals->would_use_fewer_nodes += split.nodes < actual.nodes;
+        totals->would_use_more_nodes += split.nodes > actual.nodes;
+    }
+    return true;
+}
+
+static bool read_name(const char *words, const char *key, char name[SNUG_TALLY_NAME_SIZE])
+{
+    return snug_words_value(words, key, name, SNUG_TALLY_NAME_SIZE) && *name &&
+           !name[strspn(name, LETTERS)];
+}
+
+static bool tally(struct snug_tallies *tallies, const char *name)
+{
+    uint32_t index = 0;
+
+    while (index < tallies->count && strcmp(tallies->items[index].name, name) != 0)
+        index++;
+    if (index == SNUG_MOST_TALLIES)
+        return false;
+    if (index == tallies->count)
+        snprintf(tallies->items[tallies->count++].name, SNUG_TALLY_NAME_SIZE, "%s", name);
+    tallies->items[index].count++;
+    return true;
+}
+
+/* Of a value such as "3000M" or "12s"; 0 if there is none. */
+static uint64_t amount_of(const char *words, const char *key)
+{
+    char value[32];
+    uint64_t amount = 0;
+
+    if (snug_words_value(words, key, value, sizeof(value)))
+        take_number(value, &amount);
+    return amount;
+}
+
+static bool add_decision(struct snug_totals *totals, const char *words)
+{
+    char action[SNUG_TALLY_NAME_SIZE];
+    char name[SNUG_TALLY_NAME_SIZE];
+    const bool is_advice = read_name(words, "mode", name) && strcmp(name, "advise") == 0;
+    struct snug_decision_totals *const decisions = is_advice ? &totals->advised : &totals->enforced;
+
+    /* Every decision ends in its reason, so one without was cut short. */
+    if (!read_name(words, "action", action) || !snug_words_value(words, "reason", name, 1))
+        return false;
+    if (strcmp(action, "layout") == 0 && !add_layout(totals, words, is_advice))
+        return false;
+    if (strcmp(action, "wait") == 0 &&
+        !(read_name(words, "rule", name) && tally(&decisions->waits, name)))
+        return false;
+    if (strcmp(action, "suspend") == 0 && amount_of(words, "held") > totals->peak_suspended_memory)
+        totals->peak_suspended_memory = amount_of(words, "held");
+    if (strcmp(action, "resume") == 0)
+        totals->seconds_suspended += amount_of(words, "after");
+    return tally(&decisions->actions, action);
+}
+
+static void add_time(struct snug_totals *totals, const char *line)
+{
+    static const char form[SNUG_STAMP_SIZE] = "0000-00-00T00:00:00";
+    char stamp[SNUG_STAMP_SIZE] = "";
+
+    line += *line == '[';
+    for (size_t i = 0; form[i]; i++) {
+        if (form[i] == '0' ? !isdigit((unsigned char)line[i]) : line[i] != form[i])
+            return;
+        stamp[i] = line[i];
+    }
+    if (!*totals->first || strcmp(stamp, totals->first) < 0)
+        memcpy(totals->first, stamp, sizeof(stamp));
+    if (strcmp(stamp, totals->last) > 0)
+        memcpy(totals->last, stamp, sizeof(stamp));
+}
+
+void snug_totals_add(struct snug_totals *totals, const char *line)
+{
+    line += strspn(line, " \t");
+
+    const char *const message = message_of(line);
+    const char *const words = after(message, "snug: ");
+
+    totals->lines += *line != '\0';
+    totals->errors += after(message, "error: snug: ") || after(message, "fatal: snug: ");
+    if (!after(words, "JobId=") && !after(words, "action="))
+        return;
+    if (add_decision(totals, words))
+        add_time(totals, line);
+    else
+        totals->unreadable++;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Adds up snug's lines in slurmctld's log. */
+#ifndef SNUG_TOTALS_H
+#define SNUG_TOTALS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { SNUG_MOST_TALLIES = 32, SNUG_TALLY_NAME_SIZE = 32, SNUG_STAMP_SIZE = 20 };
+
+/* Counts by name. A newer snug may log names that this one does not know. */
+struct snug_tallies {
+    struct {
+        char name[SNUG_TALLY_NAME_SIZE];
+        uint64_t count;
+    } items[SNUG_MOST_TALLIES];
+    uint32_t count;
+};
+
+struct snug_layout_totals {
+    uint64_t jobs;
+    uint64_t nodes;
+    uint64_t on_several_nodes;
+    uint64_t even; /* of those: no node has two tasks more than another */
+};
+
+struct snug_decision_totals {
+    struct snug_tallies actions;
+    struct snug_tallies waits; /* by rule */
+    struct snug_layout_totals layouts;
+};
+
+/* Starts as all zero. */
+struct snug_totals {
+    uint64_t lines;
+    uint64_t unreadable; /* decisions that are cut short or malformed */
+    uint64_t errors;
+    char first[SNUG_STAMP_SIZE]; /* the times of decisions, where the log has ISO 8601 */
+    char last[SNUG_STAMP_SIZE];
+    struct snug_decision_totals enforced;
+    struct snug_decision_totals advised;
+    struct snug_layout_totals actual; /* what Slurm gave the jobs whose layout was advised */
+    uint64_t would_differ;
+    uint64_t would_use_fewer_nodes;
+    uint64_t would_use_more_nodes;
+    uint64_t peak_suspended_memory; /* in megabytes, on one node */
+    uint64_t seconds_suspended;
+};
+
+/* Takes any line of the log, without its ending. */
+void snug_totals_add(struct snug_totals *totals, const char *line);
+
+#endif

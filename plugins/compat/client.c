@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "config.h"
+
+#include "plugins/compat/client.h"
+
+#include <string.h>
+
+#include "src/common/job_resources.h"
+#include "src/common/read_config.h"
+
+#define SLURM_SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+
+/* libslurm exports these, and no header has them under these names. */
+extern char *slurm_job_state_string(uint32_t state);
+extern char *slurm_node_state_string(uint32_t state);
+#if SLURM_SINCE(24, 5)
+extern const char *slurm_job_state_reason_string(enum job_state_reason reason);
+#else
+extern char *slurm_job_reason_string(enum job_state_reason reason);
+#define slurm_job_state_reason_string slurm_job_reason_string
+#endif
+
+int client_load_job(uint32_t id, job_info_msg_t **jobs)
+{
+#if SLURM_SINCE(26, 5)
+    slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
+
+    step.job_id = id;
+    return slurm_load_job(jobs, step, SHOW_ALL);
+#else
+    return slurm_load_job(jobs, id, SHOW_ALL);
+#endif
+}
+
+uint32_t client_job_id(const job_info_t *job)
+{
+#if SLURM_SINCE(26, 5)
+    return job->step_id.job_id;
+#else
+    return job->job_id;
+#endif
+}
+
+const char *client_job_state(const job_info_t *job)
+{
+    return slurm_job_state_string(job->job_state);
+}
+
+const char *client_job_reason(const job_info_t *job)
+{
+    return job->state_desc ? job->state_desc : slurm_job_state_reason_string(job->state_reason);
+}
+
+const char *client_node_state(const node_info_t *node)
+{
+    return slurm_node_state_string(node->node_state);
+}
+
+void client_for_each(void *list, void (*visit)(void *item, void *context), void *context)
+{
+    void *const items = list ? slurm_list_iterator_create(list) : NULL;
+
+    for (void *item; items && (item = slurm_list_next(items));)
+        visit(item, context);
+    if (items)
+        slurm_list_iterator_destroy(items);
+}
+
+void client_free_conf(slurm_conf_t *conf)
+{
+#if SLURM_SINCE(26, 5)
+    slurm_free_conf(conf);
+#else
+    slurm_free_ctl_conf(conf);
+#endif
+}
+
+struct lookup {
+    const char *name;
+    const char *value;
+};
+
+static void match_pair(void *item, void *context)
+{
+    const config_key_pair_t *const pair = item;
+    struct lookup *const lookup = context;
+
+    if (pair->name && strcmp(pair->name, lookup->name) == 0)
+        lookup->value = pair->value;
+}
+
+const char *client_select_value(const slurm_conf_t *conf, const char *name)
+{
+    struct lookup lookup = {name, NULL};
+
+    client_for_each(conf->select_conf_key_pairs, match_pair, &lookup);
+    return lookup.value;
+}
+
+struct client_seat client_seat_of(const job_info_t *job, uint32_t place)
+{
+    const job_resources_t *const resources = job->job_resrcs;
+
+    if (!resources || place >= resources->nhosts)
+        return (struct client_seat){0};
+    return (struct client_seat){resources->cpus ? resources->cpus[place] : 0,
+                                resources->memory_allocated ? resources->memory_allocated[place]
+                                                            : 0};
+}

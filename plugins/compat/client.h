@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the `snug` command needs from libslurm that differs between releases, or is private. */
+#ifndef SNUG_COMPAT_CLIENT_H
+#define SNUG_COMPAT_CLIENT_H
+
+#include <slurm/slurm.h>
+
+/* As slurm_load_job(): the job, or all of its array tasks or components. */
+int client_load_job(uint32_t id, job_info_msg_t **jobs);
+
+uint32_t client_job_id(const job_info_t *job);
+const char *client_job_state(const job_info_t *job);
+const char *client_job_reason(const job_info_t *job);
+const char *client_node_state(const node_info_t *node);
+
+void client_free_conf(slurm_conf_t *conf);
+
+/* What the select plugin says under that name, or NULL. */
+const char *client_select_value(const slurm_conf_t *conf, const char *name);
+
+/* Calls `visit` for each item of one of Slurm's lists, which may be NULL. */
+void client_for_each(void *list, void (*visit)(void *item, void *context), void *context);
+
+/* What a job that was loaded with SHOW_DETAIL has on the node at `place` in its node list. */
+struct client_seat {
+    uint32_t cpus;
+    uint64_t memory; /* 0 where memory is not scheduled */
+};
+
+struct client_seat client_seat_of(const job_info_t *job, uint32_t place);
+
+#endif

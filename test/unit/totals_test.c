@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/totals.h"
+#include "test/unit/unit.h"
+
+#define STAMP "[2026-01-02T03:04:05.678] "
+#define LAYOUT "snug: JobId=1 action=layout tasks=13 nodes=2 split=7,6 reason=\"fewest nodes\""
+
+static const char *const log_formats[] = {
+    STAMP LAYOUT,
+    "[Jan 02 03:04:05.678 1234 0x7f00] " LAYOUT,
+    "Jan  2 03:04:05 head slurmctld[99]: " LAYOUT,
+    "2026-01-02T03:04:05+0100 head slurmctld[99]: slurmctld: " LAYOUT,
+    "slurmctld: " LAYOUT,
+    LAYOUT,
+};
+
+START_TEST(a_decision_counts_in_every_log_format)
+{
+    struct snug_totals totals = {0};
+
+    snug_totals_add(&totals, log_formats[_i]);
+    ck_assert(totals.enforced.layouts.nodes == 2 && totals.enforced.layouts.even == 1);
+    ck_assert_str_eq(totals.enforced.actions.items[0].name, "layout");
+}
+END_TEST
+
+START_TEST(what_a_user_wrote_into_a_line_is_no_decision)
+{
+    struct snug_totals totals = {0};
+
+    snug_totals_add(&totals, STAMP "sched: _update_job: setting name to x] " LAYOUT);
+    snug_totals_add(&totals, "slurmctld: Job name: " LAYOUT);
+    snug_totals_add(&totals, STAMP "snug: action=rewrite user=u name=\"x\\\" mode=advise "
+                                   "action=cancel\" tasks=1 nodes=1 split=1 reason=\"r\"");
+    ck_assert(totals.lines == 3 && totals.enforced.layouts.jobs == 0);
+    ck_assert(totals.advised.actions.count == 0 && totals.enforced.actions.count == 1);
+    ck_assert_str_eq(totals.enforced.actions.items[0].name, "rewrite");
+}
+END_TEST
+
+START_TEST(advice_is_compared_with_what_slurm_did)
+{
+    static const char *const lines[] = {
+        "[2026-01-03T00:00:00] snug: JobId=1 action=layout mode=advise split=40(x6),39(x24) "
+        "actual=40(x29),8(x2) reason=\"r\"",
+        STAMP "snug: JobId=2 action=layout mode=advise split=8,8 actual=8,8 reason=\"r\"",
+        STAMP "snug: JobId=3 action=wait mode=advise rule=MaxSpread actual=1 reason=\"r\"",
+        STAMP "snug: JobId=4 action=suspend for=5 node=n1 held=3000M budget=4000M reason=\"r\"",
+        STAMP "snug: JobId=4 action=resume after=75s reason=\"r\"",
+        STAMP "snug: JobId=6 action=layout tasks=13 nodes=2 split=7,",
+        STAMP "snug: JobId=6 action=layout split=7(x reason=\"r\"",
+        STAMP "error: snug: snug.conf:2: unknown key",
+    };
+    struct snug_totals totals = {0};
+
+    for (int i = 0; i < COUNT_OF(lines); i++)
+        snug_totals_add(&totals, lines[i]);
+    ck_assert(totals.advised.layouts.nodes == 32 && totals.advised.layouts.even == 2);
+    ck_assert(totals.actual.nodes == 33 && totals.actual.even == 1);
+    ck_assert(totals.would_differ == 1 && totals.would_use_fewer_nodes == 1);
+    ck_assert_str_eq(totals.advised.waits.items[0].name, "MaxSpread");
+    ck_assert(totals.peak_suspended_memory == 3000 && totals.seconds_suspended == 75);
+    ck_assert(totals.unreadable == 2 && totals.errors == 1 && totals.enforced.layouts.jobs == 0);
+    ck_assert_str_eq(totals.first, "2026-01-02T03:04:05");
+    ck_assert_str_eq(totals.last, "2026-01-03T00:00:00");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_decision_counts_in_every_log_format, 0, COUNT_OF(log_formats));
+    tcase_add_test(tests, what_a_user_wrote_into_a_line_is_no_decision);
+    tcase_add_test(tests, advice_is_compared_with_what_slurm_did);
+}

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/trace/trace.h"
+#include "test/unit/unit.h"
+
+#define HEADER "JobID|Submit|Elapsed|Timelimit|NCPUS|ReqMem|NNodes|QOS\n"
+#define NOON "2024-03-01T12:00:00"
+
+enum { NOON_SECONDS = 1709294400 };
+
+static struct snug_error error;
+
+/* NULL if the text is refused. */
+static struct snug_trace *parse(const char *columns, const char *text)
+{
+    struct snug_trace *const trace = snug_trace_create(columns, '|', &error);
+    char *const copy = strdup(text);
+    bool is_read = trace != NULL;
+    size_t number = 0;
+
+    for (char *rest = copy; is_read && rest;)
+        is_read = snug_trace_read(trace, strsep(&rest, "\n"), ++number, &error);
+    free(copy);
+    if (!is_read) {
+        snug_trace_free(trace);
+        return NULL;
+    }
+    snug_trace_finish(trace);
+    return trace;
+}
+
+START_TEST(swf_gives_jobs_in_order_of_submission_and_counts_the_rest)
+{
+    struct snug_trace *const trace =
+        parse(NULL, "; Queue: 2 high \n;\tNote: a stray ; here\n\n"
+                    "1 50 0 100 16 14.75 -1 13 600 2048 1 1 1 -1 2 7 -1 -1\n"
+                    "2\t10 0 99.5 4 -1 -1 -1 60 -1 1 1 1 -1 -1 -1 -1 -1\n"
+                    "3 10 0 30 1 -1 -1 1 -1 -1 1 1 1 -1 3 -1 -1 -1\n"
+                    "4 10 0 0 1 -1 -1 1 60 -1 1 1 1 -1 2 -1 -1 -1\n"
+                    "5 10 0 30 -1 -1 -1 -1 60 -1 1 1 1 -1 2 -1 -1 -1\n"
+                    "6 -1 0 30 1 -1 -1 1 60 -1 1 1 1 -1 2 -1 -1 -1\n"
+                    "7 10 0 30 1 -1 -1 1 60 -1 2 1 1 -1 2 -1 -1 -1\n"
+                    "8 10 0 30 1\n"
+                    "9 10 0 1,000 1 -1 -1 1 60 -1 1 1 1 -1 2 -1 -1 -1\n");
+    const struct snug_trace_job *const jobs = trace->jobs;
+
+    ck_assert_uint_eq(trace->job_count, 3);
+    ck_assert(jobs[0].run == 100 && jobs[0].limit == 100 && jobs[0].cpus == 4 && !jobs[0].qos);
+    ck_assert(jobs[1].limit == 30 && strcmp(trace->qos.names[jobs[1].qos], "3") == 0);
+    ck_assert(jobs[2].submit == 50 && jobs[2].cpus == 13 && jobs[2].memory_per_cpu == 2);
+    ck_assert_str_eq(trace->qos.names[jobs[2].qos], "high");
+    ck_assert_str_eq(trace->partitions.names[jobs[2].partition], "7");
+
+    const size_t expected[SNUG_TRACE_REMARKS] = {
+        [SNUG_TRACE_UNREADABLE] = 2, [SNUG_TRACE_STEP] = 1,           [SNUG_TRACE_NO_RUN_TIME] = 1,
+        [SNUG_TRACE_NO_SIZE] = 1,    [SNUG_TRACE_NO_SUBMIT_TIME] = 1, [SNUG_TRACE_NO_LIMIT] = 1,
+        [SNUG_TRACE_PAST_LIMIT] = 1};
+
+    for (int i = 0; i < SNUG_TRACE_REMARKS; i++)
+        ck_assert_msg(trace->remarks[i].count == expected[i], "remark %d", i);
+    ck_assert_uint_eq(trace->remarks[SNUG_TRACE_UNREADABLE].first_line, 11);
+    snug_trace_free(trace);
+}
+END_TEST
+
+/* Each is the same job: 16 CPUs with 500M each, for 90 minutes of one day, in QOS high. */
+static const char *const spellings[][2] = {
+    {NULL, HEADER "7|" NOON "|01:30:00|1-00:00:00|16|8000M|2|high"},
+    {NULL,
+     HEADER "7|" NOON "|01:30:00|1-00:00:00|16|500Mc|2|high\n7.batch|" NOON "|01:30:00||8||1|"},
+    {NULL, HEADER "7_1|2024-03-01 12:00:00|90:00|24:00:00|16|4000Mn|2|high\n||||\n" HEADER},
+    {NULL, HEADER "7|" NOON "|01:30:00|1-00:00:00|16|8000M|2|high\n" HEADER "7|" NOON
+                  "|01:30:00|1-00:00:00|16|8000M|2|high"},
+    {NULL, "qos|alloctres|timelimitraw|elapsedraw|submit|jobidraw|\n"
+           "high|billing=9,cpu=16,mem=7.8125G,node=2|1440|5400|1709294400|7|"},
+    {NULL, "JobID|JobName|Submit|Eligible|Start|End|Timelimit|ReqCPUS|AllocCPUS|ReqMem|QOS\n"
+           "7|a|b||start|2024-01-01T00:00:00|" NOON "|2024-03-01T23:00:00|2024-03-02T00:30:00|"
+           "1-00:00:00|16|64|8000M|high"},
+    {"JobID%20,Submit,Elapsed,Timelimit,NCPUS,ReqMem,QOS,Account",
+     " 7 | " NOON " | 01:30:00 | 1-00:00:00 | 16 | 8000 | high"},
+    {"JobID,Submit,Elapsed,Timelimit,NCPUS,ReqMem,QOS",
+     "7|" NOON "|01:30:00|1-00:00:00|16|8000M|high|"},
+};
+
+START_TEST(sacct_reads_alike_however_it_was_asked)
+{
+    struct snug_trace *const trace = parse(spellings[_i][0], spellings[_i][1]);
+
+    ck_assert_msg(trace != NULL, "%s", error.text);
+    ck_assert_uint_eq(trace->job_count, 1);
+    ck_assert_int_eq(trace->jobs->submit, NOON_SECONDS);
+    ck_assert_uint_eq(trace->jobs->run, 5400);
+    ck_assert_uint_eq(trace->jobs->limit, 86400);
+    ck_assert_uint_eq(trace->jobs->cpus, 16);
+    ck_assert_uint_eq(trace->jobs->memory_per_cpu, 500);
+    ck_assert_str_eq(trace->qos.names[trace->jobs->qos], "high");
+    ck_assert_uint_eq(trace->remarks[SNUG_TRACE_UNREADABLE].count, 0);
+    snug_trace_free(trace);
+}
+END_TEST
+
+static const struct {
+    const char *text;
+    enum snug_trace_remark remark;
+} left_out[] = {
+    {HEADER "7|03/01/2024 12:00|01:30:00|02:00:00|1||1|", SNUG_TRACE_UNREADABLE},
+    {HEADER "7|" NOON "|90|02:00:00|1||1|", SNUG_TRACE_UNREADABLE},
+    {HEADER "7|" NOON "|01:30:00|02:00:00|1,024||1|", SNUG_TRACE_UNREADABLE},
+    {HEADER "7|" NOON "|01:30:00|02:00:00|1||1|a|b|c", SNUG_TRACE_UNREADABLE},
+    {"JobID|JobName|NCPUS|Comment|Submit|Elapsed\n7|a|4|2|b|" NOON "|01:00", SNUG_TRACE_UNREADABLE},
+    {HEADER "7.0|" NOON "|01:30:00||1||1|", SNUG_TRACE_STEP},
+    {HEADER "7|" NOON "|00:00:00|UNLIMITED|1||1|", SNUG_TRACE_NO_RUN_TIME},
+    {"JobID|State|NCPUS|Submit|Elapsed\n7|RUNNING|4|" NOON "|01:00", SNUG_TRACE_UNFINISHED},
+};
+
+START_TEST(a_doubtful_sacct_record_is_counted_and_not_guessed_at)
+{
+    struct snug_trace *const trace = parse(NULL, left_out[_i].text);
+
+    ck_assert_uint_eq(trace->job_count, 0);
+    ck_assert_uint_eq(trace->remarks[left_out[_i].remark].count, 1);
+    snug_trace_free(trace);
+}
+END_TEST
+
+static const char *const refusals[][2] = {
+    {"7|" NOON "|01:30:00|16",
+     "no header line, so its columns are unknown; name them with --columns"},
+    {"JobID,Submit,Elapsed,NCPUS", "separated by \",\" here; say so with --delimiter"},
+    {"JobID   Submit   Elapsed   NCPUS", "run sacct with --parsable2"},
+    {"JobID|Submit|NCPUS", "there is no column Elapsed"},
+    {"1 2 3 \033[2J", "\"1 2 3 \\x1b[2J\" is neither"},
+};
+
+START_TEST(an_ambiguous_file_is_refused_with_the_remedy)
+{
+    ck_assert_ptr_null(parse(NULL, refusals[_i][0]));
+    assert_contains(error.text, refusals[_i][1]);
+}
+END_TEST
+
+START_TEST(the_number_of_names_is_limited)
+{
+    struct snug_trace *const trace =
+        snug_trace_create("JobID,Submit,Elapsed,NCPUS,QOS", '|', &error);
+    size_t accepted = 0;
+    char line[64];
+
+    do
+        snprintf(line, sizeof(line), "1|0|01:00|1|q%zu", accepted);
+    while (snug_trace_read(trace, line, 1, &error) && ++accepted < 5000);
+    ck_assert_uint_eq(accepted, SNUG_TRACE_MOST_NAMES - 1);
+    assert_contains(error.text, "more than the limit of 1023");
+    snug_trace_free(trace);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, swf_gives_jobs_in_order_of_submission_and_counts_the_rest);
+    tcase_add_loop_test(tests, sacct_reads_alike_however_it_was_asked, 0, COUNT_OF(spellings));
+    tcase_add_loop_test(tests, a_doubtful_sacct_record_is_counted_and_not_guessed_at, 0,
+                        COUNT_OF(left_out));
+    tcase_add_loop_test(tests, an_ambiguous_file_is_refused_with_the_remedy, 0, COUNT_OF(refusals));
+    tcase_add_test(tests, the_number_of_names_is_limited);
+}

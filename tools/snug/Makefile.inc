@@ -1,0 +1,53 @@
+# The operator's subcommands: check, why, status, report and replay.
+bin_snug_SOURCES += \
+	tools/snug/check/audit.h \
+	tools/snug/check/check.c tools/snug/check/check.h \
+	tools/snug/check/findings.c \
+	tools/snug/check/names.c \
+	tools/snug/check/plugin_file.c tools/snug/check/plugin_file.h \
+	tools/snug/check/plugins.c \
+	tools/snug/check/promises.c \
+	tools/snug/check/running.c \
+	tools/snug/check/settings.c \
+	tools/snug/lines.c tools/snug/lines.h \
+	tools/snug/memory.c tools/snug/memory.h \
+	tools/snug/output.c tools/snug/output.h \
+	tools/snug/replay/agenda.c tools/snug/replay/agenda.h \
+	tools/snug/replay/figures.c tools/snug/replay/figures.h \
+	tools/snug/replay/meter.c tools/snug/replay/meter.h \
+	tools/snug/replay/model.c tools/snug/replay/model.h \
+	tools/snug/replay/nodes.c \
+	tools/snug/replay/options.c tools/snug/replay/options.h \
+	tools/snug/replay/page.c tools/snug/replay/page.h \
+	tools/snug/replay/place.c \
+	tools/snug/replay/replay.c tools/snug/replay/replay.h \
+	tools/snug/replay/reserve.c \
+	tools/snug/replay/scenario.c tools/snug/replay/scenario.h \
+	tools/snug/replay/schedule.c \
+	tools/snug/replay/suspend.c \
+	tools/snug/replay/table.c tools/snug/replay/table.h \
+	tools/snug/report.c tools/snug/report.h \
+	tools/snug/site/controller.c tools/snug/site/controller.h \
+	tools/snug/site/hosts.c tools/snug/site/hosts.h \
+	tools/snug/site/loads.c tools/snug/site/loads.h \
+	tools/snug/site/shape.c tools/snug/site/shape.h \
+	tools/snug/site/slurm_conf.c tools/snug/site/slurm_conf.h \
+	tools/snug/status.c tools/snug/status.h \
+	tools/snug/why/explain.c tools/snug/why/explain.h \
+	tools/snug/why/why.c tools/snug/why/why.h
+bin_snug_LDADD += libclient.a $(SLURM_LIBS) $(LIBELF_LIBS) $(ZLIB_LIBS) -lm
+AM_CPPFLAGS += $(LIBELF_CFLAGS) $(ZLIB_CFLAGS) -DSNUG_PLUGINDIR='"$(plugindir)"' \
+	-DSNUG_VERSION='"$(PACKAGE_VERSION)"'
+
+# The one part of the command that sees Slurm's private headers.
+noinst_LIBRARIES += libclient.a
+libclient_a_SOURCES = plugins/compat/client.c plugins/compat/client.h
+libclient_a_CPPFLAGS = $(controller_cppflags)
+
+# How `snug check` learns that the running controller has loaded the wrapper.
+lib_select_cons_tres_so_SOURCES += plugins/compat/identity.c plugins/compat/identity.h
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = etc/completion/snug
+
+EXTRA_DIST += test/bench/replay-model-check test/bench/replay-traces test/bench/traces.sh

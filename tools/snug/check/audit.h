@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the checks look at, and what they find. */
+#ifndef SNUG_AUDIT_H
+#define SNUG_AUDIT_H
+
+#include <jansson.h>
+
+#include "common/conf/conf.h"
+#include "common/suspension.h"
+#include "tools/snug/site/slurm_conf.h"
+
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
+
+struct audit {
+    const char *conf_path;
+    struct snug_conf *conf; /* NULL if the file is bad */
+    struct slurm_conf slurm;
+    json_t *running; /* from ask_controller(), or NULL */
+    json_t *findings;
+    size_t counts[SEVERITY_ERROR + 1];
+    bool will_load_wrapper; /* set by check_plugins() */
+    char host[256];         /* without its domain */
+};
+
+/* findings.c. Other people's text must have passed through shown(). */
+void add_finding(struct audit *audit, enum severity severity, struct place place,
+                 const char *remedy, const char *format, ...) __attribute__((format(printf, 5, 6)));
+/* For an error that reads "FILE:LINE: cause" or "FILE: cause". */
+void add_file_error(struct audit *audit, const char *text, const char *remedy);
+void print_findings(const struct audit *audit);
+
+static inline struct place place_of(const struct audit *audit, const char *slurm_key)
+{
+    return slurm_conf_get(&audit->slurm, slurm_key).place;
+}
+
+/* names.c */
+void check_names(struct audit *audit);
+
+/* plugins.c */
+void check_plugins(struct audit *audit);
+void check_plugstack(struct audit *audit);
+
+/* promises.c */
+bool uses_snug_preemption(const struct audit *audit);
+/* Whether the policy has something that only the select plugin can enforce. */
+bool needs_wrapper(const struct audit *audit);
+void check_promises(struct audit *audit);
+
+/* running.c */
+void ask_controller(struct audit *audit);
+void check_controller(struct audit *audit, bool compares_policy);
+/* Whether the running controller has a node, partition or QOS of that name. */
+bool controller_knows(const struct audit *audit, enum snug_scope scope, const char *name);
+
+/* settings.c */
+struct node_view {
+    struct snug_settings own;
+    struct snug_settings partitions[SITE_MOST_PARTITIONS];
+    const struct snug_settings *pointers[SITE_MOST_PARTITIONS];
+    struct snug_node_settings settings;
+};
+
+/* A view holds the partitions' settings, and can then be turned to one node after another. */
+struct node_view *node_view_create(const struct audit *audit);
+void node_view_turn_to(struct node_view *view, const struct audit *audit, const char *name,
+                       const struct site_node *node);
+/* Each key's value, for a job of that partition and QOS on that node. Any may be NULL. */
+json_t *settings_in_force(const struct audit *audit, const char *node, const char *partition,
+                          const char *qos);
+
+#endif

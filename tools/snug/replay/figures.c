@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tools/snug/replay/figures.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "common/text.h"
+
+const char *const policy_keys[] = {"slurm", "fixed", "whole", "snug", NULL};
+const char *const policy_titles[] = {"plain Slurm", "fixed ppn", "whole nodes", "snug"};
+
+const char model_caveat[] = "These figures come from a model of the scheduler, which takes each "
+                            "CPU of a job for one task. Compare them with each other, not with "
+                            "the real cluster's.";
+
+const struct figure_label figure_labels[FIGURES] = {
+    {"mean_wait", "Mean wait", AS_TIME, "From submission to start. Less is better."},
+    {"wait_against_slurm", "Mean wait against plain Slurm", AS_RATIO, "Less is better."},
+    {"median_wait", "Median wait", AS_TIME, "Half of the jobs wait no longer."},
+    {"wait_95th_percentile", "Wait, 95th percentile", AS_TIME, "One job in twenty waits longer."},
+    {"bounded_slowdown", "Mean bounded slowdown", AS_DECIMAL,
+     "Time in the system over run time, taken as 10 s at least. Less is better."},
+    {"utilisation", "Utilisation", AS_SHARE, "Share of all core time that ran a task."},
+    {"on_fewest_nodes", "Jobs on the fewest nodes", AS_SHARE,
+     "Of jobs with two or more tasks. More is better."},
+    {"nodes_against_fewest", "Nodes against the fewest", AS_RATIO,
+     "Mean over jobs with two or more tasks. 1 is best."},
+    {"evenness", "Evenness", AS_RATIO,
+     "A job's smallest share over its largest, on two or more nodes. 1 is best."},
+    {"idle_cores_held", "Idle cores held", AS_DECIMAL,
+     "Mean number of cores kept for a job but running no task. Less is better."},
+    {"suspensions", "Suspensions", AS_COUNT, "Times that a job was suspended."},
+    {"requeues", "Requeues", AS_COUNT, "Times that a job was requeued and lost its work."},
+    {"peak_suspended_memory", "Peak suspended memory", AS_MEGABYTES, "On any one node."},
+};
+
+static const char *const remarks[SNUG_TRACE_REMARKS][2] = {
+    [SNUG_TRACE_UNREADABLE] = {"unreadable", "skipped: a field is missing, extra or malformed"},
+    [SNUG_TRACE_STEP] = {"step", "skipped: a step or part of a job"},
+    [SNUG_TRACE_REPEATED] = {"repeated", "skipped: the same job as an earlier record"},
+    [SNUG_TRACE_UNFINISHED] = {"unfinished", "skipped: still waiting or running"},
+    [SNUG_TRACE_NO_RUN_TIME] = {"no_run_time", "skipped: no run time"},
+    [SNUG_TRACE_NO_SUBMIT_TIME] = {"no_submit_time", "skipped: no submit time"},
+    [SNUG_TRACE_NO_SIZE] = {"no_size", "skipped: no number of CPUs"},
+    [SNUG_TRACE_TOO_LARGE] = {"too_large", "skipped: too large for the cluster or its partition"},
+    [SNUG_TRACE_NO_LIMIT] = {"no_limit", "kept: no time limit, so its run time is taken"},
+    [SNUG_TRACE_PAST_LIMIT] = {"past_limit", "kept: ran past its limit, which is raised"},
+    [SNUG_TRACE_UNKNOWN_PARTITION] = {"unknown_partition",
+                                      "kept: its partition is not in slurm.conf, so it may use "
+                                      "any node"},
+};
+
+const char *remark_key(enum snug_trace_remark remark)
+{
+    return remarks[remark][0];
+}
+
+const char *remark_words(enum snug_trace_remark remark)
+{
+    return remarks[remark][1];
+}
+
+double mean_of(struct mean mean)
+{
+    return mean.count ? mean.sum / (double)mean.count : NAN;
+}
+
+struct shown shown_figure(enum figure figure, double value)
+{
+    struct shown result;
+    struct snug_text text = snug_text_over(result.text, sizeof(result.text));
+
+    if (isnan(value))
+        return shown("-");
+    switch (figure_labels[figure].form) {
+    case AS_TIME:
+        return shown_duration(value);
+    case AS_RATIO:
+        snug_text_add(&text, "%.3f", value);
+        break;
+    case AS_SHARE:
+        snug_text_add(&text, "%.1f%%", 100 * value);
+        break;
+    case AS_DECIMAL:
+        snug_text_add(&text, "%.1f", value);
+        break;
+    default:
+        snug_text_add(&text, "%.0f%s", value, figure_labels[figure].form == AS_COUNT ? "" : "M");
+    }
+    return result;
+}
+
+double span_of(const struct scenario *scenario)
+{
+    return (double)(scenario->jobs[scenario->job_count - 1].record->submit -
+                    scenario->jobs[0].record->submit);
+}
+
+struct shown shown_setting(const struct comparison *comparison)
+{
+    const struct scenario *const scenario = comparison->scenario;
+    struct shown result;
+    struct snug_text text = snug_text_over(result.text, sizeof(result.text));
+
+    snug_text_add(&text, "%zu job%s over %s on %zu node%s with %llu core%s; snug with %s",
+                  scenario->job_count, snug_plural(scenario->job_count),
+                  shown_duration(span_of(scenario)).text, scenario->cluster->node_count,
+                  snug_plural(scenario->cluster->node_count),
+                  (unsigned long long)scenario->all_cores, snug_plural(scenario->all_cores),
+                  comparison->conf_path ? shown(comparison->conf_path).text : "its defaults");
+    return result;
+}
+
+bool lists_qos(const struct comparison *comparison, uint32_t qos)
+{
+    const size_t jobs = comparison->results[0].wait_by_qos[qos].count;
+
+    return jobs > 0 && jobs < comparison->scenario->job_count;
+}

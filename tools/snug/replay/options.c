@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tools/snug/replay/options.h"
+
+#include <getopt.h>
+#include <string.h>
+
+#include "common/layout/layout.h"
+#include "common/names.h"
+#include "common/text.h"
+
+const char replay_help[] =
+    "Usage: snug replay TRACE [OPTION]...\n"
+    "\n"
+    "Runs a history of jobs through a model of the scheduler, and compares plain Slurm,\n"
+    "fixed nodes-by-ppn requests, whole nodes and snug. TRACE is in Standard Workload\n"
+    "Format or from `sacct --parsable2`, plain or gzipped; - is standard input.\n"
+    "\n"
+    "      --conf=FILE              the snug.conf to try (default: the one beside\n"
+    "                               slurm.conf if that is read, or else snug's defaults)\n"
+    "      --slurm-conf=FILE        take the cluster from here (default: Slurm's own)\n"
+    "      --nodes=N                or from these: so many nodes, named n1 and on,\n"
+    "      --cores-per-node=C       with so many cores each\n"
+    "      --memory-per-node=SIZE   and so much memory, which SuspendMemory needs\n"
+    "      --qos=NAME:PRIORITY[:VICTIM,...]\n"
+    "                               a QOS or SWF queue, and those that it may preempt;\n"
+    "                               repeat for each (default: priority 0, no preemption)\n"
+    "      --backfill-interval=S    in seconds (default: bf_interval, or 30)\n"
+    "      --policies=LIST          some of slurm,fixed,whole,snug (default: all)\n"
+    "      --columns=LIST           the columns of sacct output that has no header line\n"
+    "      --delimiter=CHARACTER    between sacct's columns (default: |)\n"
+    "      --html=FILE              also write a page with charts\n"
+    "      --json                   print JSON instead of a table\n"
+    "  -q, --quiet                  show no progress\n"
+    "\n"
+    "Exits with 0 for a result, 1 if a file cannot be used, and 2 for a bad option.\n";
+
+static const struct option known[] = {
+    {"conf", required_argument, NULL, 'c'},
+    {"slurm-conf", required_argument, NULL, 's'},
+    {"nodes", required_argument, NULL, 'N'},
+    {"cores-per-node", required_argument, NULL, 'C'},
+    {"memory-per-node", required_argument, NULL, 'M'},
+    {"qos", required_argument, NULL, 'Q'},
+    {"backfill-interval", required_argument, NULL, 'b'},
+    {"policies", required_argument, NULL, 'p'},
+    {"columns", required_argument, NULL, 'o'},
+    {"delimiter", required_argument, NULL, 'd'},
+    {"html", required_argument, NULL, 'H'},
+    {"json", no_argument, NULL, 'j'},
+    {"quiet", no_argument, NULL, 'q'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+static bool read_qos(char *text, struct replay_options *options, struct snug_error *error)
+{
+    struct qos_option *const option = &options->qos[options->qos_count];
+
+    if (options->qos_count == SNUG_TRACE_MOST_NAMES)
+        return snug_fail(error, "more than the limit of %d", SNUG_TRACE_MOST_NAMES);
+    if (!strchr(text, ':') || *text == ':')
+        return snug_fail(error, "%s is not like high:100 or high:100:normal,low",
+                         snug_quote(text).text);
+    options->qos_count++;
+    option->name = strsep(&text, ":");
+    if (!snug_parse_count(strsep(&text, ":"), 0, UINT32_MAX, &option->qos.priority, error))
+        return false;
+    option->qos.preempts = text;
+    return !text || snug_names_check(text, error);
+}
+
+static bool read_policies(char *list, bool compares[POLICIES], struct snug_error *error)
+{
+    memset(compares, false, POLICIES);
+    for (uint32_t policy; list; compares[policy] = true) {
+        if (!snug_parse_choice(strsep(&list, ","), policy_keys, &policy, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_value(int option, struct replay_options *options, struct snug_error *error)
+{
+    switch (option) {
+    case 'N':
+        return snug_parse_count(optarg, 1, SITE_MOST_NODES, &options->nodes, error);
+    case 'C':
+        return snug_parse_count(optarg, 1, SNUG_MOST_ROOM, &options->cores_per_node, error);
+    case 'M':
+        return snug_parse_size(optarg, &options->memory_per_node, error) &&
+               (options->memory_per_node <= UINT32_MAX || snug_fail(error, "that is too large"));
+    case 'Q':
+        return read_qos(optarg, options, error);
+    case 'b':
+        return snug_parse_count(optarg, 1, 86400, &options->backfill_interval, error);
+    case 'p':
+        return read_policies(optarg, options->compares, error);
+    case 'd':
+        options->delimiter = *optarg;
+        return strlen(optarg) == 1 ||
+               snug_fail(error, "%s is not one character", snug_quote(optarg).text);
+    case 'c':
+        options->conf = optarg;
+        break;
+    case 's':
+        options->slurm_conf = optarg;
+        break;
+    case 'o':
+        options->columns = optarg;
+        break;
+    case 'H':
+        options->html = optarg;
+        break;
+    default:
+        options->wants_json |= option == 'j';
+        options->is_quiet |= option == 'q';
+        options->wants_help |= option == 'h';
+    }
+    return true;
+}
+
+bool read_replay_options(int argc, char **argv, struct replay_options *options,
+                         struct snug_error *error)
+{
+    int index = 0;
+
+    *options = (struct replay_options){.delimiter = '|', .compares = {true, true, true, true}};
+    for (int option; (option = getopt_long(argc, argv, "qh", known, &index)) != -1;) {
+        if (option == '?')
+            return snug_fail(error, "see `snug replay --help`");
+        if (!read_value(option, options, error))
+            return snug_fail_within(error, "--%s", known[index].name);
+    }
+    if (options->wants_help)
+        return true;
+    if (argc - optind != 1)
+        return snug_fail(error, "give one trace; see `snug replay --help`");
+    options->trace = argv[optind];
+    if (!options->nodes != !options->cores_per_node ||
+        (options->memory_per_node && !options->nodes))
+        return snug_fail(error, "give both --nodes and --cores-per-node");
+    if (options->nodes && options->slurm_conf)
+        return snug_fail(error, "give either --nodes or --slurm-conf");
+    for (size_t i = 0; i < options->qos_count; i++) {
+        if (options->qos[i].qos.preempts && options->nodes && !options->memory_per_node)
+            return snug_fail(error, "give --memory-per-node too: suspension has a memory budget");
+    }
+    return true;
+}

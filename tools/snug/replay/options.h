@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The command line of `snug replay`. */
+#ifndef SNUG_REPLAY_OPTIONS_H
+#define SNUG_REPLAY_OPTIONS_H
+
+#include "tools/snug/replay/figures.h"
+
+struct qos_option {
+    const char *name;
+    struct qos qos;
+};
+
+struct replay_options {
+    const char *trace;
+    const char *conf;
+    const char *slurm_conf;
+    const char *columns;
+    const char *html;
+    char delimiter;
+    uint32_t nodes;
+    uint32_t cores_per_node;
+    uint64_t memory_per_node;
+    uint32_t backfill_interval; /* 0 if it is not given */
+    bool compares[POLICIES];
+    struct qos_option qos[SNUG_TRACE_MOST_NAMES];
+    size_t qos_count;
+    bool wants_json;
+    bool is_quiet;
+    bool wants_help;
+};
+
+extern const char replay_help[];
+
+/* Edits `argv`, and points into it. */
+bool read_replay_options(int argc, char **argv, struct replay_options *options,
+                         struct snug_error *error);
+
+#endif

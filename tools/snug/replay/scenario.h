@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a replay simulates, which is the same for every policy: a cluster, its QOS and the jobs. */
+#ifndef SNUG_SCENARIO_H
+#define SNUG_SCENARIO_H
+
+#include "common/conf/conf.h"
+#include "common/suspension.h"
+#include "common/trace/trace.h"
+#include "tools/snug/site/slurm_conf.h"
+
+/* Arrays by node are padded to whole blocks, so that the compiler can vectorise loops over them. */
+enum { NODES_IN_BLOCK = 16 };
+
+static inline size_t padded(size_t node_count)
+{
+    return (node_count / NODES_IN_BLOCK + 1) * NODES_IN_BLOCK;
+}
+
+struct node_size {
+    uint32_t cores;
+    uint64_t memory;
+    uint32_t count;
+};
+
+/* The nodes of a partition. */
+struct pool {
+    bool *has_node;          /* padded */
+    struct node_size *sizes; /* the commonest first */
+    uint32_t size_count;
+};
+
+struct qos {
+    uint32_t priority;
+    uint32_t rank;        /* how many distinct priorities are lower */
+    const char *preempts; /* names, or NULL */
+    bool *may_preempt_on; /* by node, if it preempts */
+};
+
+/* What the jobs of one partition and QOS have in common. */
+struct job_kind {
+    const struct pool *pool;
+    uint16_t qos;
+    struct snug_settings settings;
+};
+
+struct scenario_job {
+    const struct snug_trace_job *record; /* each of its CPUs is a task */
+    const struct job_kind *kind;
+    uint32_t fewest; /* nodes that it needs on an idle cluster */
+    uint32_t ppn;    /* its tasks a node as a fixed request; 0 if no such request fits */
+};
+
+struct scenario {
+    /* The caller sets these. */
+    const struct slurm_conf *cluster;
+    const struct snug_conf *conf;
+    struct snug_trace *trace;
+    struct qos qos[SNUG_TRACE_MOST_NAMES]; /* as in the trace; scenario_prepare() completes them */
+    bool schedules_memory;
+    uint32_t backfill_interval;
+
+    struct snug_settings *node_settings;
+    struct snug_node_limits *limits;
+    uint32_t *alike_until; /* by node: the next that differs in size or weight */
+    uint32_t most_cores;   /* on one node */
+    uint64_t all_cores;
+    struct pool *pools; /* one for each partition, and last the whole cluster */
+    uint32_t pool_count;
+    uint32_t rank_count;
+    bool *preempts; /* by preemptor's QOS and then victim's; NULL if none does */
+    struct job_kind **kinds;
+    struct scenario_job *jobs;
+    size_t job_count;
+};
+
+/* Fills in the rest. Jobs that the cluster could never run are counted in the trace's remarks. */
+void scenario_prepare(struct scenario *scenario);
+void scenario_release(struct scenario *scenario);
+
+static inline bool qos_preempts(const struct scenario *scenario, uint16_t qos, uint16_t victim)
+{
+    return scenario->preempts && scenario->preempts[qos * scenario->trace->qos.count + victim];
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tools/snug/site/controller.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/conf/describe.h"
+#include "common/conf/store.h"
+#include "plugins/compat/identity.h"
+#include "tools/snug/site/slurm_conf.h"
+
+bool controller_failed(struct snug_error *error)
+{
+    return snug_fail(error, "cannot ask the controller: %s", slurm_strerror(errno));
+}
+
+/* Takes `conf`, which may be NULL, if it is the first or the one in force. Returns if it is that.
+ */
+static bool consider(struct controller *controller, struct snug_conf *conf, const char *digest)
+{
+    const bool is_in_force = conf && (!digest || strcmp(snug_conf_digest(conf).text, digest) == 0);
+
+    if (is_in_force || !controller->policy) {
+        snug_conf_free(controller->policy);
+        controller->policy = conf;
+    } else {
+        snug_conf_free(conf);
+    }
+    return is_in_force;
+}
+
+/* snug.conf may have been edited since the controller read it, and only root can read its copy. */
+static void find_policy(struct controller *controller)
+{
+    const char *const digest = client_select_value(controller->slurm, IDENTITY_POLICY);
+    const char *const slurm_conf_path = slurm_conf_find();
+    struct snug_error ignored;
+    char path[PATH_MAX];
+    char copy[PATH_MAX];
+
+    path_beside(slurm_conf_path ? slurm_conf_path : "", "snug.conf", path, sizeof(path));
+    snprintf(copy, sizeof(copy), "%s/" SNUG_LAST_GOOD_NAME, controller->slurm->state_save_location);
+    if (!consider(controller, snug_conf_read(path, &ignored), digest) &&
+        !consider(controller, snug_conf_read(copy, &ignored), digest) &&
+        !consider(controller, snug_conf_parse("", 0, "", &ignored), digest))
+        controller->doubt = "the controller has another policy in force than this host's snug.conf";
+    controller->lacks_wrapper = !digest && WRAPPER_CAN_IDENTIFY_ITSELF;
+    if (controller->lacks_wrapper)
+        controller->doubt = "the controller has not loaded snug's select plugin, so it enforces no "
+                            "cap and suspends no job";
+}
+
+bool controller_open(struct controller *controller, struct snug_error *error)
+{
+    *controller = (struct controller){0};
+    slurm_init(NULL);
+    if (slurm_load_ctl_conf(0, &controller->slurm) != SLURM_SUCCESS)
+        return controller_failed(error);
+    find_policy(controller);
+    return controller->policy || snug_fail(error, "out of memory");
+}
+
+void controller_close(struct controller *controller)
+{
+    if (controller->slurm)
+        client_free_conf(controller->slurm);
+    snug_conf_free(controller->policy);
+}

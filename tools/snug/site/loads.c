@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tools/snug/site/loads.h"
+
+#include "common/cap.h"
+#include "common/minmax.h"
+#include "tools/snug/memory.h"
+#include "tools/snug/site/hosts.h"
+
+/* Slurm lists a partition's nodes as pairs of first and last index, and ends them with -1. */
+static bool has_node(const partition_info_t *partition, int32_t index)
+{
+    for (const int32_t *range = partition->node_inx; range && range[0] != -1; range += 2) {
+        if (index >= range[0] && index <= range[1])
+            return true;
+    }
+    return false;
+}
+
+static uint32_t cap_of(const struct snug_settings *job, const struct node_load *load)
+{
+    return job->mode == SNUG_MODE_OFF ? SNUG_UNLIMITED
+                                      : snug_cap_for(job, &load->settings, SNUG_UNLIMITED);
+}
+
+static void add_nodes(const struct snug_conf *policy, const partition_info_msg_t *partitions,
+                      struct loads *loads)
+{
+    struct snug_settings *const all = allocate(partitions->record_count, sizeof(*all));
+    const struct snug_settings **const own =
+        allocate(partitions->record_count, sizeof(struct snug_settings *));
+
+    for (uint32_t i = 0; i < partitions->record_count; i++)
+        all[i] = snug_conf_for_job(policy, partitions->partition_array[i].name, NULL);
+    loads->nodes = allocate(loads->message->record_count, sizeof(*loads->nodes));
+    for (; loads->count < loads->message->record_count; loads->count++) {
+        const node_info_t *const node = &loads->message->node_array[loads->count];
+        struct node_load *const load = &loads->nodes[loads->count];
+        struct snug_node_settings settings = {&load->settings, own, 0};
+
+        *load = (struct node_load){
+            node->name, node, snug_conf_for_node(policy, node->name), {0}, 0, 0, 0, 0};
+        for (uint32_t i = 0; i < partitions->record_count; i++) {
+            if (has_node(&partitions->partition_array[i], (int32_t)loads->count)) {
+                own[settings.partition_count++] = &all[i];
+                load->cap = snug_max(load->cap, cap_of(&all[i], load));
+            }
+        }
+        if (settings.partition_count == 0)
+            load->cap = cap_of(&policy->cluster, load);
+        load->limits = snug_node_limits(&settings, node->real_memory);
+    }
+    free(all);
+    free(own);
+}
+
+/* A cap that the user asked for cannot be seen from here. */
+static bool may_be_filled(const job_info_t *job, const struct snug_settings *settings,
+                          const struct node_load *load)
+{
+    return settings->mode == SNUG_MODE_ENFORCE && job->shared != JOB_SHARED_NONE &&
+           (cap_of(settings, load) == 1 || settings->user_jobs_per_node);
+}
+
+static uint64_t memory_held(const job_info_t *job, const struct snug_settings *settings,
+                            uint32_t place, const struct node_load *load)
+{
+    const node_info_t *const node = load->node;
+    const struct client_seat seat = client_seat_of(job, place);
+    const uint64_t megabytes = job->pn_min_memory & ~MEM_PER_CPU;
+
+    if (!megabytes && !(job->bitflags & JOB_MEM_SET) && !job->mem_per_tres)
+        return snug_memory_share(node->real_memory, seat.cpus, node->cpus);
+    if (seat.memory || !megabytes)
+        return seat.memory ? seat.memory : node->real_memory;
+    if (!(job->pn_min_memory & MEM_PER_CPU))
+        return megabytes;
+
+    /* FillNode adds CPUs, but no memory. */
+    const uint64_t asked =
+        may_be_filled(job, settings, load) && job->num_tasks && job->num_tasks < NO_VAL
+            ? (uint64_t)job->num_tasks * snug_max(job->cpus_per_task, 1)
+            : seat.cpus;
+
+    return megabytes * snug_min64(seat.cpus, asked);
+}
+
+static void add_job(const struct snug_conf *policy, const struct name_index *index,
+                    const job_info_t *job)
+{
+    const uint32_t state = job->job_state & JOB_STATE_BASE;
+    const bool is_suspended = state == JOB_SUSPENDED;
+    struct snug_error ignored;
+    struct hosts hosts;
+
+    if ((state != JOB_RUNNING && !is_suspended && !(job->job_state & JOB_COMPLETING)) ||
+        !hosts_expand(job->nodes, &hosts, &ignored))
+        return;
+
+    const struct snug_settings settings = snug_conf_for_job(policy, job->partition, job->qos);
+    /* A job that snug suspended has given up its place to its preemptor. */
+    const bool has_place =
+        !is_suspended || !snug_state_read(job->system_comment, job->restart_cnt).preemptor;
+
+    for (uint32_t place = 0; place < hosts.count; place++) {
+        struct node_load *const load = (void *)name_index_find(index, hosts.names[place]);
+
+        if (load && has_place)
+            load->cap =
+                snug_min(load->jobs++ ? load->cap : SNUG_UNLIMITED, cap_of(&settings, load));
+        if (load && is_suspended) {
+            load->suspended++;
+            load->suspended_memory += memory_held(job, &settings, place, load);
+        }
+    }
+    hosts_release(&hosts);
+}
+
+bool loads_measure(const struct controller *controller, struct loads *loads,
+                   struct snug_error *error)
+{
+    partition_info_msg_t *partitions = NULL;
+    job_info_msg_t *jobs = NULL;
+    const bool has_answered =
+        (slurm_load_node(0, &loads->message, SHOW_ALL | SHOW_MIXED) == SLURM_SUCCESS &&
+         slurm_load_partitions(0, &partitions, SHOW_ALL) == SLURM_SUCCESS &&
+         slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) == SLURM_SUCCESS) ||
+        controller_failed(error);
+
+    if (has_answered && partitions && jobs) {
+        add_nodes(controller->policy, partitions, loads);
+
+        struct name_index index =
+            name_index_create(loads->nodes, loads->count, sizeof(*loads->nodes));
+
+        for (uint32_t i = 0; i < jobs->record_count; i++)
+            add_job(controller->policy, &index, &jobs->job_array[i]);
+        name_index_release(&index);
+    }
+    slurm_free_partition_info_msg(partitions);
+    slurm_free_job_info_msg(jobs);
+    return has_answered;
+}
+
+void loads_release(struct loads *loads)
+{
+    slurm_free_node_info_msg(loads->message);
+    free(loads->nodes);
+}

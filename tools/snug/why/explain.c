@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tools/snug/why/explain.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/conf/describe.h"
+#include "common/decision.h"
+#include "common/note.h"
+#include "common/suspension.h"
+#include "tools/snug/output.h"
+
+enum { MOST_JOBS_NAMED = 10 };
+
+struct subject {
+    struct inquiry *inquiry;
+    const job_info_t *job;
+    struct snug_settings settings;
+    json_t *facts;
+};
+
+__attribute__((format(printf, 2, 3))) static void say(const struct subject *subject,
+                                                      const char *format, ...)
+{
+    char sentence[2 * SNUG_DECISION_SIZE];
+    struct snug_text text = snug_text_over(sentence, sizeof(sentence));
+    va_list arguments;
+
+    va_start(arguments, format);
+    snug_text_vadd(&text, format, arguments);
+    va_end(arguments);
+    json_array_append_new(json_object_get(subject->facts, "explanation"), json_text(sentence));
+}
+
+static struct shown value_in(const char *words, const char *key)
+{
+    struct shown value = {""};
+
+    snug_words_value(words, key, value.text, sizeof(value.text));
+    return shown(value.text);
+}
+
+static struct shown shown_time(time_t time)
+{
+    struct shown result = {""};
+    struct tm local;
+
+    if (localtime_r(&time, &local))
+        strftime(result.text, sizeof(result.text), "%FT%T", &local);
+    return result;
+}
+
+static struct shown name_of(const job_info_t *job)
+{
+    struct shown name;
+
+    if (job->array_task_str)
+        snprintf(name.text, sizeof(name.text), "%u_[%s]", job->array_job_id, job->array_task_str);
+    else if (job->array_task_id != NO_VAL)
+        snprintf(name.text, sizeof(name.text), "%u_%u", job->array_job_id, job->array_task_id);
+    else if (job->het_job_id)
+        snprintf(name.text, sizeof(name.text), "%u+%u", job->het_job_id, job->het_job_offset);
+    else
+        snprintf(name.text, sizeof(name.text), "%u", client_job_id(job));
+    return name;
+}
+
+static const char *meaning_of(const char *reason)
+{
+    static const char *const meanings[][2] = {
+        {"fewest nodes", "No fewer nodes had room for it when it started."},
+        {"node count requested", "The request set the number of nodes."},
+        {"lightest nodes", "The site's node weights come before using fewer nodes."},
+        {"fewest switches", "Spanning fewer switches comes before using fewer nodes."},
+        {"away from GPUs", "Keeping off nodes with GPUs that it did not ask for comes before using "
+                           "fewer nodes."},
+    };
+
+    for (size_t i = 0; i < sizeof(meanings) / sizeof(meanings[0]); i++) {
+        if (strcmp(meanings[i][0], reason) == 0)
+            return meanings[i][1];
+    }
+    return NULL;
+}
+
+static void explain_no_layout(const struct subject *subject)
+{
+    const struct controller *const controller = subject->inquiry->controller;
+
+    if (controller->lacks_wrapper)
+        say(subject, "Slurm chose its nodes, because snug's select plugin is not loaded.");
+    else if (subject->settings.mode != SNUG_MODE_ENFORCE)
+        say(subject, "Slurm chose its layout, because snug has Mode=%s for it.",
+            snug_mode_names[subject->settings.mode]);
+    else if (subject->settings.layout == SNUG_STYLE_OFF)
+        say(subject, "Slurm chose its layout, because snug has Layout=off for it.");
+    else
+        say(subject, "Slurm chose its layout. snug leaves a job alone that sets its own, as with "
+                     "--ntasks-per-node, --gres, --nodelist, --distribution or --snug-layout=off.");
+}
+
+static void explain_layout(const struct subject *subject)
+{
+    char words[SNUG_DECISION_SIZE];
+    uint32_t tasks;
+    uint32_t nodes;
+
+    if (!snug_note_read(subject->job->system_comment, SNUG_NOTE_LAYOUT, words, sizeof(words)) ||
+        !snug_words_number(words, "tasks", &tasks) || !snug_words_number(words, "nodes", &nodes)) {
+        explain_no_layout(subject);
+        return;
+    }
+
+    struct shown split = value_in(words, "split");
+    const struct shown reason = value_in(words, "reason");
+
+    json_object_set_new(subject->facts, "layout",
+                        json_pack("{s:I, s:I, s:s, s:s}", "tasks", (json_int_t)tasks, "nodes",
+                                  (json_int_t)nodes, "split", split.text, "reason", reason.text));
+    for (char *comma; (comma = strchr(split.text, ','));)
+        *comma = '+';
+    say(subject, "snug put its %u task%s on %u node%s%s%s.", tasks, snug_plural(tasks), nodes,
+        snug_plural(nodes), nodes > 1 ? ", as " : "", nodes > 1 ? split.text : "");
+    if (meaning_of(reason.text))
+        say(subject, "%s", meaning_of(reason.text));
+    else
+        say(subject, "The reason: %s.", reason.text);
+}
+
+static void say_what_ends_the_wait(const struct subject *subject, enum snug_key key)
+{
+    const uint32_t patience = subject->settings.spread_after;
+
+    if (key == SNUG_KEY_JOBS_PER_NODE)
+        say(subject, "It can start when jobs on those nodes end, although cores may be free now.");
+    else if (key == SNUG_KEY_MAX_SPREAD && patience != SNUG_UNLIMITED)
+        say(subject, "It can start when it fits on so few nodes, or on more from %s (SpreadAfter).",
+            shown_time(subject->job->eligible_time + patience).text);
+    else if (key == SNUG_KEY_MAX_SPREAD)
+        say(subject, "It can start when it fits on so few nodes.");
+    else if (key == SNUG_KEY_MIN_RUN_TIME)
+        say(subject, "It can preempt that job then, or start when enough jobs have ended.");
+    else
+        say(subject, "It can start when enough of the jobs in its way have ended.");
+}
+
+static void explain_wait(const struct subject *subject)
+{
+    const job_info_t *const job = subject->job;
+    char words[SNUG_DECISION_SIZE];
+    struct snug_error ignored;
+    enum snug_key key;
+
+    snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, sizeof(words));
+
+    const struct shown rule = value_in(words, "rule");
+    const struct shown reason = value_in(words, "reason");
+    /* A note outlives a hold, or a later begin time, that has since been put on the job. */
+    const bool is_eligible = job->priority != 0 && job->eligible_time <= time(NULL);
+
+    json_object_set_new(subject->facts, "slurm_reason", json_text(client_job_reason(job)));
+    if (strcmp(value_in(words, "action").text, "wait") != 0 || !is_eligible) {
+        say(subject, "No setting of snug's is known to hold it back. Slurm's reason is %s.",
+            shown(client_job_reason(job)).text);
+        return;
+    }
+    json_object_set_new(subject->facts, "waits_for",
+                        json_pack("{s:s, s:s}", "rule", rule.text, "reason", reason.text));
+    if (snug_key_named(rule.text, &key, &ignored))
+        say(subject, "It waits for the setting %s: %s.", rule.text, reason.text);
+    else
+        say(subject, "It waits because %s.", reason.text);
+    say_what_ends_the_wait(subject, key);
+    if (job->start_time > time(NULL))
+        say(subject, "Slurm expects it to start by %s.", shown_time(job->start_time).text);
+}
+
+static bool share_a_node(const job_info_t *first, const job_info_t *second)
+{
+    for (const int32_t *a = first->node_inx; a && a[0] != -1; a += 2) {
+        for (const int32_t *b = second->node_inx; b && b[0] != -1; b += 2) {
+            if (a[0] <= b[1] && b[0] <= a[1])
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Its preemptor, and the jobs that have started on its nodes since it stopped. */
+static void list_jobs_in_the_way(const struct subject *subject, uint32_t preemptor)
+{
+    struct inquiry *const inquiry = subject->inquiry;
+    json_t *const ids = json_array();
+
+    json_object_set_new(subject->facts, "resumes_after", ids);
+    if (!inquiry->all_jobs && slurm_load_jobs(0, &inquiry->all_jobs, SHOW_ALL) != SLURM_SUCCESS)
+        return;
+    for (uint32_t i = 0; i < inquiry->all_jobs->record_count; i++) {
+        const job_info_t *const other = &inquiry->all_jobs->job_array[i];
+        const uint32_t state = other->job_state & JOB_STATE_BASE;
+        const bool is_preemptor = client_job_id(other) == preemptor;
+
+        if (state != JOB_RUNNING && !(state == JOB_SUSPENDED && is_preemptor))
+            continue;
+        if (!is_preemptor &&
+            (other->start_time <= subject->job->suspend_time || !share_a_node(other, subject->job)))
+            continue;
+        json_array_append_new(ids, json_integer(client_job_id(other)));
+        if (json_array_size(ids) > MOST_JOBS_NAMED)
+            continue;
+        if (state == JOB_SUSPENDED)
+            say(subject, "Job %s is suspended itself, and resumes first.", name_of(other).text);
+        else
+            say(subject, "Job %s %s, and %s%s.", name_of(other).text,
+                is_preemptor ? "has its cores" : "has since started on its nodes",
+                other->time_limit == INFINITE ? "has no time limit" : "ends by ",
+                other->time_limit == INFINITE ? "" : shown_time(other->end_time).text);
+    }
+}
+
+static void explain_suspension(const struct subject *subject)
+{
+    const job_info_t *const job = subject->job;
+    const uint32_t preemptor = snug_state_read(job->system_comment, job->restart_cnt).preemptor;
+    const time_t kept_from = snug_cores_kept_from(&subject->settings, job->suspend_time);
+    char words[SNUG_DECISION_SIZE];
+
+    if (!preemptor) {
+        say(subject, "snug did not suspend it. %s",
+            job->priority ? "Slurm's gang scheduler did, and will resume it."
+                          : "A person did, and it takes an admin's `scontrol resume` to go on.");
+        return;
+    }
+    snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, sizeof(words));
+    json_object_set_new(subject->facts, "suspended_for", json_integer(preemptor));
+    say(subject, "snug suspended it at %s for job %u: %s.", shown_time(job->suspend_time).text,
+        preemptor, value_in(words, "reason").text);
+    if (job->priority)
+        say(subject,
+            "It resumes by itself as soon as its cores are free. Its time limit is paused.");
+    else
+        say(subject, "A person has since held or suspended it too. It resumes only when its cores "
+                     "are free and they have released or resumed it.");
+    list_jobs_in_the_way(subject, preemptor);
+    if (kept_from != SNUG_NEVER)
+        say(subject, "From %s no further job may take its cores (MaxSuspendTime).",
+            shown_time(kept_from).text);
+}
+
+json_t *explain_job(struct inquiry *inquiry, const job_info_t *job)
+{
+    const uint32_t state = job->job_state & JOB_STATE_BASE;
+    const uint32_t suspensions = snug_state_read(job->system_comment, job->restart_cnt).suspensions;
+    const struct subject subject = {
+        inquiry, job, snug_conf_for_job(inquiry->controller->policy, job->partition, job->qos),
+        json_pack("{s:I, s:s, s:s, s:n, s:n, s:n, s:n, s:[], s:I, s:[]}", "job_id",
+                  (json_int_t)client_job_id(job), "job", name_of(job).text, "state",
+                  client_job_state(job), "layout", "waits_for", "slurm_reason", "suspended_for",
+                  "resumes_after", "suspensions", (json_int_t)suspensions, "explanation")};
+    const bool has_nodes = state != JOB_PENDING && job->nodes && *job->nodes;
+
+    say(&subject, "Job %s is %s%s%s.", name_of(job).text, client_job_state(job),
+        has_nodes ? " on " : "", has_nodes ? shown(job->nodes).text : "");
+    if (state == JOB_PENDING)
+        explain_wait(&subject);
+    if (state == JOB_SUSPENDED)
+        explain_suspension(&subject);
+    if (state != JOB_SUSPENDED && suspensions)
+        say(&subject, "snug has suspended it %u time%s.", suspensions, snug_plural(suspensions));
+    if (has_nodes)
+        explain_layout(&subject);
+    return subject.facts;
+}

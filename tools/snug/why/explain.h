@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the notes that the plugins keep in a job's record into plain words. */
+#ifndef SNUG_EXPLAIN_H
+#define SNUG_EXPLAIN_H
+
+#include <jansson.h>
+
+#include "tools/snug/site/controller.h"
+
+struct inquiry {
+    const struct controller *controller;
+    job_info_msg_t *all_jobs; /* loaded when first needed; the caller frees it */
+};
+
+/* The facts, and under "explanation" the sentences, which are safe to print. */
+json_t *explain_job(struct inquiry *inquiry, const job_info_t *job);
+
+#endif
