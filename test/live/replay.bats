@@ -147,10 +147,12 @@ suspending() {
     srun -n 13 --time=5 --job-name='a|b' sleep 1
     sbatch --wait -n 2 --time=5 --wrap='srun sleep 1'
     columns=JobName,State,NCPUS,JobID,Timelimit,Elapsed,Submit,Partition
-    both_are_recorded() {
-        [[ $(sacct -X --noheader --state=completed --starttime=now-1hour --endtime=now+1hour | wc -l) == 2 ]]
+    # A short job's end can reach the database before its start, and sacct lists it only with both.
+    all_is_recorded() {
+        [[ $(sacct --parsable2 --noheader --format=State,Timelimit | sort | xargs) == \
+            'COMPLETED| COMPLETED| COMPLETED| COMPLETED|00:05:00 COMPLETED|00:05:00' ]]
     }
-    wait_until both_are_recorded
+    wait_until all_is_recorded
     expected=$(sacct -X --parsable2 --format="$columns" | snug replay - --json | jq -c '[.jobs, .policies]')
     assert_contains "$expected" '[2,'
     assert_equal "$(sacct --parsable --format="$columns" | snug replay - --json | jq -c '[.jobs, .policies]')" "$expected"
