@@ -64,10 +64,15 @@ static bool fits_frugally(const struct attempt *attempt, struct trial trial)
 
     if (!trial.deals_evenly || trial.node_count == 1 || even_cpus <= job->details->min_cpus + 1)
         return true;
-    trial.deals_evenly = false;
-    if (run_trial(attempt, &trial) == SLURM_SUCCESS && job->total_cpus < even_cpus)
+
+    /* Given a node count, cons_tres would keep a whole socket back for each node. */
+    struct trial uneven = trial;
+
+    uneven.deals_evenly = false;
+    uneven.node_count = 0;
+    if (run_trial(attempt, &uneven) == SLURM_SUCCESS && job->total_cpus < even_cpus &&
+        job->total_cpus >= job->details->min_cpus)
         return true;
-    trial.deals_evenly = true;
     return run_trial(attempt, &trial) == SLURM_SUCCESS;
 }
 

@@ -53,8 +53,8 @@ load layout
     occupy n1=1
     assert_layout '8+8 on n[2-3]' -n 13
     assert_logged 'action=layout tasks=13 nodes=2 split=7,6'
-    # 5+5 would take a fourth socket.
-    assert_layout 8+4 -n 10 --exclude=n1
+    # 5+4 would take a fourth socket.
+    assert_layout 8+4 -n 9 --exclude=n1
     start_cluster --nodes='n[1-4] CPUs=8' --nodes='s[1-3] Sockets=1 CoresPerSocket=8 CpuSpecList=0,1' \
         --conf='PartitionName=half Nodes=n[1-4] MaxCPUsPerNode=4' --conf='PartitionName=spec Nodes=s[1-3]'
     assert_layout 4+3+3+3 -n 13 -p half

@@ -210,7 +210,7 @@ load suspension
     wait_for_output "$(job_field "${id[N1]}" EndTime)" job_field "${id[H1]}" StartTime
 }
 
-@test "suspension: a heterogeneous job is requeued only if all of it may be, and suspended if part has ended" {
+@test "suspension: a heterogeneous job is requeued only if all of it may be, and resumes though part has ended" {
     config_file snug.conf 'WhenBlocked=requeue SuspendMemory=100'
     start_suspending --nodes='n[1-2] CPUs=2 RealMemory=8000'
     submit -J L1 --qos=low --requeue -n 2 : -J L1 --qos=low --no-requeue -n 2
@@ -221,9 +221,9 @@ load suspension
 
     reconfigure_with
     job=$(salloc --no-shell -J L2 --qos=low -n 2 : -J L2 --qos=low -n 2 2>&1 | sed -n 's/.*Granted job allocation //p')
-    scancel "$job+1"
-    expect L2=R
     launch H2 -n 4
+    expect "L2=S L2=S H2=R"
+    scancel "$job+1"
     expect "L2=S H2=R"
     finish H2
     expect L2=R
