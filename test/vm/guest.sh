@@ -50,7 +50,8 @@ use_cgroup() {
     if [[ $1 == v2 ]]; then
         mount -t cgroup2 cgroup2 "$root"
         mkdir "$root/system.slice"
-        echo +cpu +cpuset +memory | tee "$root"/{.,system.slice}/cgroup.subtree_control >/dev/null
+        # Slurm 22.05 overlooks the last controller in the kernel's list, so pids follows memory.
+        echo +cpu +cpuset +memory +pids | tee "$root"/{.,system.slice}/cgroup.subtree_control >/dev/null
     else
         mount -t tmpfs cgroup "$root"
         for controller in cpuset freezer; do
