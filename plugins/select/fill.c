@@ -57,10 +57,12 @@ static uint32_t share_out(const job_record_t *job, struct place *places, uint32_
 
     for (uint32_t i = 0; i < resources->nhosts; i++)
         places[i].extra = 0;
-    for (uint32_t i = 0; cores > 0; i = (i + 1) % resources->nhosts) {
-        if (places[i].extra < places[i].most_extra) {
-            places[i].extra++;
-            cores--;
+    while (cores > 0) {
+        for (uint32_t i = 0; i < resources->nhosts && cores > 0; i++) {
+            if (places[i].extra < places[i].most_extra) {
+                places[i].extra++;
+                cores--;
+            }
         }
     }
     for (uint32_t i = 0; i < resources->nhosts; i++)

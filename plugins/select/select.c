@@ -126,6 +126,7 @@ int select_p_reconfigure(void)
     return result;
 }
 
+/* NOLINTBEGIN(readability-non-const-parameter): the bitmaps are written through `call` */
 int select_p_job_test(job_record_t *job, bitstr_t *nodes, uint32_t min_nodes, uint32_t max_nodes,
                       uint32_t wanted_nodes, uint16_t mode, list_t *candidates, list_t **preemptees,
                       JOB_TEST_TAIL_PARAMETERS)
@@ -135,6 +136,7 @@ int select_p_job_test(job_record_t *job, bitstr_t *nodes, uint32_t min_nodes, ui
 
     return place_job(&call);
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 int select_p_job_begin(job_record_t *job)
 {

@@ -153,7 +153,7 @@ END_TEST
 /* An independent model: recounts everything from the set of victims. */
 static bool would_start(const bool *victims)
 {
-    uint32_t rooms[MOST_SITES];
+    uint32_t rooms[MOST_SITES] = {0};
     uint32_t total = 0;
     uint32_t used = 0;
 

@@ -93,7 +93,8 @@ static bool seat_is_free(const struct seat *seat, bitstr_t *cores)
 
     for (uint32_t i = 0; i < count; i++) {
         job_record_t *const other = find_job_record(residents[i].job_id);
-        const bool is_paused = other && other != seat->job && is_suspended_by_snug(other);
+        const bool is_paused =
+            other && other->job_id != seat->job->job_id && is_suspended_by_snug(other);
         const bool goes_first =
             is_paused && !is_stopped_by_hand(other) && compare_turns(other, seat->job) < 0;
         struct seat others_seat;
