@@ -93,8 +93,8 @@ static bool seat_is_free(const struct seat *seat, bitstr_t *cores)
 
     for (uint32_t i = 0; i < count; i++) {
         job_record_t *const other = find_job_record(residents[i].job_id);
-        const bool is_paused =
-            other && other->job_id != seat->job->job_id && is_suspended_by_snug(other);
+        const bool is_another = residents[i].job_id != seat->job->job_id;
+        const bool is_paused = other && is_another && is_suspended_by_snug(other);
         const bool goes_first =
             is_paused && !is_stopped_by_hand(other) && compare_turns(other, seat->job) < 0;
         struct seat others_seat;
@@ -108,7 +108,7 @@ static bool seat_is_free(const struct seat *seat, bitstr_t *cores)
             memory = snug_left(memory, seat_memory_booked(&others_seat));
             continue;
         }
-        others += other != seat->job;
+        others += is_another;
         cap = residents[i].is_enforced ? snug_min(cap, residents[i].cap) : cap;
     }
     if (others + node->comp_job_cnt >= cap ||
