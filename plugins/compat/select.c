@@ -46,3 +46,10 @@ bool asks_about_the_future(const struct job_test_call *call)
     return false;
 #endif
 }
+
+void update_core_books(void)
+{
+#if SLURM_SINCE(24, 11)
+    part_data_rebuild_rows(select_part_record);
+#endif
+}

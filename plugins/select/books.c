@@ -15,6 +15,7 @@ static struct usage read_usage(const part_record_t *partition, uint32_t node, bi
 {
     struct usage usage = {0};
 
+    update_core_books();
     for (const part_res_record_t *books = select_part_record; books; books = books->next) {
         for (uint16_t row = 0; books->row && row < books->num_rows; row++) {
             bitstr_t *const busy =

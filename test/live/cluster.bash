@@ -181,3 +181,8 @@ change_qos() {
     shows_it() { [[ $(scontrol show assoc_mgr flags=qos qos="$name") == *"$shown"* ]]; }
     wait_until shows_it
 }
+
+# The daemons of Open MPI 5 refuse loopback, so its mpirun cannot start anything in a sandbox.
+has_openmpi_4() {
+    [[ $(mpirun --version) == *') 4.'* ]]
+}

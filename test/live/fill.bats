@@ -28,7 +28,10 @@ output_of() {
 
     write_mpirun
     # shellcheck disable=SC2016 # for the job's shell
-    assert_equal "$(output_of 'srun echo srun; ./mpirun echo mpirun; echo $SLURM_CPUS_ON_NODE')" "srun mpirun 8"
+    assert_equal "$(output_of 'srun echo srun; echo $SLURM_CPUS_ON_NODE')" "srun 8"
+    if has_openmpi_4; then
+        assert_equal "$(output_of './mpirun echo mpirun')" mpirun
+    fi
     assert_equal "$(output_of -c 2 'srun echo one; srun --overlap -c 8 echo wide')" "one wide"
     assert_equal "$(srun echo one | xargs) $(srun -c 2 echo one | xargs)" "one one"
     assert_equal "$(salloc --quiet srun echo one | xargs)" one

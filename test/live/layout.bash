@@ -52,7 +52,10 @@ assert_runs_as() {
     wait_until test -e finished
     assert_equal "$* holds $(cpus_held "$job")" "$* holds $expected"
     assert_equal "srun $(count_by_node <srun.out)" "srun $expected"
-    assert_equal "mpirun $(count_by_node <mpirun.out)" "mpirun $expected" || ! cat mpirun.err
+    if has_openmpi_4; then
+        cat mpirun.err
+        assert_equal "mpirun $(count_by_node <mpirun.out)" "mpirun $expected"
+    fi
     # For a step with fewer tasks than the job has nodes, srun warns with or without snug.
     [[ $expected != *+*+*+* ]] || sed -i "/can't run 3 processes on/d" errors
     assert_equal "$(cat errors)" ""

@@ -66,10 +66,6 @@ node_log() {
     cat "$SNUG_SANDBOX/log/slurmd-${1:-n1}.log"
 }
 
-has_openmpi_4() {
-    [[ $(mpirun --version) == *') 4.'* ]]
-}
-
 # The daemons of Open MPI 5 refuse loopback. To test it all the same, run the tests in a network
 # namespace of their own, and name an interface there in SNUG_MPI_INTERFACE.
 need_mpirun() {

@@ -146,6 +146,7 @@ load suspension
 }
 
 @test "faults: an MPI job on two nodes goes on to the right answer" {
+    has_openmpi_4 || skip "Open MPI 5 refuses loopback"
     start_suspending --nodes='n[1-2] CPUs=2'
     mpicc -o sums "$SNUG_ROOT/test/live/mpi_sums.c"
     write_mpirun
