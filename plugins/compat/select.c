@@ -53,3 +53,15 @@ void update_core_books(void)
     part_data_rebuild_rows(select_part_record);
 #endif
 }
+
+void pin_task_count(job_record_t *job, uint32_t tasks)
+{
+#if SLURM_SINCE(23, 2)
+    /* Here a batch script is told only a task count that is marked as the user's. */
+    if (!(job->bit_flags & JOB_NTASKS_SET))
+        job->details->num_tasks = tasks;
+    job->bit_flags |= JOB_NTASKS_SET;
+#endif
+    if (!job->details->num_tasks)
+        job->details->num_tasks = tasks;
+}

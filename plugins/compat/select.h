@@ -48,6 +48,9 @@ typedef int job_test_function(job_record_t *job, bitstr_t *nodes, uint32_t min_n
                               uint32_t max_nodes, uint32_t wanted_nodes, uint16_t mode,
                               list_t *candidates, list_t **preemptees, JOB_TEST_TAIL_PARAMETERS);
 
+/* Makes `tasks` the task count of a job that gave none. */
+void pin_task_count(job_record_t *job, uint32_t tasks);
+
 /* Some releases put off redrawing the maps of busy cores, as after a job has shrunk. */
 void update_core_books(void);
 

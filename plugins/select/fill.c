@@ -131,13 +131,13 @@ static void give_cores(job_resources_t *resources, const struct place *places, u
 static void keep_task_count(job_record_t *job)
 {
     job_resources_t *const resources = job->job_resrcs;
+    uint32_t tasks = 0;
 
     if (!job->batch_flag && !(job->bit_flags & JOB_NTASKS_SET))
         return;
-    if (!job->details->num_tasks) {
-        for (uint32_t i = 0; i < resources->nhosts; i++)
-            job->details->num_tasks += resources->tasks_per_node ? resources->tasks_per_node[i] : 1;
-    }
+    for (uint32_t i = 0; i < resources->nhosts; i++)
+        tasks += resources->tasks_per_node ? resources->tasks_per_node[i] : 1;
+    pin_task_count(job, tasks);
     build_job_resources_cpu_array(resources);
 }
 

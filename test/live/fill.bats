@@ -32,7 +32,8 @@ output_of() {
     if has_openmpi_4; then
         assert_equal "$(output_of './mpirun echo mpirun')" mpirun
     fi
-    assert_equal "$(output_of -c 2 'srun echo one; srun --overlap -c 8 echo wide')" "one wide"
+    # Newer releases of srun warn of a -c larger than the job's, and then run the step.
+    assert_equal "$(output_of -c 2 'srun echo one; srun --overlap -c 8 echo wide 2>warning')" "one wide"
     assert_equal "$(srun echo one | xargs) $(srun -c 2 echo one | xargs)" "one one"
     assert_equal "$(salloc --quiet srun echo one | xargs)" one
     assert_equal "$(srun -n 13 printenv SLURMD_NODENAME | count_by_node)" 7+6
