@@ -65,3 +65,14 @@ void pin_task_count(job_record_t *job, uint32_t tasks)
     if (!job->details->num_tasks)
         job->details->num_tasks = tasks;
 }
+
+bool survives_filling(const job_record_t *job)
+{
+#if SLURM_SINCE(23, 2)
+    /* With -c and no -n, srun's step is sized from the job's CPUs, and then refused. */
+    return job->batch_flag || (job->bit_flags & JOB_NTASKS_SET) || !(job->bit_flags & JOB_CPUS_SET);
+#else
+    (void)job;
+    return true;
+#endif
+}

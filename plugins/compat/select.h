@@ -51,6 +51,9 @@ typedef int job_test_function(job_record_t *job, bitstr_t *nodes, uint32_t min_n
 /* Makes `tasks` the task count of a job that gave none. */
 void pin_task_count(job_record_t *job, uint32_t tasks);
 
+/* Whether the job's steps still start once it has more CPUs than it asked for. */
+bool survives_filling(const job_record_t *job);
+
 /* Some releases put off redrawing the maps of busy cores, as after a job has shrunk. */
 void update_core_books(void);
 

@@ -162,7 +162,7 @@ void fill_nodes(const struct attempt *attempt)
     uint32_t spare = 0;
     uint32_t count = 0;
 
-    if (!attempt->cluster->has_caps || attempt->shape.demand.whole_node)
+    if (!attempt->cluster->has_caps || attempt->shape.demand.whole_node || !survives_filling(job))
         return;
 
     struct place *places = xcalloc(resources->nhosts, sizeof(*places));
