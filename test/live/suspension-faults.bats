@@ -87,7 +87,8 @@ load suspension
     wait_for_output S kernel_states L3
     finish H1
 
-    scontrol update JobId="${id[L2]}" StartTime=now
+    # slurmd takes a launch in the second of the requeue for a revoked one.
+    scontrol update JobId="${id[L2]}" StartTime=now+2
     scontrol release "${id[L2]}"
     expect "L2=R L3=R"
     refute_contains "$(scontrol show job "${id[L2]}")" suspen
