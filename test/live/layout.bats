@@ -98,7 +98,7 @@ load layout
     wait_for PENDING "$job"
     restart_controller
     occupy n1=4 n2=3 n3=3 n4=3
-    scontrol update job "$job" StartTime=now+2
+    scontrol update job "$job" StartTime=now
     scontrol release "$job"
     wait_for RUNNING "$job"
     assert_equal "$(cpus_held "$job")" 5+4+4

@@ -88,7 +88,10 @@ load suspension
     finish H1
 
     # slurmd takes a launch in the second of the requeue for a revoked one.
-    scontrol update JobId="${id[L2]}" StartTime=now+2
+    requeued=$EPOCHSECONDS
+    is_later() { ((EPOCHSECONDS > requeued + 1)); }
+    wait_until is_later
+    scontrol update JobId="${id[L2]}" StartTime=now
     scontrol release "${id[L2]}"
     expect "L2=R L3=R"
     refute_contains "$(scontrol show job "${id[L2]}")" suspen
