@@ -34,3 +34,4 @@ include etc/Makefile.inc
 include test/unit/Makefile.inc
 include test/bench/Makefile.inc
 include test/unit/Makefile-bind.inc
+include test/fuzz/Makefile.inc
