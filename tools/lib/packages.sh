@@ -50,3 +50,11 @@ debian_source_of() {
     owner=$(dpkg-query -S "$(readlink -f "$1")" 2>/dev/null) || return 0
     dpkg-query -W -f "\${source:${2:-Package}}" "${owner%%:*}"
 }
+
+# What a sandbox with accounting needs.
+ensure_accounting_packages() {
+    ensure_packages mariadb-server-core mariadb-client-core
+    # Finding out whose Slurm is on PATH is slow, so ask only if there is something to install.
+    { is_installed slurmdbd && is_installed slurm-wlm-mysql-plugin; } ||
+        ensure_slurm_packages slurmdbd slurm-wlm-mysql-plugin
+}
