@@ -3,8 +3,10 @@
 
 #include "plugins/compat/client.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "plugins/compat/identity.h"
 #include "src/common/job_resources.h"
 #include "src/common/read_config.h"
 
@@ -96,6 +98,48 @@ const char *client_select_value(const slurm_conf_t *conf, const char *name)
     client_for_each(conf->select_conf_key_pairs, match_pair, &lookup);
     return lookup.value;
 }
+
+#if IDENTITY_IS_A_PARAMETER
+
+struct client_wrapper client_wrapper_of(const slurm_conf_t *conf)
+{
+    struct client_wrapper wrapper = {0};
+    char start[64];
+
+    snprintf(start, sizeof(start), IDENTITY_WORD_START, (long long)conf->boot_time);
+    /* The last word is the latest. */
+    for (const char *word = conf->slurmctld_params; word && (word = strstr(word, start));) {
+        word += strlen(start);
+        if (sscanf(word, "%63[^/,]/%63[^,]", wrapper.version, wrapper.policy) != 2)
+            wrapper = (struct client_wrapper){0};
+    }
+    return wrapper;
+}
+
+#else
+
+static void read_pair(void *item, void *context)
+{
+    const config_key_pair_t *const pair = item;
+    struct client_wrapper *const wrapper = context;
+
+    if (!pair->name || !pair->value)
+        return;
+    if (strcmp(pair->name, IDENTITY_VERSION) == 0)
+        snprintf(wrapper->version, sizeof(wrapper->version), "%s", pair->value);
+    if (strcmp(pair->name, IDENTITY_POLICY) == 0)
+        snprintf(wrapper->policy, sizeof(wrapper->policy), "%s", pair->value);
+}
+
+struct client_wrapper client_wrapper_of(const slurm_conf_t *conf)
+{
+    struct client_wrapper wrapper = {0};
+
+    client_for_each(conf->select_conf_key_pairs, read_pair, &wrapper);
+    return wrapper;
+}
+
+#endif
 
 struct client_seat client_seat_of(const job_info_t *job, uint32_t place)
 {

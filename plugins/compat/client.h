@@ -18,6 +18,14 @@ void client_free_conf(slurm_conf_t *conf);
 /* What the select plugin says under that name, or NULL. */
 const char *client_select_value(const slurm_conf_t *conf, const char *name);
 
+/* What the running wrapper says of itself. Both texts are empty if it is not loaded. */
+struct client_wrapper {
+    char version[64];
+    char policy[64];
+};
+
+struct client_wrapper client_wrapper_of(const slurm_conf_t *conf);
+
 /* Calls `visit` for each item of one of Slurm's lists, which may be NULL. */
 void client_for_each(void *list, void (*visit)(void *item, void *context), void *context);
 

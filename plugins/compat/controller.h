@@ -69,6 +69,14 @@ typedef struct listIterator list_itr_t;
 #define JOB_MODIFY_MESSAGE NULL
 #endif
 
+#if SLURM_SINCE(25, 11)
+#define CR_CORE SELECT_CORE
+#define CR_LLN SELECT_LLN
+#define CR_MEMORY SELECT_MEMORY
+#define CR_ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
+#define CR_SOCKET SELECT_SOCKET
+#endif
+
 static inline bool takes_whole_nodes(const job_details_t *details)
 {
 #if SLURM_SINCE(24, 5)
@@ -111,10 +119,26 @@ static inline void names_to_nodes(char *names, bitstr_t **nodes)
 
 static inline bool coordinates_account(uint32_t user, char *account)
 {
-#if SLURM_SINCE(24, 5)
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 6)
     return assoc_mgr_is_user_acct_coord(acct_db_conn, user, account, false);
 #else
     return assoc_mgr_is_user_acct_coord(acct_db_conn, user, account);
+#endif
+}
+
+/* The QOS priority or the partition tier by which Slurm's own preempt plugin orders victims. */
+static inline uint32_t stock_preempt_level(job_record_t *job)
+{
+#if SLURM_SINCE(25, 5)
+    if (xstrcasestr(slurm_conf.preempt_type, "partition_prio"))
+        return job->part_ptr ? job->part_ptr->priority_tier : 0;
+    return job->qos_ptr ? job->qos_ptr->priority : 0;
+#else
+    uint32_t priority = 0;
+
+    /* The lower half is the job's size. */
+    preempt_g_get_data(job, PREEMPT_DATA_PRIO, &priority);
+    return priority >> 16;
 #endif
 }
 

@@ -9,7 +9,32 @@
 #include "plugins/compat/identity.h"
 #include "plugins/controller/policy.h"
 
-#if WRAPPER_CAN_IDENTIFY_ITSELF
+static struct snug_digest digest_in_force(void)
+{
+    return policy_in_force() ? snug_conf_digest(policy_in_force()) : (struct snug_digest){"none"};
+}
+
+#if IDENTITY_IS_A_PARAMETER
+
+void identity_publish(void)
+{
+    /* Some of Slurm's threads read the parameters without a lock, so the old text must stay. */
+    static char *replaced;
+    char *const former = slurm_conf.slurmctld_params;
+    char *const parameters =
+        xstrdup_printf("%s%s" IDENTITY_WORD_START "%s/%s", former ? former : "", former ? "," : "",
+                       (long long)slurmctld_config.boot_time, SNUG_VERSION, digest_in_force().text);
+
+    xfree(replaced);
+    replaced = former;
+    slurm_conf.slurmctld_params = parameters;
+}
+
+#else
+
+void identity_publish(void)
+{
+}
 
 typedef int info_function(enum select_plugindata_info question, job_record_t *job, void *answer);
 
@@ -59,8 +84,7 @@ int select_p_get_info_from_plugin(enum select_plugindata_info question, job_reco
         if (!*pairs)
             *pairs = list_create(free_pair);
         add_pair(*pairs, IDENTITY_VERSION, SNUG_VERSION);
-        add_pair(*pairs, IDENTITY_POLICY,
-                 policy_in_force() ? snug_conf_digest(policy_in_force()).text : "none");
+        add_pair(*pairs, IDENTITY_POLICY, digest_in_force().text);
     }
     return result;
 }

@@ -56,14 +56,12 @@ void update_core_books(void)
 
 void pin_task_count(job_record_t *job, uint32_t tasks)
 {
-#if SLURM_SINCE(23, 2)
-    /* Here a batch script is told only a task count that is marked as the user's. */
-    if (!(job->bit_flags & JOB_NTASKS_SET))
+    /* From 23.02 on, a batch script is told only a task count that is marked as the user's. */
+    const uint64_t mark = SLURM_SINCE(23, 2) ? JOB_NTASKS_SET : 0;
+
+    if (!job->details->num_tasks || (job->bit_flags & mark) != mark)
         job->details->num_tasks = tasks;
-    job->bit_flags |= JOB_NTASKS_SET;
-#endif
-    if (!job->details->num_tasks)
-        job->details->num_tasks = tasks;
+    job->bit_flags |= mark;
 }
 
 bool survives_filling(const job_record_t *job)

@@ -48,6 +48,17 @@ typedef int job_test_function(job_record_t *job, bitstr_t *nodes, uint32_t min_n
                               uint32_t max_nodes, uint32_t wanted_nodes, uint16_t mode,
                               list_t *candidates, list_t **preemptees, JOB_TEST_TAIL_PARAMETERS);
 
+#if SLURM_SINCE(26, 5)
+static inline void set_job_resources_bit(job_resources_t *resources, uint32_t place,
+                                         uint16_t socket, uint16_t core)
+{
+    const int bit = get_job_resources_offset(resources, place, socket, core);
+
+    if (bit >= 0)
+        bit_set(resources->core_bitmap, bit);
+}
+#endif
+
 /* Makes `tasks` the task count of a job that gave none. */
 void pin_task_count(job_record_t *job, uint32_t tasks);
 

@@ -8,11 +8,18 @@
 #pragma weak cloud_dns
 #endif
 
+/* Designates the job in a message's initializer. */
+#if SLURM_SINCE(25, 11)
+#define ABOUT_JOB(job) .step_id = STEP_ID_FROM_JOB_RECORD(job)
+#else
+#define ABOUT_JOB(job) .job_id = (job)->job_id
+#endif
+
 int change_job_state(const job_record_t *job, uint16_t operation)
 {
-    suspend_msg_t request = {.op = operation, .job_id = job->job_id};
+    suspend_msg_t request = {.op = operation, ABOUT_JOB(job)};
 
-#if SLURM_SINCE(24, 5)
+#if SLURM_SINCE(24, 11)
     const int result =
         job_suspend(NULL, &request, slurm_conf.slurm_user_id, false, SLURM_PROTOCOL_VERSION);
 #else
@@ -34,9 +41,8 @@ void repeat_to_nodes(const job_record_t *job, uint16_t operation)
     agent_arg_t *const delivery = xmalloc(sizeof(*delivery));
     const node_record_t *node;
 
-    message->job_id = job->job_id;
-    message->op = operation;
-#if !SLURM_SINCE(24, 5)
+    *message = (suspend_int_msg_t){.op = operation, ABOUT_JOB(job)};
+#if !SLURM_SINCE(23, 11)
     message->job_core_spec = job->details->core_spec;
 #endif
     delivery->msg_type = REQUEST_SUSPEND_INT;

@@ -2,8 +2,84 @@
 #include "plugins/compat/topology.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
 
-#if SLURM_SINCE(23, 11)
+#if SLURM_SINCE(25, 5)
+
+#include "src/interfaces/topology.h"
+
+#if !SLURM_SINCE(25, 11)
+#define topology_g_topoinfo_print topology_g_topology_print
+#define topology_g_topoinfo_free topology_g_topology_free
+#endif
+
+static int has_own_topology(void *item, void *unused)
+{
+    const part_record_t *const partition = item;
+
+    (void)unused;
+    return partition->topology_idx != 0;
+}
+
+/* Not by TopologyPlugin, which a topology.yaml overrides. */
+enum topology_kind topology_in_use(void)
+{
+    if (list_find_first(part_list, has_own_topology, NULL))
+        return TOPOLOGY_OTHER;
+    if (topology_get_plugin_id() == TOPOLOGY_PLUGIN_FLAT)
+        return TOPOLOGY_FLAT;
+    return topology_get_plugin_id() == TOPOLOGY_PLUGIN_TREE ? TOPOLOGY_TREE : TOPOLOGY_OTHER;
+}
+
+/* The lines of `scontrol show topology`, for xfree(). The table behind them is out of reach. */
+static char *describe_switches(void)
+{
+    dynamic_plugin_data_t *topology = NULL;
+    char *lines = NULL;
+
+    if (topology_g_get(TOPO_DATA_TOPOLOGY_PTR, NULL, &topology) == SLURM_SUCCESS && topology) {
+        topology_g_topoinfo_print(topology, NULL, NULL, &lines);
+        topology_g_topoinfo_free(topology);
+    }
+    return lines;
+}
+
+static bool read_switch(char *line, struct switch_view *view)
+{
+    static const char NAME[] = "SwitchName=";
+    static const char LEVEL[] = " Level=";
+    char *const level = strstr(line, LEVEL);
+
+    if (!level || strncmp(line, NAME, strlen(NAME)) != 0)
+        return false;
+    *level = '\0';
+    view->level = (int)strtol(level + strlen(LEVEL), NULL, 10);
+    view->nodes = topology_g_get_bitmap(line + strlen(NAME));
+    return view->nodes != NULL;
+}
+
+struct switch_view *read_switches(uint32_t *count)
+{
+    char *lines = describe_switches();
+    struct switch_view *switches = NULL;
+
+    *count = 0;
+    for (char *rest = lines, *line; (line = strsep(&rest, "\n")) && *line;) {
+        xrecalloc(switches, *count + 1, sizeof(*switches));
+        if (!read_switch(line, &switches[(*count)++])) {
+            xfree(switches);
+            *count = 0;
+            break;
+        }
+    }
+    xfree(lines);
+    return switches;
+}
+
+#else
+
+#if SLURM_SINCE(24, 5)
 #include "src/plugins/topology/tree/switch_record.h"
 #define OWNER_OF_THE_TABLE "topology_tree.so"
 #elif SLURM_SINCE(23, 2)
@@ -13,6 +89,15 @@
 #include "src/common/slurm_topology.h"
 #define OWNER_OF_THE_TABLE NULL
 #endif
+
+enum topology_kind topology_in_use(void)
+{
+    const char *const plugin = slurm_conf.topology_plugin;
+
+    if (!plugin || xstrcasestr(plugin, "none") || xstrcasestr(plugin, "default"))
+        return TOPOLOGY_FLAT;
+    return xstrcasestr(plugin, "tree") ? TOPOLOGY_TREE : TOPOLOGY_OTHER;
+}
 
 struct switch_view *read_switches(uint32_t *count)
 {
@@ -30,3 +115,5 @@ struct switch_view *read_switches(uint32_t *count)
         dlclose(owner);
     return switches;
 }
+
+#endif

@@ -1,5 +1,6 @@
 plugin_PROGRAMS += lib/preempt_snug.so
 lib_preempt_snug_so_SOURCES = \
+	plugins/compat/preempt.c plugins/compat/preempt.h \
 	plugins/preempt/preempt.c
 lib_preempt_snug_so_CPPFLAGS = $(controller_cppflags)
 lib_preempt_snug_so_LDADD = $(lib_job_submit_snug_so_LDADD)

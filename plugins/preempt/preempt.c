@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "common/minmax.h"
+#include "plugins/compat/preempt.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
 #include "src/slurmctld/job_scheduler.h"
@@ -20,7 +21,6 @@ int init(void);
 int fini(void);
 bool preempt_p_preemptable(job_record_t *victim, job_record_t *preemptor);
 bool preempt_p_job_preempt_check(job_queue_rec_t *preemptor, job_queue_rec_t *victim);
-int preempt_p_get_data(job_record_t *job, slurm_preempt_data_type_t question, void *answer);
 
 static pthread_mutex_t policy_mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool has_wrapper;
@@ -77,28 +77,26 @@ bool preempt_p_job_preempt_check(job_queue_rec_t *preemptor, job_queue_rec_t *vi
     return may_displace(preemptor->job_ptr, victim->job_ptr);
 }
 
-int preempt_p_get_data(job_record_t *job, slurm_preempt_data_type_t question, void *answer)
+bool preemption_is_enabled(void)
 {
-    const slurmdb_qos_rec_t *const qos = job ? job->qos_ptr : NULL;
+    return has_wrapper && snug_preempts();
+}
 
-    switch (question) {
-    case PREEMPT_DATA_ENABLED:
-        *(bool *)answer = has_wrapper && snug_preempts();
-        return SLURM_SUCCESS;
-    case PREEMPT_DATA_MODE:
-        /* Never SUSPEND: without gang scheduling, Slurm kills a victim of that mode. */
-        *(uint16_t *)answer =
-            job && own_preempt_mode(job) ? own_preempt_mode(job) : PREEMPT_MODE_REQUEUE;
-        return SLURM_SUCCESS;
-    case PREEMPT_DATA_PRIO:
-        *(uint32_t *)answer =
-            qos ? snug_min(qos->priority, UINT16_MAX) << 16 | snug_min(job->total_cpus, UINT16_MAX)
-                : 0;
-        return SLURM_SUCCESS;
-    case PREEMPT_DATA_GRACE_TIME:
-        *(uint32_t *)answer = qos ? qos->grace_time : 0;
-        return SLURM_SUCCESS;
-    default:
-        return SLURM_ERROR;
-    }
+/* Never SUSPEND: without gang scheduling, Slurm kills a victim of that mode. */
+uint16_t preempt_p_get_mode(job_record_t *job)
+{
+    return job && own_preempt_mode(job) ? own_preempt_mode(job) : PREEMPT_MODE_REQUEUE;
+}
+
+uint32_t preempt_p_get_prio(job_record_t *job)
+{
+    if (!job || !job->qos_ptr)
+        return 0;
+    return snug_min(job->qos_ptr->priority, UINT16_MAX) << 16 |
+           snug_min(job->total_cpus, UINT16_MAX);
+}
+
+uint32_t preempt_p_get_grace_time(job_record_t *job)
+{
+    return job && job->qos_ptr ? job->qos_ptr->grace_time : 0;
 }

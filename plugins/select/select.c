@@ -3,6 +3,7 @@
  * The entry points of the wrapper around select/cons_tres. It has the stock plugin's name and id,
  * so saved jobs do not depend on it. Slurm finds all other entry points in the stock plugin.
  */
+#include "plugins/compat/identity.h"
 #include "plugins/controller/job_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
@@ -105,6 +106,7 @@ int select_p_node_init(void)
         forget_cluster();
         if (policy_load())
             forget_all_waits();
+        identity_publish();
         has_just_taken_over |= !controller_is_in_charge();
         if (snug_preempts()) {
             list_for_each(part_list, warn_if_oversubscribed, NULL);

@@ -8,7 +8,7 @@
 /* The entry points that the wrapper hides from Slurm. */
 struct stock {
     int (*init)(void);
-    int (*fini)(void);
+    void (*fini)(void);
     int (*node_init)(void);
     int (*reconfigure)(void);
     job_test_function *job_test;

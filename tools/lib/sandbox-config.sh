@@ -16,11 +16,11 @@ find_free_ports() {
     die "found no $count free ports in a row"
 }
 
-# Slurm listens on every address or on that of the host's name, so the name must be loopback.
+# Slurm listens on every address or on that of the host's name, so the name must be 127.0.0.1.
 write_loopback_name() {
     local address
     address=$(getent ahostsv4 "$HOSTNAME" | awk 'NR == 1 { print $1 }') || true
-    [[ $address != 127.* ]] || return 0
+    [[ $address != 127.0.0.1 ]] || return 0
     echo "127.0.0.1 localhost $HOSTNAME" >"$dir/etc/hosts"
     printf 'export LD_PRELOAD=libnss_wrapper.so NSS_WRAPPER_HOSTS=%q\n' "$dir/etc/hosts"
 }

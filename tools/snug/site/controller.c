@@ -8,7 +8,6 @@
 
 #include "common/conf/describe.h"
 #include "common/conf/store.h"
-#include "plugins/compat/identity.h"
 #include "tools/snug/site/slurm_conf.h"
 
 bool controller_failed(struct snug_error *error)
@@ -34,7 +33,8 @@ static bool consider(struct controller *controller, struct snug_conf *conf, cons
 /* snug.conf may have been edited since the controller read it, and only root can read its copy. */
 static void find_policy(struct controller *controller)
 {
-    const char *const digest = client_select_value(controller->slurm, IDENTITY_POLICY);
+    const struct client_wrapper wrapper = client_wrapper_of(controller->slurm);
+    const char *const digest = *wrapper.policy ? wrapper.policy : NULL;
     const char *const slurm_conf_path = slurm_conf_find();
     struct snug_error ignored;
     char path[PATH_MAX];
@@ -46,7 +46,7 @@ static void find_policy(struct controller *controller)
         !consider(controller, snug_conf_read(copy, &ignored), digest) &&
         !consider(controller, snug_conf_parse("", 0, "", &ignored), digest))
         controller->doubt = "the controller has another policy in force than this host's snug.conf";
-    controller->lacks_wrapper = !digest && WRAPPER_CAN_IDENTIFY_ITSELF;
+    controller->lacks_wrapper = !digest;
     if (controller->lacks_wrapper)
         controller->doubt = "the controller has not loaded snug's select plugin, so it enforces no "
                             "cap and suspends no job";
