@@ -3,6 +3,8 @@
 # Starts and stops the daemons of the sandbox in $dir.
 # shellcheck disable=SC2154 # dir is tools/sandbox's variable
 
+BACKUP_ADDRESS=127.0.0.2
+
 # Prints the ids of this sandbox's daemons, or of those that write log $1. A process is ours if it
 # is a daemon and holds one of our logs open: a pid file can be stale, and slurmstepd has none.
 daemon_pids() {
@@ -60,8 +62,29 @@ answers_or_dies() {
     die "a daemon ended while starting; its output is in $log"
 }
 
+# is_listening KEY [SS-FILTER]: on the port that slurm.conf gives under that key.
 is_listening() {
-    [[ -n $(ss -Htln "sport = :$(sed -n "s/^$1=//p" "$SLURM_CONF")") ]]
+    [[ -n $(ss -Htln "sport = :$(sed -n "s/^$1=//p" "$SLURM_CONF") ${2:-}") ]]
+}
+
+# Slurm's programs are not instrumented, so each must be given the runtime that the plugins need.
+wrap_in_sanitizer() {
+    local runtime program options
+    runtime=$(cc -print-file-name=libasan.so)
+    install -d -m 1777 "$dir/reports"
+    for program in slurmctld slurmd sacct sacctmgr salloc sbatch scancel scontrol sdiag sinfo squeue srun; do
+        # A build that traps on undefined behaviour has that reported here too, as SIGILL.
+        options=log_path=$dir/reports/$program:handle_sigill=1:handle_abort=1:quarantine_size_mb=32
+        options+=:symbolize=0 # each step reports leaks of Slurm's; addr2line reads what is left
+        # Slurm leaks, which must neither slow the commands nor change a daemon's exit status.
+        [[ $program == slurm* ]] || options+=:detect_leaks=0
+        install /dev/stdin "$dir/snug/bin/$program" <<EOF
+#!/bin/sh
+export LD_PRELOAD="$runtime \${LD_PRELOAD#*libasan.so}" ASAN_OPTIONS=$options LSAN_OPTIONS=exitcode=0
+export NSS_WRAPPER_DISABLE_DEEPBIND=1
+exec $(command -v "$program") "\$@"
+EOF
+    done
 }
 
 start_munged() {
@@ -101,12 +124,28 @@ start_accounting() {
 
 controller_answers() {
     # A client retries a closed port for seconds, so look before asking.
-    is_listening SlurmctldPort && scontrol ping | grep -q 'is UP'
+    is_listening SlurmctldPort "and not src $BACKUP_ADDRESS" && [[ $(scontrol ping) == *'(primary) at '+([^ ])' is UP'* ]]
 }
 
 start_slurmctld() {
     launch slurmctld.out slurmctld -D
     wait_until answers_or_dies slurmctld.out controller_answers
+}
+
+add_backup() {
+    sed -i "/^SlurmctldHost=/a SlurmctldHost=backup($BACKUP_ADDRESS)" "$dir/etc/slurm.conf"
+    # Its copy of slurm.conf differs from the nodes'.
+    grep -qi '^DebugFlags=' "$dir/etc/slurm.conf" || echo DebugFlags=NO_CONF_HASH >>"$dir/etc/slurm.conf"
+    printf '%s\n' "127.0.0.1 localhost $HOSTNAME" "$BACKUP_ADDRESS backup" >"$dir/etc/backup.hosts"
+}
+
+# A controller knows its role from its host's name, and needs a log and a pid file of its own.
+start_backup() {
+    [[ -e $dir/etc/backup.hosts ]] || die "this sandbox was started without --backup"
+    sed -E 's#/slurmctld\.(log|pid)$#/backup.\1#' "$SLURM_CONF" >"$dir/etc/backup.conf"
+    launch backup.out env LD_PRELOAD="${LD_PRELOAD:-} libnss_wrapper.so" NSS_WRAPPER_HOSTNAME=backup \
+        NSS_WRAPPER_HOSTS="$dir/etc/backup.hosts" SLURM_CONF="$dir/etc/backup.conf" slurmctld -D
+    wait_until answers_or_dies backup.out is_listening SlurmctldPort "and src $BACKUP_ADDRESS"
 }
 
 start_slurmd() {
@@ -130,23 +169,24 @@ start_cluster() {
     start_munged
     [[ ! -e $dir/etc/slurmdbd.conf ]] || start_accounting
     start_slurmctld
+    [[ ! -e $dir/etc/backup.hosts ]] || start_backup
     for node in $(nodes_with_slurmd); do
         start_slurmd "$node"
     done
     wait_until nodes_have_registered || die "see the slurmd logs in $dir/log"
 }
 
-# start_daemon NAME and stop_daemon NAME SIGNAL: slurmctld, slurmdbd, or a node for its slurmd.
+# start_daemon NAME and stop_daemon NAME SIGNAL: slurmctld, backup, slurmdbd, or a node's slurmd.
 start_daemon() {
     case $1 in
-    slurmctld | slurmdbd) "start_$1" ;;
+    slurmctld | backup | slurmdbd) "start_$1" ;;
     *) start_slurmd "$1" ;;
     esac
 }
 
 stop_daemon() {
     local name=$1 pid
-    [[ $name == slurmctld || $name == slurmdbd ]] || name=slurmd-$name
+    [[ $name == @(slurmctld|backup|slurmdbd) ]] || name=slurmd-$name
     read -r pid <"$dir/run/$name.pid" || true
     daemon_pids "$name" | grep -x "${pid:-none}" >/dev/null || die "$1 is not running here"
     kill -s "$2" "$pid"
