@@ -32,6 +32,8 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
 AC_SUBST([WERROR_CFLAGS])
 
+# -fno-plt would bind every call at load time, whatever the linker is told.
+AS_CASE([" $CC $CFLAGS "], [*" -fno-plt "*], [CFLAGS="$CFLAGS -fplt"])
 AC_SUBST([PLUGIN_LDFLAGS], ["-shared -pthread -Wl,-z,lazy"])
 
 AC_CONFIG_FILES([Makefile])

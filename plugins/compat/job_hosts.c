@@ -61,7 +61,7 @@ static bool read_hosts(const job_resources_t *resources, struct snug_allocation 
     return is_read;
 }
 
-static struct snug_allocation *read_job(const slurm_job_info_t *job, struct snug_error *error)
+struct snug_allocation *read_job_hosts(const slurm_job_info_t *job, struct snug_error *error)
 {
     const job_resources_t *const resources = job->job_resrcs;
 
@@ -97,7 +97,7 @@ struct snug_allocation *load_job_hosts(uint32_t job_id, struct snug_error *error
         /* The id of an array or a heterogeneous job brings all its members. */
         for (uint32_t i = 0; i < answer->record_count && !allocation; i++) {
             if (answer->job_array[i].job_id == job_id)
-                allocation = read_job(&answer->job_array[i], error);
+                allocation = read_job_hosts(&answer->job_array[i], error);
         }
         slurm_free_job_info_msg(answer);
     }

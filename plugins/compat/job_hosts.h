@@ -13,6 +13,9 @@
 /* Makes one request to the controller. The slots are left for the caller to count. */
 struct snug_allocation *load_job_hosts(uint32_t job_id, struct snug_error *error);
 
+/* The same for a job that was loaded with SHOW_DETAIL. */
+struct snug_allocation *read_job_hosts(const slurm_job_info_t *job, struct snug_error *error);
+
 /* Where `name` stands in a host list, and how long that is. */
 bool find_host(const char *host_list, const char *name, uint32_t *index, uint32_t *count);
 
