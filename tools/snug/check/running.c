@@ -13,7 +13,6 @@
 
 #include "common/conf/describe.h"
 #include "plugins/compat/client.h"
-#include "plugins/compat/identity.h"
 #include "snug_config.h"
 #include "tools/snug/check/audit.h"
 #include "tools/snug/output.h"
@@ -55,10 +54,10 @@ static json_t *gather(void)
         slurm_load_node(0, &nodes, SHOW_ALL) || slurm_load_assoc_mgr_info(&request, &accounting))
         return NULL;
 
-    json_t *const answer = json_pack(
-        "{s:o, s:o, s:o}", "version", json_text(client_select_value(conf, IDENTITY_VERSION)),
-        "policy", json_text(client_select_value(conf, IDENTITY_POLICY)), "plugin_dir",
-        json_text(conf->plugindir));
+    const struct client_wrapper wrapper = client_wrapper_of(conf);
+    json_t *const answer =
+        json_pack("{s:o, s:o, s:o}", "version", json_text(wrapper.version), "policy",
+                  json_text(wrapper.policy), "plugin_dir", json_text(conf->plugindir));
 
     for (uint32_t i = 0; i < partitions->record_count; i++)
         json_object_set(answer,
@@ -135,18 +134,12 @@ static void report_absent_wrapper(struct audit *audit)
     const bool awaits_restart = *folders.value && in_use && strcmp(folders.value, in_use) != 0;
     const bool is_expected = needs_wrapper(audit) || audit->will_load_wrapper;
 
-    if (!WRAPPER_CAN_IDENTIFY_ITSELF)
-        add_finding(audit, SEVERITY_NOTE, folders.place,
-                    "Look for \"snug: policy read\" and \"error: snug:\" in slurmctld's log.",
-                    "this Slurm release does not tell whether it has loaded snug's select plugin");
-    else
-        add_finding(audit, is_expected && !awaits_restart ? SEVERITY_ERROR : SEVERITY_WARNING,
-                    folders.place,
-                    awaits_restart
-                        ? "Restart slurmctld: it still has the former PluginDir."
-                        : "Mend what else is found on the controller's host, and restart "
-                          "slurmctld; its log names a plugin that it skips.",
-                    "the running controller has not loaded snug's select plugin");
+    add_finding(audit, is_expected && !awaits_restart ? SEVERITY_ERROR : SEVERITY_WARNING,
+                folders.place,
+                awaits_restart ? "Restart slurmctld: it still has the former PluginDir."
+                               : "Mend what else is found on the controller's host, and restart "
+                                 "slurmctld; its log names a plugin that it skips.",
+                "the running controller has not loaded snug's select plugin");
 }
 
 void check_controller(struct audit *audit, bool compares_policy)
@@ -154,7 +147,7 @@ void check_controller(struct audit *audit, bool compares_policy)
     const char *const version = said(audit, "version");
     const char *const policy = said(audit, "policy");
 
-    if (!version || !policy) {
+    if (!version || !*version || !policy) {
         report_absent_wrapper(audit);
         return;
     }
