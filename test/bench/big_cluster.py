@@ -8,6 +8,7 @@ waiting for their first reply, and meanwhile schedules them, because they are de
 import os
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -49,18 +50,48 @@ class Setup:
     scheduler: str = "bf_interval=-1"
     options: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
+    in_place_of_snug: str = ""  # lines for plain Slurm's slurm.conf
+    has_qos_levels: bool = False
 
 
 class Cluster:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, in_place_of_snug: str) -> None:
         self.folder = folder
-        self.pid = int((folder / "run/slurmctld.pid").read_text().split()[0])
+        conf = (folder / "etc/slurm.conf").read_text()
+        plain = re.sub(r"^(PluginDir|JobSubmitPlugins|PreemptType)=.*\n", "", conf, flags=re.MULTILINE)
+        self.conf_with = {True: conf, False: plain + in_place_of_snug}
+
+    @property
+    def pid(self) -> int:
+        return int((self.folder / "run/slurmctld.pid").read_text().split()[0])
+
+    def sandbox(self, *arguments: str, feed: str = "") -> str:
+        command = [str(ROOT / "tools/sandbox"), f"--dir={self.folder}", *arguments]
+        return subprocess.run(command, input=feed, stdout=subprocess.PIPE, text=True, check=True).stdout
 
     def run(self, *command: str, feed: str = "") -> str:
-        sandbox = [str(ROOT / "tools/sandbox"), f"--dir={self.folder}", "run"]
-        return subprocess.run(
-            [*sandbox, *command], input=feed, stdout=subprocess.PIPE, text=True, check=True
-        ).stdout
+        return self.sandbox("run", *command, feed=feed)
+
+    def save(self) -> None:
+        """Stops the controller, and keeps its jobs and nodes as they are now."""
+        self.sandbox("stop-daemon", "slurmctld")
+        shutil.copytree(self.folder / "state", self.folder / "saved")
+
+    @contextmanager
+    def restored(self, with_snug: bool) -> Iterator[None]:
+        """Runs a new controller on the saved state, which opens with and without snug."""
+        log = self.folder / "log/slurmctld.log"
+        log.unlink()
+        shutil.rmtree(self.folder / "state")
+        shutil.copytree(self.folder / "saved", self.folder / "state")
+        (self.folder / "etc/slurm.conf").write_text(self.conf_with[with_snug])
+        self.sandbox("start-daemon", "slurmctld")
+        wait_until(self.is_at_rest, "the controller to finish starting")
+        yield
+        self.sandbox("stop-daemon", "slurmctld", "KILL")
+        text = log.read_text(errors="replace")
+        if "error: snug" in text or ("snug: policy read" in text) != with_snug:
+            raise RuntimeError("snug has logged an error, or is not on the side where it belongs")
 
     def submit(self, jobs: Iterable[Job]) -> None:
         self.run(str(BUILD / "test/bench/load"), feed="".join(job.line() for job in jobs))
@@ -80,6 +111,11 @@ class Cluster:
     def cpu_seconds(self) -> float:
         """Of all the controller's threads, the ended ones too. See clock_getcpuclockid(3)."""
         return time.clock_gettime(~self.pid << 3 | 2)
+
+    def is_at_rest(self) -> bool:
+        before = self.cpu_seconds()
+        time.sleep(0.5)
+        return self.cpu_seconds() - before < 0.01
 
     def backfill_cpu_seconds(self) -> float:
         for task in Path(f"/proc/{self.pid}/task").iterdir():
@@ -116,7 +152,7 @@ def node_lines(groups: list[tuple[int, str]], port: int) -> tuple[str, int]:
 
 
 @contextmanager
-def big_cluster(setup: Setup, with_snug: bool) -> Iterator[Cluster]:
+def big_cluster(setup: Setup) -> Iterator[Cluster]:
     """Jobs in partition "busy" start at once; those in "work" wait until it is opened."""
     with tempfile.TemporaryDirectory(prefix="snug-bench.") as name, socket.socket() as silent:
         work = Path(name)
@@ -140,13 +176,13 @@ def big_cluster(setup: Setup, with_snug: bool) -> Iterator[Cluster]:
         sandbox = [str(ROOT / "tools/sandbox"), f"--dir={work}/box"]
         start = [*sandbox, "start", "--nodes=spare", *(f"--conf={line}" for line in settings)]
         start += [f"--file={work / file}" for file in files] + setup.options
-        started = subprocess.run(start + ([] if with_snug else ["--plain"]), capture_output=True, text=True)
+        started = subprocess.run(start, capture_output=True, text=True)
         if started.returncode:
             raise RuntimeError(f"{shlex.join(start)}:\n{started.stderr}")
         try:
-            yield Cluster(work / "box")
-            log = (work / "box/log/slurmctld.log").read_text(errors="replace")
-            if "error: snug" in log or ("snug: policy read" in log) != with_snug:
-                raise RuntimeError("snug has logged an error, or is not on the side where it belongs")
+            cluster = Cluster(work / "box", setup.in_place_of_snug)
+            if setup.has_qos_levels:
+                cluster.add_qos_levels()
+            yield cluster
         finally:
             subprocess.run([*sandbox, "stop"], check=True)
