@@ -9,11 +9,6 @@ static struct cluster cluster;
 static struct snug_tree tree;
 static uint32_t *parents;
 
-static bool topology_is(const char *name)
-{
-    return xstrcasestr(slurm_conf.topology_plugin, name) != NULL;
-}
-
 /* The lowest switch above this one. Slurm records a single parent, although there may be several.
  */
 static uint32_t find_parent(const struct switch_view *switches, uint32_t count, uint32_t child)
@@ -49,13 +44,14 @@ static void read_tree(void)
 
 static void read_topology(void)
 {
-    if (!slurm_conf.topology_plugin || topology_is("none") || topology_is("default") ||
-        topology_is("flat"))
+    const enum topology_kind kind = topology_in_use();
+
+    if (kind == TOPOLOGY_FLAT)
         return;
     /* Then only jobs with --switches heed the tree, and those are left to Slurm. */
-    if (topology_is("tree") && xstrcasestr(slurm_conf.topology_param, "TopoOptional"))
+    if (kind == TOPOLOGY_TREE && xstrcasestr(slurm_conf.topology_param, "TopoOptional"))
         return;
-    if (topology_is("tree") && !xstrcasestr(slurm_conf.topology_param, "dragonfly"))
+    if (kind == TOPOLOGY_TREE && !xstrcasestr(slurm_conf.topology_param, "dragonfly"))
         read_tree();
     cluster.has_foreign_topology = !cluster.tree;
 }

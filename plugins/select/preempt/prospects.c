@@ -27,11 +27,8 @@ static uint32_t rank_of(job_record_t *job)
 {
     uint32_t priority = job->qos_ptr ? job->qos_ptr->priority : 0;
 
-    if (!snug_preempts()) {
-        /* Slurm's plugins put the QOS or the tier in the upper half, and the size in the lower. */
-        preempt_g_get_data(job, PREEMPT_DATA_PRIO, &priority);
-        priority >>= 16;
-    }
+    if (!snug_preempts())
+        priority = stock_preempt_level(job);
     return job->preempt_time ? 0 : MIN(priority, UINT32_MAX - 1) + 1;
 }
 
