@@ -1,87 +1,142 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/note.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/minmax.h"
+#include "common/text.h"
 #include "common/value.h"
 
+/* How every note starts. None holds this again, so no text around a note can change its reading. */
+#define OPENING "[snug"
+
+/* What looks like the start of a note. */
 struct span {
     const char *start; /* at the opening bracket */
-    const char *words;
-    const char *end; /* at the closing one */
+    const char *colon;
+    const char *end; /* at the closing bracket; NULL if this is no note after all */
 };
 
-/* The first `stop` outside quotes, or the end of the text. */
-static const char *find_unquoted(const char *cursor, char stop)
+/* The first `stop` outside quotes, or `end`. */
+static const char *find_unquoted(const char *cursor, const char *end, char stop)
 {
-    for (bool in_quotes = false; *cursor && (in_quotes || *cursor != stop); cursor++) {
+    for (bool in_quotes = false; cursor < end && (in_quotes || *cursor != stop); cursor++) {
         if (*cursor == '"')
             in_quotes = !in_quotes;
-        else if (*cursor == '\\' && cursor[1])
+        else if (*cursor == '\\' && cursor + 1 < end)
             cursor++;
     }
     return cursor;
 }
 
-static bool find_note(const char *comment, const char *tag, struct span *span)
+static const char *find_closing(const char *words)
 {
-    const size_t length = strlen(tag);
+    const char *const next = strstr(words, OPENING);
+    const size_t length = next ? (size_t)(next - words) : strlen(words);
+    const char *const end = words + snug_min64(length, SNUG_LONGEST_NOTE + 1);
+    const char *const closing = find_unquoted(words, end, ']');
 
-    for (const char *start = comment; start && (start = strchr(start, '[')); start++) {
-        if (strncmp(start + 1, tag, length) != 0 || strncmp(start + 1 + length, ": ", 2) != 0)
-            continue;
-        span->start = start;
-        span->words = start + length + strlen("[: ");
-        span->end = find_unquoted(span->words, ']');
-        if (*span->end)
+    return closing < end ? closing : NULL;
+}
+
+static bool next_span(const char *from, struct span *span)
+{
+    while ((span->start = strstr(from, OPENING))) {
+        from = span->start + 1;
+        span->colon = from + strspn(from, "abcdefghijklmnopqrstuvwxyz-");
+        if (*span->colon == ':') {
+            span->end = span->colon[1] == ' ' ? find_closing(span->colon + 2) : NULL;
             return true;
+        }
     }
     return false;
+}
+
+static bool is_note_of(const struct span *span, const char *tag)
+{
+    return span->end && span->start + 1 + strlen(tag) == span->colon &&
+           strncmp(span->start + 1, tag, strlen(tag)) == 0;
 }
 
 bool snug_note_read(const char *comment, const char *tag, char *words, size_t size)
 {
     struct span span;
-    const bool found = find_note(comment, tag, &span);
 
-    snprintf(words, size, "%.*s", found ? (int)(span.end - span.words) : 0,
-             found ? span.words : "");
-    return found;
+    *words = '\0';
+    for (; comment && next_span(comment, &span); comment = span.colon) {
+        if (is_note_of(&span, tag)) {
+            snprintf(words, size, "%.*s", (int)(span.end - span.colon - 2), span.colon + 2);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool would_read_back(const char *words)
+{
+    char closed[SNUG_LONGEST_NOTE + sizeof("]")];
+    const int length = snprintf(closed, sizeof(closed), "%s]", words);
+
+    return length < (int)sizeof(closed) && find_closing(closed) == closed + length - 1;
+}
+
+/* A note that goes takes one neighbouring space with it, but never joins two words. */
+static const char *close_gap(struct snug_text *text, const char *after)
+{
+    if (text->length == 0)
+        return after + (*after == ' ');
+
+    const bool follows_space = text->data[text->length - 1] == ' ';
+    const bool precedes_word = *after && !isspace((unsigned char)*after);
+
+    if (follows_space && !precedes_word)
+        text->data[--text->length] = '\0';
+    else if (!follows_space && precedes_word)
+        snug_text_add(text, " ");
+    return after;
 }
 
 char *snug_note_write(const char *comment, const char *tag, const char *words)
 {
-    const char *const before = comment ? comment : "";
-    int length = (int)strlen(before);
-    const char *after = "";
-    const char *gap = length ? " " : "";
-    struct span span;
-    char *result;
+    const char *rest = comment ? comment : "";
+    const size_t size = strlen(rest) + strlen(tag) + SNUG_LONGEST_NOTE + sizeof(" [: ]");
+    char *const result = malloc(size);
 
-    if (find_note(before, tag, &span)) {
-        length = (int)(span.start - before);
-        after = span.end + 1;
-        gap = "";
-        /* A note that goes takes one neighbouring space with it. */
-        if (!words && length && before[length - 1] == ' ')
-            length--;
-        else if (!words && *after == ' ')
-            after++;
+    if (!result)
+        return NULL;
+
+    struct snug_text text = snug_text_over(result, size);
+    const char *unwritten = words && would_read_back(words) ? words : NULL;
+
+    for (struct span span; next_span(rest, &span);) {
+        if (!is_note_of(&span, tag)) {
+            /* Left as it is, an unfinished note could be completed by a later change. */
+            snug_text_add(&text, "%.*s%c", (int)(span.start - rest), rest, span.end ? '[' : '(');
+            rest = span.start + 1;
+            continue;
+        }
+        snug_text_add(&text, "%.*s", (int)(span.start - rest), rest);
+        if (unwritten)
+            snug_text_add(&text, "[%s: %s]", tag, unwritten);
+        rest = unwritten ? span.end + 1 : close_gap(&text, span.end + 1);
+        unwritten = NULL;
     }
-    if (words)
-        length = asprintf(&result, "%.*s%s[%s: %s]%s", length, before, gap, tag, words, after);
-    else
-        length = asprintf(&result, "%.*s%s", length, before, after);
-    return length < 0 ? NULL : result;
+    snug_text_add(&text, "%s", rest);
+    if (unwritten)
+        snug_text_add(&text, "%s[%s: %s]", text.length ? " " : "", tag, unwritten);
+    return result;
 }
 
 bool snug_words_value(const char *words, const char *key, char *value, size_t size)
 {
     const size_t length = strlen(key);
+    const char *const last = words + strlen(words);
 
     for (const char *end; *words; words = *end ? end + 1 : end) {
-        end = find_unquoted(words, ' ');
+        end = find_unquoted(words, last, ' ');
         if (strncmp(words, key, length) != 0 || words[length] != '=')
             continue;
 
@@ -100,5 +155,6 @@ bool snug_words_number(const char *words, const char *key, uint32_t *number)
     struct snug_error ignored;
 
     return snug_words_value(words, key, digits, sizeof(digits)) &&
+           strlen(digits) < sizeof(digits) - 1 &&
            snug_parse_count(digits, 0, UINT32_MAX, number, &ignored);
 }

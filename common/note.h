@@ -14,12 +14,15 @@
 #define SNUG_NOTE_STATUS "snug"        /* the latest decision to hold, stop or resume it */
 #define SNUG_NOTE_STATE "snug-state"   /* what suspension must remember */
 
+#define SNUG_LONGEST_NOTE 1023 /* its words; anything longer is no note */
+
 /* Copies the note's words, cut to fit. Without such a note, or a comment, they are empty. */
 bool snug_note_read(const char *comment, const char *tag, char *words, size_t size);
 
 /*
- * Returns the comment with this note replaced, added, or removed if `words` is NULL. The caller
- * frees it. NULL means that memory ran out.
+ * Returns the comment with `words` as its only note of this tag, or with none if they are NULL or
+ * cannot be a note. What merely starts like a note gets a round bracket. The caller frees the
+ * result. NULL means that memory ran out.
  */
 char *snug_note_write(const char *comment, const char *tag, const char *words);
 

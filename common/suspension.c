@@ -96,7 +96,7 @@ time_t snug_cores_kept_from(const struct snug_settings *victim, time_t since)
 struct snug_suspension_state snug_state_read(const char *comment, uint32_t run)
 {
     struct snug_suspension_state state = {.run = run};
-    char words[256];
+    char words[SNUG_LONGEST_NOTE + 1];
     uint32_t noted_run;
 
     if (comment && snug_note_read(comment, SNUG_NOTE_STATE, words, sizeof(words)) &&
