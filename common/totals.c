@@ -6,13 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/decision.h"
 #include "common/note.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
+enum { LONGEST_VALUE = 4096 };
+
 struct split {
-    char text[SNUG_DECISION_SIZE];
+    char text[LONGEST_VALUE + 2];
     uint64_t nodes;
     uint64_t least;
     uint64_t most;
@@ -47,13 +48,19 @@ static const char *take_number(const char *text, uint64_t *number)
     return text + digits;
 }
 
+/* `value` has room for `most` + 2 bytes, so that one that is too long is not read as its start. */
+static bool read_value(const char *words, const char *key, char *value, size_t most)
+{
+    return snug_words_value(words, key, value, most + 2) && strlen(value) <= most;
+}
+
 /* "7,6" or "40(x6),39(x24)" */
 static bool read_split(const char *words, const char *key, struct split *split)
 {
     const char *cursor = split->text;
 
     *split = (struct split){.least = UINT64_MAX};
-    if (!snug_words_value(words, key, split->text, sizeof(split->text)))
+    if (!read_value(words, key, split->text, LONGEST_VALUE))
         return false;
     do {
         uint64_t tasks = 0;
@@ -98,7 +105,7 @@ static bool add_layout(struct snug_totals *totals, const char *words, bool is_ad
 
 static bool read_name(const char *words, const char *key, char name[SNUG_TALLY_NAME_SIZE])
 {
-    return snug_words_value(words, key, name, SNUG_TALLY_NAME_SIZE) && *name &&
+    return read_value(words, key, name, SNUG_TALLY_NAME_SIZE - 2) && *name &&
            !name[strspn(name, LETTERS)];
 }
 
@@ -168,16 +175,20 @@ static void add_time(struct snug_totals *totals, const char *line)
 
 void snug_totals_add(struct snug_totals *totals, const char *line)
 {
+    /* journalctl indents what follows a line break inside a message, and that is a user's text. */
+    const bool is_indented = isblank((unsigned char)*line);
+
     line += strspn(line, " \t");
 
     const char *const message = message_of(line);
     const char *const words = after(message, "snug: ");
 
     totals->lines += *line != '\0';
-    totals->errors += after(message, "error: snug: ") || after(message, "fatal: snug: ");
+    totals->errors +=
+        !is_indented && (after(message, "error: snug: ") || after(message, "fatal: snug: "));
     if (!after(words, "JobId=") && !after(words, "action="))
         return;
-    if (add_decision(totals, words))
+    if (!is_indented && add_decision(totals, words))
         add_time(totals, line);
     else
         totals->unreadable++;

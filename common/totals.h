@@ -33,7 +33,7 @@ struct snug_decision_totals {
 /* Starts as all zero. */
 struct snug_totals {
     uint64_t lines;
-    uint64_t unreadable; /* decisions that are cut short or malformed */
+    uint64_t unreadable; /* decisions that are cut short, indented or malformed */
     uint64_t errors;
     char first[SNUG_STAMP_SIZE]; /* the times of decisions, where the log has ISO 8601 */
     char last[SNUG_STAMP_SIZE];

@@ -38,6 +38,17 @@ START_TEST(what_a_user_wrote_into_a_line_is_no_decision)
 }
 END_TEST
 
+START_TEST(the_indented_rest_of_a_journal_message_is_no_decision)
+{
+    struct snug_totals totals = {0};
+
+    snug_totals_add(&totals, "Jan 02 03:04:05 head slurmctld[99]: _slurm_rpc_top_job for x");
+    snug_totals_add(&totals, "                                    " STAMP LAYOUT);
+    snug_totals_add(&totals, "                                    error: snug: x");
+    ck_assert(totals.enforced.actions.count == 0 && totals.errors == 0 && totals.unreadable == 1);
+}
+END_TEST
+
 START_TEST(advice_is_compared_with_what_slurm_did)
 {
     static const char *const lines[] = {
@@ -70,5 +81,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_decision_counts_in_every_log_format, 0, COUNT_OF(log_formats));
     tcase_add_test(tests, what_a_user_wrote_into_a_line_is_no_decision);
+    tcase_add_test(tests, the_indented_rest_of_a_journal_message_is_no_decision);
     tcase_add_test(tests, advice_is_compared_with_what_slurm_did);
 }

@@ -157,8 +157,8 @@ static void print_report(const struct report *report)
         printf("\n%ssnug logged %" PRIu64 " error%s; search the log for \"error: snug:\".%s\n",
                tone(TONE_BAD), totals->errors, snug_plural(totals->errors), tone(TONE_PLAIN));
     if (totals->unreadable)
-        printf("\nLeft out: %" PRIu64 " decision%s cut short or malformed.\n", totals->unreadable,
-               snug_plural(totals->unreadable));
+        printf("\nLeft out: %" PRIu64 " decision%s cut short, indented or malformed.\n",
+               totals->unreadable, snug_plural(totals->unreadable));
 }
 
 static json_t *tallies_as_json(const struct snug_tallies *tallies)
