@@ -19,6 +19,7 @@ libsnug_a_SOURCES = \
 	common/names.c common/names.h \
 	common/note.c common/note.h \
 	common/options.c common/options.h \
+	common/request_text.c common/request_text.h \
 	common/room.c common/room.h \
 	common/suspension.c common/suspension.h \
 	common/text.c common/text.h \

@@ -2,10 +2,10 @@
 #include "common/names.h"
 
 #include <ctype.h>
-#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
+#include "common/minmax.h"
 #include "common/text.h"
 
 #define DIGITS "0123456789"
@@ -82,34 +82,57 @@ static const char *read_range(const char *cursor, struct range *range)
     return range->last >= range->first ? cursor + count : NULL;
 }
 
-/* Returns the comma or the end that follows one host pattern, or NULL if it is malformed. */
-static const char *skip_pattern(const char *cursor)
+/*
+ * Returns the comma or the end that follows one host pattern, or NULL if it is malformed. `*hosts`
+ * is how many it names, up to UINT32_MAX.
+ */
+static const char *skip_pattern(const char *cursor, uint64_t *hosts)
 {
     const char *const start = cursor;
     struct range range;
 
+    *hosts = 1;
     for (int brackets = 0; *cursor && *cursor != ','; cursor++) {
+        uint64_t numbers = 0;
+
         if (is_name_character(*cursor))
             continue;
         if (*cursor != '[' || ++brackets > MOST_BRACKETS)
             return NULL;
-        do
+        do {
             cursor = read_range(cursor + 1, &range);
-        while (cursor && *cursor == ',');
-        if (!cursor || *cursor != ']')
+            if (!cursor)
+                return NULL;
+            numbers = snug_min64(numbers + range.last - range.first + 1, UINT32_MAX);
+        } while (*cursor == ',');
+        if (*cursor != ']')
             return NULL;
+        *hosts = snug_min64(*hosts * numbers, UINT32_MAX);
     }
     return cursor == start ? NULL : cursor;
 }
 
+static bool is_list_within(const char *list, uint64_t most)
+{
+    for (uint64_t all = 0, hosts;; list++) {
+        list = skip_pattern(list, &hosts);
+        all += hosts;
+        if (!list || all > most)
+            return false;
+        if (!*list)
+            return true;
+    }
+}
+
 bool snug_hosts_check(const char *list, struct snug_error *error)
 {
-    const char *cursor = skip_pattern(list);
-
-    while (cursor && *cursor)
-        cursor = skip_pattern(cursor + 1);
-    return cursor ||
+    return is_list_within(list, UINT64_MAX) ||
            snug_fail(error, "%s is not a host list such as n[1-4,7],gpu01", snug_quote(list).text);
+}
+
+bool snug_hosts_within(const char *list, uint32_t most)
+{
+    return is_list_within(list, most);
 }
 
 static bool brackets_have(const char *brackets, const char *digits, size_t count)
@@ -148,8 +171,10 @@ static bool pattern_matches(const char *pattern, const char *host)
 
 bool snug_hosts_have(const char *list, const char *host)
 {
+    uint64_t ignored;
+
     for (const char *cursor = list; !pattern_matches(cursor, host); cursor++) {
-        cursor = skip_pattern(cursor);
+        cursor = skip_pattern(cursor, &ignored);
         if (!cursor || !*cursor)
             return false;
     }

@@ -1,18 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/options.h"
 
-#include <stddef.h>
+#include <string.h>
 
 #include "common/value.h"
 
 const char *const snug_mode_names[] = {"enforce", "advise", "off", NULL};
 const char *const snug_style_names[] = {"balanced", "pack", "off", NULL};
 
+bool snug_check_option_length(const char *text, struct snug_error *error)
+{
+    return strnlen(text, SNUG_LONGEST_OPTION + 1) <= SNUG_LONGEST_OPTION ||
+           snug_fail(error, "the value is longer than the limit of %d bytes", SNUG_LONGEST_OPTION);
+}
+
 bool snug_parse_layout_option(const char *text, enum snug_style *style, struct snug_error *error)
 {
     uint32_t index;
 
-    if (!snug_parse_choice(text, snug_style_names, &index, error))
+    if (!snug_check_option_length(text, error) ||
+        !snug_parse_choice(text, snug_style_names, &index, error))
         return snug_fail_within(error, "--snug-layout");
     *style = (enum snug_style)index;
     return true;
@@ -20,6 +27,7 @@ bool snug_parse_layout_option(const char *text, enum snug_style *style, struct s
 
 bool snug_parse_jobs_per_node_option(const char *text, uint32_t *cap, struct snug_error *error)
 {
-    return snug_parse_count(text, 1, SNUG_MOST_JOBS_PER_NODE, cap, error) ||
+    return (snug_check_option_length(text, error) &&
+            snug_parse_count(text, 1, SNUG_MOST_JOBS_PER_NODE, cap, error)) ||
            snug_fail_within(error, "--snug-jobs-per-node");
 }

@@ -19,6 +19,10 @@ extern const char *const snug_mode_names[];
 extern const char *const snug_style_names[];
 
 #define SNUG_MOST_JOBS_PER_NODE 65535
+#define SNUG_LONGEST_OPTION 8192
+
+/* For the value of any --snug-* option or plugstack.conf argument. Reads no further than that. */
+bool snug_check_option_length(const char *text, struct snug_error *error);
 
 bool snug_parse_layout_option(const char *text, enum snug_style *style, struct snug_error *error);
 bool snug_parse_jobs_per_node_option(const char *text, uint32_t *cap, struct snug_error *error);

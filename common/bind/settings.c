@@ -21,6 +21,8 @@ static bool apply(enum key key, const char *value, struct snug_node_settings *se
     static const char *const mpirun_names[] = {"contain", "off", NULL};
     uint32_t choice;
 
+    if (!snug_check_option_length(value, error))
+        return false;
     switch (key) {
     case BIND:
         return snug_parse_strategy(value, &settings->strategy, error);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "common/options.h"
 #include "common/text.h"
 #include "common/value.h"
 
@@ -63,14 +64,13 @@ static bool read_arguments(char *arguments, struct snug_strategy *strategy,
 
 bool snug_parse_strategy(const char *text, struct snug_strategy *strategy, struct snug_error *error)
 {
-    char copy[SNUG_LONGEST_STRATEGY + 1];
+    char copy[SNUG_LONGEST_OPTION + 1];
     char *rest = copy;
-    const size_t length = strnlen(text, sizeof(copy));
     uint32_t kind;
 
-    if (length > SNUG_LONGEST_STRATEGY)
-        return snug_fail(error, "the value is longer than %d characters", SNUG_LONGEST_STRATEGY);
-    memcpy(copy, text, length + 1);
+    if (!snug_check_option_length(text, error))
+        return false;
+    memcpy(copy, text, strlen(text) + 1);
     if (!snug_parse_choice(strsep(&rest, ":"), snug_strategy_names, &kind, error))
         return false;
 

@@ -8,7 +8,6 @@
 
 #include "common/error.h"
 
-#define SNUG_LONGEST_STRATEGY 8192
 #define SNUG_MOST_EXPLICIT_CORES 1024
 
 enum snug_strategy_kind {

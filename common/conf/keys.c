@@ -199,6 +199,9 @@ static const char *nearest_name(const char *typed)
     const char *nearest = NULL;
     size_t fewest = SIZE_MAX;
 
+    /* No key is near a word this long, and comparing a whole file's worth would take a second. */
+    if (strlen(typed) > 64)
+        return NULL;
     for (size_t i = 0; i < SNUG_KEY_COUNT + SNUG_SCOPE_QOS; i++) {
         const char *const known =
             i < SNUG_KEY_COUNT ? keys[i].name : scope_names[i - SNUG_KEY_COUNT + 1];

@@ -12,7 +12,8 @@ const char *spank_env_value(char *const *env, uint32_t size, const char *name)
 {
     const size_t length = strlen(name);
 
-    for (uint32_t i = 0; env && i < size; i++) {
+    /* This runs whenever a job is tested. The one past the limit may be job_submit's mark. */
+    for (uint32_t i = 0; env && i < size && i <= MOST_SPANK_VARIABLES; i++) {
         if (env[i] && strncmp(env[i], name, length) == 0 && env[i][length] == '=')
             return env[i] + length + 1;
     }

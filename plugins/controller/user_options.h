@@ -6,13 +6,15 @@
 #include "common/conf/settings.h"
 #include "plugins/compat/controller.h"
 
+enum { MOST_SPANK_VARIABLES = 1024 };
+
 struct user_options {
     bool has_layout;
     enum snug_style layout;
     uint32_t jobs_per_node; /* or SNUG_UNLIMITED */
 };
 
-/* The value of a variable in a SPANK environment, or NULL. */
+/* The value of a variable in a SPANK environment, or NULL. Those past the limit are not read. */
 const char *spank_env_value(char *const *env, uint32_t size, const char *name);
 
 /* Fails on a malformed option, which then counts as not given. */

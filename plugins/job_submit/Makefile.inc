@@ -4,6 +4,7 @@ lib_job_submit_snug_so_SOURCES = \
 	plugins/job_submit/job_submit.c \
 	plugins/job_submit/qos.c plugins/job_submit/qos.h \
 	plugins/job_submit/rewrite.c plugins/job_submit/rewrite.h \
+	plugins/job_submit/screen.c plugins/job_submit/screen.h \
 	plugins/job_submit/submission.c plugins/job_submit/submission.h
 lib_job_submit_snug_so_CPPFLAGS = $(controller_cppflags)
 lib_job_submit_snug_so_LDADD = libcontroller.a libsnug.a -ldl

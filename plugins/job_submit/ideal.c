@@ -1,54 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/job_submit/ideal.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/minmax.h"
-#include "common/names.h"
+#include "common/request_text.h"
 #include "plugins/controller/node_view.h"
 #include "plugins/controller/report.h"
-
-/* Longer ones, and those with brackets, are taken to allow every node. */
-enum { LONGEST_CONSTRAINT = 128 };
-
-/* Slurm has not parsed the request yet. The count in "gres:gpu:a100:2" or "gres/gpu=2", or 0. */
-static uint64_t gpus_in(const char *tres)
-{
-    const char *const gpu = tres ? strstr(tres, "gpu") : NULL;
-
-    if (!gpu)
-        return 0;
-
-    const char *const end = gpu + strcspn(gpu, ",");
-    const char *digits = end;
-
-    while (digits[-1] >= '0' && digits[-1] <= '9')
-        digits--;
-    return digits < end && strchr(":=", digits[-1]) ? strtoull(digits, NULL, 10) : 1;
-}
-
-/* Slurm reads & and | from left to right. */
-static bool has_features(const node_record_t *node, const char *constraint)
-{
-    bool holds = true;
-
-    if (!constraint || strpbrk(constraint, "[(") || strlen(constraint) >= LONGEST_CONSTRAINT)
-        return true;
-    for (char joint = '&'; joint; joint = *constraint++) {
-        const size_t length = strcspn(constraint, "&|,");
-        char name[LONGEST_CONSTRAINT];
-
-        snprintf(name, sizeof(name), "%.*s", (int)length, constraint);
-
-        const bool has_it = node->features && snug_names_have(node->features, name);
-
-        holds = joint == '|' ? holds || has_it : holds && has_it;
-        constraint += length;
-    }
-    return holds;
-}
 
 static struct snug_job_shape with_gpus(const struct submission *submission,
                                        struct snug_job_shape shape)
@@ -57,9 +13,9 @@ static struct snug_job_shape with_gpus(const struct submission *submission,
     const job_record_t *const job = submission->job;
 
     shape.demand.gres_per_task =
-        gpus_in(job && !request->tres_per_task ? job->tres_per_task : request->tres_per_task);
+        snug_gpus_in(job && !request->tres_per_task ? job->tres_per_task : request->tres_per_task);
     shape.demand.gres_per_job =
-        gpus_in(job && !request->tres_per_job ? job->tres_per_job : request->tres_per_job);
+        snug_gpus_in(job && !request->tres_per_job ? job->tres_per_job : request->tres_per_job);
     return shape;
 }
 
@@ -81,7 +37,7 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
         const uint32_t room = snug_room(&job.demand, &supply);
 
         ideal.most_cpus_on_a_node = snug_max(ideal.most_cpus_on_a_node, node->cpus);
-        if (!room || !has_features(node, submission->view.features))
+        if (!room || !snug_meets_constraint(node->features, submission->view.features))
             continue;
         ideal.may_need_several_nodes |= room < shape->request.tasks;
         nodes[count++] = (struct snug_node){

@@ -5,6 +5,7 @@
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
 #include "plugins/job_submit/rewrite.h"
+#include "plugins/job_submit/screen.h"
 
 const char plugin_name[] = "snug job submit plugin";
 const char plugin_type[] = "job_submit/snug";
@@ -97,10 +98,21 @@ static int examine(job_desc_msg_t *request, job_record_t *job, char **message)
     return result;
 }
 
+/* In every mode, because the log is all that Mode=advise produces. */
+static int screen(job_desc_msg_t *request, job_record_t *job, char **message)
+{
+    const struct submission submission = {.request = request, .job = job};
+    struct snug_error fault;
+
+    return screen_request(request, &fault) ? SLURM_SUCCESS : refuse(&submission, &fault, message);
+}
+
 int job_submit(job_desc_msg_t *request, uint32_t submitter, char **message)
 {
+    const int result = screen(request, NULL, message);
+
     (void)submitter;
-    return examine(request, NULL, message);
+    return result == SLURM_SUCCESS ? examine(request, NULL, message) : result;
 }
 
 static bool changes_placement(const job_desc_msg_t *request)
@@ -118,7 +130,13 @@ int job_modify(job_desc_msg_t *request, job_record_t *job,
     const bool may_update = submitter == job->user_id || validate_operator(submitter) ||
                             coordinates_account(submitter, job->account);
 
-    if (!IS_JOB_PENDING(job) || !job->details || !may_update || !changes_placement(request))
+    if (!may_update)
         return SLURM_SUCCESS;
+
+    const int result = screen(request, job, JOB_MODIFY_MESSAGE);
+
+    if (result != SLURM_SUCCESS || !IS_JOB_PENDING(job) || !job->details ||
+        !changes_placement(request))
+        return result;
     return examine(request, job, JOB_MODIFY_MESSAGE);
 }

@@ -35,10 +35,13 @@ static bool has_our_max_cpus(const job_record_t *job)
 
 static void write_to_submission(job_desc_msg_t *request, uint32_t max_cpus)
 {
-    if (!max_cpus || request->max_cpus != NO_VAL)
-        return;
-    request->max_cpus = max_cpus;
-    set_mark(&request->spank_job_env, &request->spank_job_env_size, max_cpus);
+    const bool is_ours = max_cpus && request->max_cpus == NO_VAL;
+
+    if (is_ours)
+        request->max_cpus = max_cpus;
+    /* A mark that came with the job would let an update lift a maximum that the site has set. */
+    if (is_ours || spank_env_value(request->spank_job_env, request->spank_job_env_size, MARK))
+        set_mark(&request->spank_job_env, &request->spank_job_env_size, is_ours ? max_cpus : 0);
 }
 
 /*

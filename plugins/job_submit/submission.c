@@ -104,9 +104,14 @@ bool submission_open(struct submission *submission, job_desc_msg_t *request, job
     else if (submission->partition_count && has_qos_lines(policy_in_force()))
         submission->qos = usual_qos(request, submission->partitions[0]);
 
-    return read_user_options(job ? job->spank_job_env : request->spank_job_env,
-                             job ? job->spank_job_env_size : request->spank_job_env_size,
-                             &submission->options, fault);
+    const uint32_t variables = job ? job->spank_job_env_size : request->spank_job_env_size;
+
+    if (!read_user_options(job ? job->spank_job_env : request->spank_job_env, variables,
+                           &submission->options, fault))
+        return false;
+    return variables <= MOST_SPANK_VARIABLES ||
+           snug_fail(fault, "the job's SPANK environment has more than the limit of %d variables",
+                     MOST_SPANK_VARIABLES);
 }
 
 void submission_close(struct submission *submission)

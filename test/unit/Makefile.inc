@@ -11,7 +11,9 @@ check_PROGRAMS += \
 	test/unit/describe_test \
 	test/unit/layout_property_test \
 	test/unit/layout_test \
+	test/unit/limits_test \
 	test/unit/note_test \
+	test/unit/request_text_test \
 	test/unit/suspension_test \
 	test/unit/victims_test \
 	test/unit/text_test \

@@ -50,7 +50,7 @@ END_TEST
 
 START_TEST(a_strategy_has_limits)
 {
-    char buffer[2 * SNUG_LONGEST_STRATEGY];
+    char buffer[2 * SNUG_LONGEST_OPTION];
     struct snug_text text = snug_text_over(buffer, sizeof(buffer));
 
     snug_text_add(&text, "explicit");
@@ -61,9 +61,9 @@ START_TEST(a_strategy_has_limits)
     snug_text_add(&text, ":1,0");
     ck_assert(!snug_parse_strategy(buffer, &settings.strategy, &error));
     assert_contains(error.text, "at most 1024 cores");
-    snug_text_add(&text, "%*s", SNUG_LONGEST_STRATEGY, "");
+    snug_text_add(&text, "%*s", SNUG_LONGEST_OPTION, "");
     ck_assert(!snug_parse_strategy(buffer, &settings.strategy, &error));
-    assert_contains(error.text, "longer than 8192 characters");
+    assert_contains(error.text, "longer than the limit of 8192 bytes");
 }
 END_TEST
 
