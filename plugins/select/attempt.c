@@ -74,6 +74,11 @@ bool may_preempt_on(const struct attempt *attempt, const node_record_t *node)
     return !attempt->may_preempt_on || bit_test(attempt->may_preempt_on, node->index);
 }
 
+bool may_share_cores(const struct attempt *attempt)
+{
+    return shares_cores(attempt->job->part_ptr) || (slurm_conf.preempt_mode & PREEMPT_MODE_GANG);
+}
+
 static struct job_test_call call_for(const struct attempt *attempt, const struct trial *trial)
 {
     struct job_test_call call = attempt->call;

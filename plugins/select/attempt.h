@@ -36,6 +36,9 @@ void attempt_close(struct attempt *attempt);
 /* Under Slurm's own preempt plugins, everywhere. */
 bool may_preempt_on(const struct attempt *attempt, const node_record_t *node);
 
+/* Whether cons_tres may give the job cores that others have too. */
+bool may_share_cores(const struct attempt *attempt);
+
 /* One call of cons_tres. Whatever is 0 or NULL here is as in the attempt. */
 struct trial {
     bitstr_t *nodes; /* required */

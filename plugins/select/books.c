@@ -15,6 +15,7 @@ static struct usage read_usage(const part_record_t *partition, uint32_t node, bi
 {
     struct usage usage = {0};
 
+    /* Here and not once a decision, which may take victims out of the books and put them back. */
     update_core_books();
     for (const part_res_record_t *books = select_part_record; books; books = books->next) {
         for (uint16_t row = 0; books->row && row < books->num_rows; row++) {
@@ -94,6 +95,28 @@ struct snug_supply free_supply(const struct attempt *attempt, const node_record_
     return supply;
 }
 
+static bool is_all_busy(const node_record_t *node)
+{
+    bitstr_t *busy = busy_core_map(node);
+    const bool is_full = bit_set_count(busy) == node->tot_cores;
+
+    FREE_NULL_BITMAP(busy);
+    return is_full;
+}
+
+void drop_full_nodes(bitstr_t *nodes)
+{
+    const node_record_t *node;
+
+    for (int i = 0; (node = next_node_in(nodes, &i)); i++) {
+        const struct usage usage = read_usage(NULL, node->index, NULL);
+
+        /* Several maps may overlap, so their sum proves nothing. */
+        if (usage.cores >= node->tot_cores && (usage.maps == 1 || is_all_busy(node)))
+            bit_clear(nodes, i);
+    }
+}
+
 bitstr_t *busy_core_map(const node_record_t *node)
 {
     bitstr_t *const busy = bit_alloc(node->tot_cores);
@@ -106,6 +129,18 @@ bitstr_t *busy_core_map(const node_record_t *node)
     bit_and_not(busy, idle);
     FREE_NULL_BITMAP(idle);
     return busy;
+}
+
+/* Slurm's own count tests each core in turn, and this runs for every candidate victim. */
+uint32_t job_core_count(job_resources_t *resources, uint32_t place)
+{
+    uint16_t sockets = 0;
+    uint16_t cores = 0;
+    const int first = get_job_resources_offset(resources, place, 0, 0);
+
+    if (first < 0 || get_job_resources_cnt(resources, place, &sockets, &cores) != SLURM_SUCCESS)
+        return 0;
+    return (uint32_t)bit_set_count_range(resources->core_bitmap, first, first + sockets * cores);
 }
 
 bitstr_t *job_core_map(job_resources_t *resources, uint32_t place, const node_record_t *node)

@@ -11,11 +11,16 @@ bitstr_t *free_core_map(const struct attempt *attempt, const node_record_t *node
 /* The same as a count, with the memory and the GRES. */
 struct snug_supply free_supply(const struct attempt *attempt, const node_record_t *node);
 
+/* Clears the nodes on which running jobs have every core. */
+void drop_full_nodes(bitstr_t *nodes);
+
 /* The cores that running jobs have. The caller frees the map. */
 bitstr_t *busy_core_map(const node_record_t *node);
 
-/* A job's cores on the node at `place` among its own, as a map of that node's. The caller frees it.
- */
+/* The number of a job's cores on the node at `place` among its own. */
+uint32_t job_core_count(job_resources_t *resources, uint32_t place);
+
+/* The same cores as a map of that node's. The caller frees it. */
 bitstr_t *job_core_map(job_resources_t *resources, uint32_t place, const node_record_t *node);
 
 #endif

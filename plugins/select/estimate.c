@@ -10,6 +10,7 @@
 
 #include "common/minmax.h"
 #include "plugins/controller/preemption.h"
+#include "plugins/select/books.h"
 #include "plugins/select/capping.h"
 #include "plugins/select/preempt/outlook.h"
 #include "plugins/select/preempt/protect.h"
@@ -36,6 +37,12 @@ struct forecast {
     time_t best_start;
 };
 
+/* Of a job that will get no reservation, backfill asks only whether it starts now. */
+static bool looks_ahead(const struct attempt *attempt)
+{
+    return !(attempt->job->bit_flags & TEST_NOW_ONLY);
+}
+
 static int earliest_first(const void *first, const void *second)
 {
     const struct opening *const a = first;
@@ -50,7 +57,7 @@ static void list_openings(struct forecast *forecast, const struct job_set *absen
     const int closed = bit_set_count(attempt->offered) - bit_set_count(forecast->open);
     const node_record_t *node;
 
-    if (closed == 0 || (attempt->job->bit_flags & TEST_NOW_ONLY))
+    if (closed == 0 || !looks_ahead(attempt))
         return;
     forecast->openings = xcalloc(closed, sizeof(*forecast->openings));
     for (int i = 0; (node = next_node_in(attempt->offered, &i)); i++) {
@@ -166,12 +173,12 @@ static void search(struct forecast *forecast, time_t not_before)
 }
 
 /* Without the cores that are kept for suspended jobs, and with them once those jobs have ended. */
-static void search_either_way(struct forecast *forecast, time_t not_before, bool looks_ahead)
+static void search_either_way(struct forecast *forecast, time_t not_before)
 {
     struct attempt *const attempt = forecast->attempt;
 
     search(forecast, not_before);
-    if (!looks_ahead || !protected_job_on(attempt->offered))
+    if (!looks_ahead(attempt) || !protected_job_on(attempt->offered))
         return;
     protect_suspended(attempt, PROTECT_NONE);
     forecast->waits_for_suspended = true;
@@ -198,7 +205,6 @@ static void search_without(struct forecast *forecast, list_t *candidates,
                            const struct spread *spread)
 {
     struct attempt *const attempt = forecast->attempt;
-    const bool looks_ahead = !(attempt->job->bit_flags & TEST_NOW_ONLY);
     const uint32_t max_nodes = attempt->shape.request.max_nodes;
     struct job_set absent = {0};
 
@@ -207,11 +213,14 @@ static void search_without(struct forecast *forecast, list_t *candidates,
     forecast->candidates = candidates;
     forecast->open = open_nodes(attempt, &absent);
     list_openings(forecast, &absent);
-    search_either_way(forecast, 0, looks_ahead);
-    if (spread->limit && spread->ends && looks_ahead &&
+    /* cons_tres would work out the layout on each full node before it sees that it is full. */
+    if (!looks_ahead(attempt) && !candidates && !attempt->left_alone && !may_share_cores(attempt))
+        drop_full_nodes(forecast->open);
+    search_either_way(forecast, 0);
+    if (spread->limit && spread->ends && looks_ahead(attempt) &&
         (!forecast->best_nodes || forecast->best_start > spread->ends)) {
         spread_lift(attempt);
-        search_either_way(forecast, spread->ends, looks_ahead);
+        search_either_way(forecast, spread->ends);
         attempt->shape.request.max_nodes = max_nodes;
     }
     FREE_NULL_BITMAP(forecast->open);
@@ -248,9 +257,10 @@ int estimate_start(struct attempt *attempt, const struct spread *spread)
     const time_t start_before = attempt->job->start_time;
     struct forecast forecast = {.attempt = attempt};
 
+    /* That no victims let it start now is known by now, so they count only for a later start. */
     if (!snug_preempts())
         search_without(&forecast, attempt->call.candidates, spread);
-    else if (attempt->may_preempt_on || attempt->call.candidates)
+    else if ((attempt->may_preempt_on || attempt->call.candidates) && looks_ahead(attempt))
         search_as_preemptor(&forecast, spread);
     else
         search_without(&forecast, NULL, spread);

@@ -2,7 +2,6 @@
 #include "plugins/select/fit.h"
 
 #include "common/minmax.h"
-#include "plugins/controller/job_view.h"
 #include "plugins/select/books.h"
 #include "plugins/select/survey.h"
 
@@ -175,12 +174,6 @@ static bool better_slurms_choice(struct attempt *attempt, bitstr_t *nodes)
     return fits;
 }
 
-/* Where jobs share cores, fewer nodes could mean more sharing, so Slurm's answer stays. */
-static bool may_share_cores(const struct attempt *attempt)
-{
-    return shares_cores(attempt->job->part_ptr) || (slurm_conf.preempt_mode & PREEMPT_MODE_GANG);
-}
-
 int fit_searched(struct attempt *attempt, bitstr_t *nodes, list_t *candidates)
 {
     const struct trial as_asked = {.nodes = nodes, .candidates = candidates, .only_now = true};
@@ -189,6 +182,7 @@ int fit_searched(struct attempt *attempt, bitstr_t *nodes, list_t *candidates)
     attempt->reason = NULL;
     if (result != SLURM_SUCCESS)
         attempt->refusal = result;
+    /* Where jobs share cores, fewer nodes could mean more sharing, so Slurm's answer stays. */
     if (result != SLURM_SUCCESS || attempt->left_alone ||
         attempt->call.mode != SELECT_MODE_RUN_NOW || may_share_cores(attempt) ||
         (attempt->call.preemptees && *attempt->call.preemptees))

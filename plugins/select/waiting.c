@@ -21,6 +21,21 @@ const char *rule_that_holds_back(struct attempt *attempt, const struct spread *s
     return caps_hold_back(attempt, reason) ? snug_key_name(SNUG_KEY_JOBS_PER_NODE) : NULL;
 }
 
+/* Backfill asks about a job for one moment after another, and the explanation is the same. */
+static bool was_just_examined(const struct attempt *attempt)
+{
+    static uint32_t job_id;
+    static const part_record_t *partition;
+    static time_t when;
+    const bool is_repeat = job_id == attempt->job->job_id && partition == attempt->job->part_ptr &&
+                           when == attempt->now;
+
+    job_id = attempt->job->job_id;
+    partition = attempt->job->part_ptr;
+    when = attempt->now;
+    return is_repeat;
+}
+
 void explain_wait(struct attempt *attempt, const struct spread *spread)
 {
     char words[SNUG_DECISION_SIZE];
@@ -31,7 +46,8 @@ void explain_wait(struct attempt *attempt, const struct spread *spread)
     if (spread->limit && spread->ends)
         clock_wake_scheduler_at(spread->ends);
     /* Backfill comes here for every waiting job on every pass, and has nothing new to tell. */
-    if (attempt->call.mode != SELECT_MODE_RUN_NOW && has_reported_wait(attempt->job))
+    if (attempt->call.mode != SELECT_MODE_RUN_NOW &&
+        (has_reported_wait(attempt->job) || was_just_examined(attempt)))
         return;
 
     const char *rule = suspension_rule_in_the_way(attempt, &reason);

@@ -167,6 +167,7 @@ def big_cluster(setup: Setup) -> Iterator[Cluster]:
             "Include nodes.conf",
             f"PartitionName=busy Nodes=c[1-{count}] Default=YES",
             f"PartitionName=work Nodes=c[1-{count}] State=DOWN",
+            "PartitionName=small Nodes=c[1-12]",
             "MessageTimeout=7200",
             "SlurmdTimeout=0",
             "MaxJobCount=200000",
