@@ -98,8 +98,22 @@ static bool is_a_real_job(const struct job_test_call *call)
            call->min_nodes > 0 && call->min_nodes <= call->max_nodes;
 }
 
-int place_job(const struct job_test_call *call)
+/* Slurm takes --nodes=0-N from anyone. Such a job does get nodes, so every rule must see it. */
+static struct job_test_call with_at_least_one_node(struct job_test_call call)
 {
+    if (call.min_nodes == 0 && call.max_nodes > 0 && call.job->details &&
+        call.job->details->max_nodes > 0) {
+        call.min_nodes = 1;
+        call.wanted_nodes = MAX(call.wanted_nodes, 1);
+    }
+    return call;
+}
+
+int place_job(const struct job_test_call *asked)
+{
+    const struct job_test_call corrected = with_at_least_one_node(*asked);
+    const struct job_test_call *const call = &corrected;
+
     /* TEST_ONLY asks whether a job can ever run. No rule of ours says never. */
     if (!policy_in_force() || call->mode == SELECT_MODE_TEST_ONLY || !is_a_real_job(call))
         return make_job_test_call(stock.job_test, call, NULL);

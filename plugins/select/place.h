@@ -5,7 +5,7 @@
 
 #include "plugins/compat/select.h"
 
-int place_job(const struct job_test_call *call);
+int place_job(const struct job_test_call *asked);
 
 /* From select_p_job_begin(), which follows a successful answer under the same locks. */
 int begin_job(job_record_t *job);

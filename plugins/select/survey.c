@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/select/survey.h"
 
+#include "common/names.h"
 #include "plugins/controller/report.h"
 #include "plugins/select/books.h"
 
@@ -77,25 +78,38 @@ uint32_t nodes_needed(const struct attempt *attempt, bitstr_t *nodes, enum surve
     return count;
 }
 
+/*
+ * Backfill adds the nodes that it keeps for other jobs to exc_node_bitmap, so the text is better.
+ * But Slurm sets it no limit, and it would be expanded on every pass.
+ */
+static void clear_excluded_nodes(const job_details_t *details, bitstr_t *nodes)
+{
+    const uint32_t most_names = 2 * (uint32_t)node_record_count;
+    const size_t most_bytes = 64 * (size_t)most_names;
+    bitstr_t *named = NULL;
+
+    if (!details->exc_nodes || !*details->exc_nodes)
+        return;
+    if (strnlen(details->exc_nodes, most_bytes) < most_bytes &&
+        snug_hosts_within(details->exc_nodes, most_names))
+        names_to_nodes(details->exc_nodes, &named);
+    if (named || details->exc_node_bitmap)
+        bit_and_not(nodes, named ? named : details->exc_node_bitmap);
+    FREE_NULL_BITMAP(named);
+}
+
 bitstr_t *eligible_nodes(const struct attempt *attempt)
 {
     job_record_t *const job = attempt->job;
     const slurmctld_resv_t *const reservation = job->resv_ptr;
     bitstr_t *const nodes = bit_copy(job->part_ptr->node_bitmap);
-    bitstr_t *unwanted = NULL;
     const node_record_t *node;
 
     bit_and(nodes, up_node_bitmap);
     if (reservation && reservation->node_bitmap && reservation->node_cnt &&
         !(reservation->flags & RESERVE_FLAG_FLEX))
         bit_and(nodes, reservation->node_bitmap);
-    /* Not exc_node_bitmap, to which backfill adds the nodes that it keeps for other jobs. */
-    if (job->details->exc_nodes && *job->details->exc_nodes) {
-        names_to_nodes(job->details->exc_nodes, &unwanted);
-        if (unwanted)
-            bit_and_not(nodes, unwanted);
-        FREE_NULL_BITMAP(unwanted);
-    }
+    clear_excluded_nodes(job->details, nodes);
     job_req_node_filter(job, nodes, true);
     for (int i = 0; (node = next_node_in(nodes, &i)); i++) {
         if (IS_NODE_DRAIN(node))
