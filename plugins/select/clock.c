@@ -26,7 +26,11 @@ static size_t alarm_count;
 static bool do_work(bool ticks, bool wakes_scheduler)
 {
     /* What the scheduler takes. lock_slurmctld() takes them in Slurm's order. */
-    const slurmctld_lock_t locks = {READ_LOCK, WRITE_LOCK, WRITE_LOCK, READ_LOCK, READ_LOCK};
+    const slurmctld_lock_t locks = {.conf = READ_LOCK,
+                                    .job = WRITE_LOCK,
+                                    .node = WRITE_LOCK,
+                                    .part = READ_LOCK,
+                                    .fed = READ_LOCK};
 
     /* Before the locks too: a controller that is shutting down may never give them. */
     if (!controller_is_in_charge())
