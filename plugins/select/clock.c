@@ -22,8 +22,7 @@ static bool is_ticking;
 static time_t alarms[MOST_ALARMS]; /* the earliest first */
 static size_t alarm_count;
 
-/* Returns whether to tick again. */
-static bool do_work(bool ticks, bool wakes_scheduler)
+static bool work_under_locks(bool ticks, bool wakes_scheduler)
 {
     /* What the scheduler takes. lock_slurmctld() takes them in Slurm's order. */
     const slurmctld_lock_t locks = {.conf = READ_LOCK,
@@ -32,9 +31,6 @@ static bool do_work(bool ticks, bool wakes_scheduler)
                                     .part = READ_LOCK,
                                     .fed = READ_LOCK};
 
-    /* Before the locks too: a controller that is shutting down may never give them. */
-    if (!controller_is_in_charge())
-        return ticks;
     lock_slurmctld(locks);
     if (controller_is_in_charge()) {
         ticks = ticks && tick_function();
@@ -45,6 +41,20 @@ static bool do_work(bool ticks, bool wakes_scheduler)
         }
     }
     unlock_slurmctld(locks);
+    return ticks;
+}
+
+/*
+ * Returns whether to tick again. A controller that stops or stands down waits for the threads that
+ * it counts, and does not save its state if it then finds a lock taken. So this thread is counted
+ * before it asks who is in charge: either it is waited for, or it keeps off the locks.
+ */
+static bool do_work(bool ticks, bool wakes_scheduler)
+{
+    server_thread_incr();
+    if (controller_is_in_charge())
+        ticks = work_under_locks(ticks, wakes_scheduler);
+    server_thread_decr();
     return ticks;
 }
 
@@ -106,7 +116,9 @@ static void rouse(void)
     if (is_running)
         return;
     is_running = pthread_create(&thread, NULL, run, NULL) == 0;
-    if (!is_running)
+    if (is_running)
+        pthread_setname_np(thread, "snug");
+    else
         log_internal_error(NULL, "cannot start a thread");
 }
 

@@ -46,7 +46,9 @@ launch() {
             fd=${fd##*/}
             ((fd <= 2)) || exec {fd}>&-
         done
-        cd "$dir/log" && exec setsid "$@" </dev/null >>"$log" 2>&1
+        # Linux may schedule each session as a group, which takes a niceness of its own.
+        cd "$dir/log" && exec setsid sh -c '(nice >/proc/self/autogroup) 2>/dev/null; exec "$@"' sh "$@" \
+            </dev/null >>"$log" 2>&1
     ) &
     launched=$!
     disown
@@ -128,23 +130,27 @@ controller_answers() {
 }
 
 start_slurmctld() {
-    launch slurmctld.out slurmctld -D
+    launch slurmctld.out env LD_PRELOAD="${SNUG_PRELOAD:-} ${LD_PRELOAD:-}" slurmctld -D
     wait_until answers_or_dies slurmctld.out controller_answers
 }
 
 add_backup() {
-    sed -i "/^SlurmctldHost=/a SlurmctldHost=backup($BACKUP_ADDRESS)" "$dir/etc/slurm.conf"
+    sed -i "/^SlurmctldHost=/a SlurmctldHost=$BACKUP_ADDRESS" "$dir/etc/slurm.conf"
     # Its copy of slurm.conf differs from the nodes'.
     grep -qi '^DebugFlags=' "$dir/etc/slurm.conf" || echo DebugFlags=NO_CONF_HASH >>"$dir/etc/slurm.conf"
-    printf '%s\n' "127.0.0.1 localhost $HOSTNAME" "$BACKUP_ADDRESS backup" >"$dir/etc/backup.hosts"
+}
+
+has_backup() {
+    grep -qx "SlurmctldHost=$BACKUP_ADDRESS" "$SLURM_CONF"
 }
 
 # A controller knows its role from its host's name, and needs a log and a pid file of its own.
+# The name is an address, because nss_wrapper's table of hosts is not safe among threads.
 start_backup() {
-    [[ -e $dir/etc/backup.hosts ]] || die "this sandbox was started without --backup"
+    has_backup || die "this sandbox was started without --backup"
     sed -E 's#/slurmctld\.(log|pid)$#/backup.\1#' "$SLURM_CONF" >"$dir/etc/backup.conf"
-    launch backup.out env LD_PRELOAD="${LD_PRELOAD:-} libnss_wrapper.so" NSS_WRAPPER_HOSTNAME=backup \
-        NSS_WRAPPER_HOSTS="$dir/etc/backup.hosts" SLURM_CONF="$dir/etc/backup.conf" slurmctld -D
+    launch backup.out env LD_PRELOAD="${SNUG_PRELOAD:-} ${LD_PRELOAD:-} libnss_wrapper.so" \
+        NSS_WRAPPER_HOSTNAME=$BACKUP_ADDRESS SLURM_CONF="$dir/etc/backup.conf" slurmctld -D
     wait_until answers_or_dies backup.out is_listening SlurmctldPort "and src $BACKUP_ADDRESS"
 }
 
@@ -169,7 +175,7 @@ start_cluster() {
     start_munged
     [[ ! -e $dir/etc/slurmdbd.conf ]] || start_accounting
     start_slurmctld
-    [[ ! -e $dir/etc/backup.hosts ]] || start_backup
+    ! has_backup || start_backup
     for node in $(nodes_with_slurmd); do
         start_slurmd "$node"
     done
