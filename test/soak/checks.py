@@ -1,0 +1,221 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The promises, as functions of what was observed. Each finding names its check and its evidence."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import combinations, product
+from math import ceil
+
+import policy
+from policy import Node
+from records import ENDED, Job, Process
+from workload import BAD_HOST_FILE, Order
+
+# snug repeats a lost signal within 20 seconds, and a node takes two more to stop a job.
+GRACE_SECONDS = 30.0
+# Longer than any job, plus the longest that a setting holds one back.
+STANDSTILL_SECONDS = 90.0
+# Half of the smallest block that malloc gives out.
+MOST_BYTES_A_JOB = 16
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    evidence: str
+
+
+def ids(jobs: Iterable[Job]) -> list[int]:
+    return sorted(job.id for job in jobs)
+
+
+def in_state(state: str, jobs: Iterable[Job]) -> list[Job]:
+    return [job for job in jobs if job.state == state]
+
+
+def holders_by_node(jobs: list[Job]) -> dict[str, list[Job]]:
+    holders = defaultdict(list)
+    for job in in_state("RUNNING", jobs) + in_state("SUSPENDED", jobs):
+        for node in job.seats:
+            holders[node].append(job)
+    return holders
+
+
+def cap_among(node: Node, jobs: list[Job]) -> int:
+    """A job that asks for a cap repeats that in its comment."""
+    asked = [int(job.comment[4:]) for job in jobs if job.comment.startswith("cap:")]
+    return min([node.cap, *asked, *(1 for job in jobs if job.partition == "single")])
+
+
+def memory_of(node: Node, jobs: list[Job]) -> int:
+    return sum(job.seats[node.name].memory for job in jobs)
+
+
+def check_node(node: Node, holders: list[Job]) -> Iterator[Finding]:
+    running, suspended = in_state("RUNNING", holders), in_state("SUSPENDED", holders)
+
+    def on_node(check: str, jobs: Iterable[Job]) -> Finding:
+        return Finding(check, f"jobs {ids(jobs)} on {node.name}")
+
+    def share_cores(a: Job, b: Job) -> bool:
+        return bool(a.seats[node.name].cpus & b.seats[node.name].cpus)
+
+    for a, b in combinations(running, 2):
+        if share_cores(a, b):
+            yield on_node("core given twice", (a, b))
+    for a, b in combinations(holders, 2):
+        if a.seats[node.name].gpus & b.seats[node.name].gpus:
+            yield on_node("GPU given twice", (a, b))
+    rank = policy.QOS_LEVELS.index
+    for taker, victim in product(running, suspended):
+        may_take = node.allows_preemption and rank(taker.qos) > rank(victim.qos)
+        if share_cores(taker, victim) and not may_take:
+            yield on_node("suspended job's core taken without right", (taker, victim))
+    if len(running) > cap_among(node, running):
+        yield on_node("JobsPerNode passed", running)
+    if memory_of(node, running if node.lends_memory else holders) > policy.NODE_MEMORY:
+        yield on_node("memory given twice", holders)
+    if memory_of(node, suspended) > node.suspend_memory:
+        yield on_node("SuspendMemory passed", suspended)
+    if len(suspended) > node.max_suspended:
+        yield on_node("MaxSuspended passed", suspended)
+
+
+def check_moment(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[Finding]:
+    """Slurm lists all jobs under one lock, so these held or failed at one moment."""
+    for name, holders in holders_by_node(jobs).items():
+        yield from check_node(nodes[name], holders)
+    running = in_state("RUNNING", jobs)
+    licensed = [job for job in running + in_state("SUSPENDED", jobs) if job.licences]
+    if sum(job.licences for job in licensed) > policy.LICENCES:
+        yield Finding("licence given twice", f"jobs {ids(licensed)}")
+    for job in running:
+        is_early = job.started - job.submitted < policy.SPREAD_AFTER_SECONDS
+        is_spread = len(job.seats) > ceil(job.tasks / policy.WIDE_NODE_CPUS)
+        if job.partition == "tight" and is_early and is_spread:
+            yield Finding("MaxSpread passed", f"job {job.id} on {sorted(job.seats)}")
+    for job in in_state("SUSPENDED", jobs):
+        if job.qos == policy.QOS_LEVELS[-1]:
+            yield Finding("highest QOS suspended", f"job {job.id}")
+
+
+def could_resume(job: Job, nodes: dict[str, Node], holders: dict[str, list[Job]]) -> bool:
+    """Errs towards no: it counts the other suspended jobs as if they ran."""
+    for name, seat in job.seats.items():
+        node, present = nodes[name], holders[name]
+        if (
+            any(other is not job and other.seats[name].cpus & seat.cpus for other in present)
+            or len(present) > cap_among(node, present)
+            or memory_of(node, present) > policy.NODE_MEMORY
+        ):
+            return False
+    return True
+
+
+class Stopwatches:
+    """How long each of some conditions has been observed without a break."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[Hashable, float] = {}
+        self.longest = 0.0
+
+    def overdue(self, present: dict[Hashable, Finding], step: float, limit: float) -> list[Finding]:
+        self.seconds = {key: self.seconds.get(key, -step) + step for key in present}
+        self.longest = max([self.longest, *self.seconds.values()])
+        return [present[key] for key, seconds in self.seconds.items() if seconds > limit]
+
+
+class History:
+    """The checks that take more than one look."""
+
+    def __init__(self, nodes: dict[str, Node]) -> None:
+        self.nodes = nodes
+        self.disagreements = Stopwatches()
+        self.delays = Stopwatches()
+        self.standstill = Stopwatches()
+        self.suspensions: dict[Hashable, set[int]] = defaultdict(set)
+        self.running_since: dict[Hashable, int] = {}
+        self.seen: Counter[str] = Counter()
+
+    def forget_unsaved(self) -> None:
+        """A killed controller goes back to its last saved state."""
+        self.suspensions.clear()
+        self.running_since.clear()
+
+    def check(
+        self, jobs: list[Job], processes: list[Process], unreachable: set[str], step: float
+    ) -> Iterator[Finding]:
+        """`step` is the time since the last look, and `unreachable` the nodes without a slurmd."""
+        yield from self.check_guards(jobs)
+        reachable = [process for process in processes if process.node not in unreachable]
+        yield from self.disagreements.overdue(self.compare(jobs, reachable), step, GRACE_SECONDS)
+
+        holders = holders_by_node(jobs)
+        blocked = {j.name for j in in_state("SUSPENDED", jobs) if not could_resume(j, self.nodes, holders)}
+        due: dict[Hashable, Finding] = {
+            (job.id, job.switched): Finding("not resumed", f"job {job.id}, whose cores are free")
+            for job in in_state("SUSPENDED", jobs)
+            if job.name not in blocked and not unreachable
+        }
+        yield from self.delays.overdue(due, step, GRACE_SECONDS)
+
+        queue = frozenset((job.id, job.state) for job in jobs if job.state not in ENDED)
+        stuck: dict[Hashable, Finding] = {queue: Finding("stuck", f"jobs {sorted(queue)}")}
+        yield from self.standstill.overdue(stuck if queue else {}, step, STANDSTILL_SECONDS)
+
+    def compare(self, jobs: list[Job], processes: list[Process]) -> dict[Hashable, Finding]:
+        by_id = {job.id: job for job in jobs}
+        wrong: dict[Hashable, Finding] = {}
+        for process in processes:
+            job = by_id.get(process.job)
+            state, switched = (job.state, job.switched) if job else ("gone", 0)
+            if process.is_stopped and state == "SUSPENDED":
+                self.seen["stopped processes"] += 1
+            elif process.is_stopped or state == "SUSPENDED":
+                wrong[process.pid, state, switched] = Finding(
+                    "frozen" if process.is_stopped else "not stopped",
+                    f"process {process.pid} on {process.node} of job {process.job}, which is {state}",
+                )
+        return wrong
+
+    def check_guards(self, jobs: list[Job]) -> Iterator[Finding]:
+        for job in jobs:
+            run = (job.name, job.id, job.started)
+            if job.state == "RUNNING":
+                self.running_since[run] = max(job.started, job.switched)
+            elif job.state == "SUSPENDED" and job.switched not in self.suspensions[run]:
+                self.suspensions[run].add(job.switched)
+                self.seen["suspensions"] += 1
+                if len(self.suspensions[run]) > policy.MAX_SUSPENSIONS:
+                    yield Finding("MaxSuspensions passed", f"job {job.id}")
+                if job.switched - self.running_since.get(run, job.started) < policy.MIN_RUN_SECONDS:
+                    yield Finding("MinRunTime passed", f"job {job.id}")
+
+
+def check_outcome(order: Order, ends: list[Job]) -> Iterator[Finding]:
+    """`ends` has the last record of each of the order's array tasks or components that has ended."""
+    if len(ends) < order.fewest_ends:
+        yield Finding("lost", f"{len(ends)} of {order.size} ends are on record for {order}")
+    for job in ends:
+        if job.exit_code == f"{BAD_HOST_FILE}:0" and not order.may_shrink:
+            yield Finding("wrong host file", f"job {job.id} of {order}")
+        elif job.state != "COMPLETED" and not order.may_fail:
+            yield Finding("failed", f"job {job.id} is {job.state} ({job.exit_code}), of {order}")
+
+
+def check_memory(heap_by_jobs: dict[int, int]) -> Iterator[Finding]:
+    """The bytes in use in one controller with no job on record, by the jobs that it has run."""
+    first, last = min(heap_by_jobs), max(heap_by_jobs)
+    growth = (heap_by_jobs[last] - heap_by_jobs[first]) / (last - first)
+    if growth > MOST_BYTES_A_JOB:
+        yield Finding("memory grows", f"by {growth:.0f} bytes a job")
+
+
+def check_effort(seen: Counter[str]) -> Iterator[Finding]:
+    """A run in which little happened proves little."""
+    for event in ("suspensions", "stopped processes"):
+        if not seen[event]:
+            yield Finding("idle run", f"it saw no {event}")
+    if 2 * seen["COMPLETED"] <= seen["jobs"]:
+        yield Finding("idle run", f"only {seen['COMPLETED']} of {seen['jobs']} jobs completed")

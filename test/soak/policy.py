@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The soak's site: its nodes and limits, as Slurm and snug are told them and as the checks expect."""
+
+from dataclasses import dataclass
+
+QOS_LEVELS = ("low", "mid", "high")
+LICENCES = 3
+NODE_MEMORY = 8000
+MAX_SUSPENSIONS = 3
+MIN_RUN_SECONDS = 1
+SPREAD_AFTER_SECONDS = 15
+WIDE_NODE_CPUS = 8
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    hardware: str
+    cap: int = 4
+    suspend_memory: int = 4000
+    max_suspended: int = 3
+    lends_memory: bool = False
+    allows_preemption: bool = True
+
+
+def make_nodes(scale: int) -> dict[str, Node]:
+    """Eight nodes for each step of scale."""
+    wide = f"CPUs={WIDE_NODE_CPUS}"
+    nodes = []
+    for i in range(scale):
+        nodes += [
+            Node(f"n{5 * i + 1}", wide, lends_memory=True, suspend_memory=6000),
+            Node(f"n{5 * i + 2}", wide, lends_memory=True, max_suspended=2),
+            Node(f"n{5 * i + 3}", wide, suspend_memory=2000),
+            Node(f"n{5 * i + 4}", wide, cap=3, max_suspended=1),
+            Node(f"n{5 * i + 5}", wide, cap=6, allows_preemption=i % 2 == 1),
+            Node(f"g{i + 1}", f"{wide} Gres=gpu:2"),
+            Node(f"t{i + 1}", "Sockets=2 CoresPerSocket=2 ThreadsPerCore=2"),
+            # Tasks are bound only on a node that claims no more CPUs than the machine has.
+            Node(f"b{i + 1}", "CPUs=2", cap=2),
+        ]
+    return {node.name: node for node in nodes}
+
+
+def slurm_settings(nodes: dict[str, Node]) -> list[str]:
+    def named(letters: str) -> str:
+        return ",".join(name for name in nodes if name[0] in letters)
+
+    return [
+        "SelectTypeParameters=CR_Core_Memory",
+        "DefMemPerCPU=200",
+        "GresTypes=gpu",
+        f"Licenses=solver:{LICENCES}",
+        "PriorityType=priority/multifactor",
+        "PriorityWeightQOS=1000",
+        "DependencyParameters=kill_invalid_depend",
+        "MinJobAge=10",
+        # A client that meets a backup standing by sleeps for half of this.
+        "SlurmctldTimeout=20",
+        "PartitionName=all Nodes=ALL Default=YES",
+        f"PartitionName=tight Nodes={named('n')}",
+        f"PartitionName=single Nodes={named('nb')}",
+        f"PartitionName=gpu Nodes={named('g')}",
+        f"PartitionName=bound Nodes={named('b')}",
+    ]
+
+
+def snug_conf(nodes: dict[str, Node], layout: str) -> str:
+    lines = [
+        f"Layout={layout} UserJobsPerNode=yes",
+        f"MinRunTime=0:{MIN_RUN_SECONDS} MaxSuspensions={MAX_SUSPENSIONS} MaxSuspendTime=0:10",
+        f"PartitionName=tight MaxSpread=1 SpreadAfter=0:{SPREAD_AFTER_SECONDS}",
+        "PartitionName=single JobsPerNode=1",
+        "PartitionName=gpu WhenBlocked=requeue DefaultQOS=mid",
+    ]
+    lines += [
+        f"NodeName={node.name} JobsPerNode={node.cap} SuspendMemory={node.suspend_memory}"
+        f" MaxSuspended={node.max_suspended} LendMemory={'yes' if node.lends_memory else 'no'}"
+        f" PreemptorQOS={'all' if node.allows_preemption else 'none'}"
+        for node in nodes.values()
+    ]
+    return "\n".join(lines) + "\n"

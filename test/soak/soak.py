@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Random jobs and faults on a sandbox, under the checks. test/soak/run starts it."""
+
+import argparse
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections import Counter
+from collections.abc import Callable
+
+import checks
+import logs
+import policy
+from checks import Finding
+from cluster import Breakdown, Cluster, comes_true, wait_until
+from faults import Faults
+from observer import Observer
+from people import People
+
+# With fewer jobs under one controller, its memory has not settled.
+FEWEST_JOBS_FOR_MEMORY = 2000
+CALM_SHARE = 0.5
+FATAL_CHECKS = ("stuck", "broke down")
+
+
+class Soak:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.cluster = Cluster(policy.make_nodes(options.scale))
+        self.observer = Observer(self.cluster)
+        self.people = People(self.cluster, self.observer, options.seed, not options.plain)
+        self.faults = Faults(self.cluster, self.observer, self.people, options.seed)
+        self.is_over = False
+
+    def repeat(self, step: Callable[[], None]) -> None:
+        try:
+            while not self.is_over:
+                step()
+        except Exception:  # a thread's end must fail the run, whatever its cause
+            self.observer.note([Finding("broke down", traceback.format_exc())])
+
+    def go_on_until(self, condition: Callable[[], bool]) -> None:
+        """Needs no deadline: while the controller answers, a standstill is a finding."""
+        while not condition():
+            self.faults.let_work(1)
+            if any(finding.check in FATAL_CHECKS for finding in list(self.observer.findings)):
+                raise Breakdown("there is no point in going on")
+
+    def submit_until(self, jobs: int) -> None:
+        self.people.is_submitting = True
+        self.go_on_until(lambda: self.people.submitted >= jobs)
+
+    def drain(self) -> None:
+        with self.people.at_work:
+            self.people.is_submitting = False
+        print(f"{time.strftime('%T')} {self.people.submitted} jobs; draining", flush=True)
+        self.faults.let_work(2)
+        self.go_on_until(lambda: not self.observer.live_jobs())
+
+    def judge_memory(self, jobs: int) -> None:
+        """One controller, undisturbed. The jobs before the first reading warm it up."""
+        self.cluster.restart_with_heap_gauge()
+        heap_by_jobs = {}
+        for due in (jobs // 5, 3 * jobs // 5, jobs):
+            self.submit_until(due)
+            self.drain()
+            wait_until(lambda: not self.observer.jobs, "the controller has purged its jobs")
+            self.faults.let_work(10)
+            heap_by_jobs[self.people.submitted] = self.cluster.least_heap(seconds=7)
+        print("bytes in use in the controller, by jobs run:", heap_by_jobs)
+        self.observer.note(checks.check_memory(heap_by_jobs))
+
+    def work(self) -> None:
+        calm = int(self.options.jobs * CALM_SHARE)
+        if calm >= FEWEST_JOBS_FOR_MEMORY and not self.options.sanitized:
+            self.judge_memory(calm)
+        else:
+            calm = 0
+            print("the controller's memory is not judged in a short or sanitized run")
+        plan = self.faults.plan(self.options.rounds)
+        for done, fault in enumerate(plan):
+            due = calm + (self.options.jobs - calm) * (done + 1) // (len(plan) + 1)
+            self.submit_until(due)
+            self.faults.inflict(fault)
+        self.submit_until(self.options.jobs)
+        self.drain()
+        if not comes_true(lambda: not (self.people.clients or self.observer.processes), 90):
+            left = f"{[*self.people.clients, *self.observer.processes]}"
+            self.observer.note([Finding("outlived its job", left)])
+
+    def judge_outcomes(self) -> None:
+        self.observer.add_accounted_ends()
+        states: Counter[str] = Counter()
+        for order in self.people.orders.values():
+            ends = list(self.observer.ends[order.name].values())
+            self.observer.note(checks.check_outcome(order, ends))
+            states.update(job.state for job in ends)
+        seen = self.observer.history.seen
+        self.observer.note(checks.check_effort(seen + states + Counter(jobs=self.people.submitted)))
+        for title, counts in (
+            (f"{self.people.submitted} jobs", states),
+            ("people", self.people.deeds),
+            ("faults", self.faults.done),
+            (f"in {self.observer.looks} looks", seen),
+        ):
+            print(f"{title}:", ", ".join(f"{count} {what}" for what, count in counts.most_common()))
+        longest = self.observer.history.disagreements.longest
+        print(f"longest that a process differed from its job's state: {longest:.0f} s")
+
+    def run(self, start_options: list[str]) -> None:
+        threads = [
+            threading.Thread(target=self.repeat, args=[step])
+            for step in (self.observer.look, self.people.act)
+        ]
+        self.cluster.start(start_options)
+        try:
+            for thread in threads:
+                thread.start()
+            self.work()
+        finally:
+            self.is_over = True
+            for thread in threads:
+                thread.join()
+            for client in self.people.clients.values():
+                client.kill()
+        self.judge_outcomes()
+        # Each must still be there, and leaks are reported only at an orderly exit.
+        for daemon in ("slurmctld", "backup", *self.cluster.nodes):
+            self.cluster.sandbox("stop-daemon", daemon)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="test/soak/run", description=__doc__)
+    parser.add_argument("--jobs", type=int, default=200, help="the fewest jobs to submit")
+    parser.add_argument("--rounds", type=int, default=1, help="how often each fault happens")
+    parser.add_argument("--scale", type=int, default=1, help="eight nodes for each")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--plain", action="store_true", help="without snug; the caps then fail")
+    parser.add_argument("--sanitized", metavar="TREE", help="a tree built with AddressSanitizer")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_options()
+    soak = Soak(options)
+    folder, began = soak.cluster.folder, time.monotonic()
+    start_options = ["--plain" if options.plain else "--plugins=job_submit,select,spank,preempt"]
+    if options.sanitized:
+        start_options += ["--sanitized", f"--tree={options.sanitized}"]
+    print(f"seed {options.seed}, in {folder}", flush=True)
+    try:
+        soak.run(start_options)
+    except Breakdown as breakdown:
+        soak.observer.note([Finding("broke down", str(breakdown))])
+    finally:
+        if (folder / "log").exists():
+            soak.observer.note(logs.check_sandbox(folder))
+            if soak.observer.findings:
+                print("the logs are kept in", soak.cluster.keep_logs())
+            soak.cluster.sandbox("stop")
+    failed = Counter(finding.check for finding in soak.observer.findings)
+    print(f"after {time.monotonic() - began:.0f} s:", f"FAILED {dict(failed)}" if failed else "no finding")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(main())

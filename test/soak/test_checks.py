@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Each check fails on an observation that breaks its promise, and passes on one that keeps it."""
+
+import os
+import signal
+import subprocess
+import unittest
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+import checks
+import logs
+import policy
+import records
+import workload
+from cluster import wait_until
+from records import Job, Process, Seat
+
+NODES = policy.make_nodes(1)
+
+
+def job(number, cpus=(), state="RUNNING", on="n3", memory=0, gpus=(), **more):
+    seats = {node: Seat(frozenset(cpus), memory, frozenset(gpus)) for node in on.split()}
+    return Job(number, f"j{number}", state, seats, **more)
+
+
+def paused(number, cpus=(), **more):
+    return job(number, cpus, "SUSPENDED", **{"switched": 1} | more)
+
+
+class Case(unittest.TestCase):
+    def assert_finds(self, findings, *names):
+        self.assertEqual({finding.check for finding in findings}, set(names))
+
+
+class Moment(Case):
+    def turns(self, name, good, bad):
+        self.assert_finds(checks.check_moment(NODES, good))
+        self.assert_finds(checks.check_moment(NODES, bad), name)
+
+    def test_cores(self):
+        self.turns("core given twice", [job(1, [0]), job(2, [1])], [job(1, [0, 1]), job(2, [1])])
+
+    def test_gpus(self):
+        self.turns("GPU given twice", [job(1, gpus=[0]), paused(2, gpus=[1])],
+                   [job(1, gpus=[0]), paused(2, gpus=[0])])  # fmt: skip
+
+    def test_memory(self):
+        def on(node):
+            return [job(1, on=node, memory=7000), paused(2, on=node, memory=2000)]
+
+        self.turns("memory given twice", on("n1"), on("n3"))
+
+    def test_licences(self):
+        self.turns("licence given twice", [job(1, licences=2), paused(2, licences=1)],
+                   [job(1, licences=2), paused(2, licences=2)])  # fmt: skip
+
+    def test_cores_of_a_suspended_job(self):
+        name = "suspended job's core taken without right"
+        good = [job(1, [0], qos="mid"), paused(2, [0])]
+        self.turns(name, good, [job(1, [0]), paused(2, [0])])
+        self.turns(name, good, [job(1, [0], on="n5", qos="mid"), paused(2, [0], on="n5")])
+
+    def test_caps(self):
+        name, four = "JobsPerNode passed", [job(i) for i in range(4)]
+        self.turns(name, [*four, paused(4)], [*four, job(4)])
+        self.turns(name, [job(1, partition="single")], [job(1, partition="single"), job(2)])
+        self.turns(name, [job(1, comment="cap:2"), job(2)], [job(1, comment="cap:1"), job(2)])
+
+    def test_budgets(self):
+        self.turns("SuspendMemory passed", [paused(1, memory=1000), paused(2, memory=1000)],
+                   [paused(1, memory=1000), paused(2, memory=1001)])  # fmt: skip
+        self.turns("MaxSuspended passed", [paused(1, on="n4")], [paused(i, on="n4") for i in (1, 2)])
+
+    def test_spread(self):
+        def wide(tasks, started):
+            return job(tasks, on="n1 n2", partition="tight", tasks=tasks, started=started)
+
+        self.turns("MaxSpread passed", [wide(9, 0), wide(8, 15)], [wide(8, 14)])
+
+    def test_highest_qos(self):
+        self.turns("highest QOS suspended", [paused(1, qos="mid")], [paused(1, qos="high")])
+
+
+class Time(Case):
+    def watch(self, seconds, jobs, processes=(), unreachable=()):
+        history = checks.History(NODES)
+        return [finding for _ in range(seconds + 1)
+                for finding in history.check(jobs, processes, set(unreachable), 1)]  # fmt: skip
+
+    def test_frozen(self):
+        stopped = [Process(9, 1, "n3", is_stopped=True)]
+        self.assert_finds(self.watch(30, [job(1)], stopped))
+        self.assert_finds(self.watch(31, [job(1)], stopped, unreachable=["n3"]))
+        self.assert_finds(self.watch(31, [job(1)], stopped), "frozen")
+        self.assert_finds(self.watch(31, [], stopped), "frozen")
+
+    def test_not_stopped(self):
+        jobs = [paused(1, [0]), job(2, [0], qos="high")]
+        self.assert_finds(self.watch(31, jobs, [Process(9, 1, "n3", is_stopped=True)]))
+        self.assert_finds(self.watch(31, jobs, [Process(9, 1, "n3", False)]), "not stopped")
+
+    def test_not_resumed(self):
+        self.assert_finds(self.watch(31, [paused(1, [0]), job(2, [1], partition="single")]))
+        self.assert_finds(self.watch(31, [paused(1, [0]), job(2, [1])]), "not resumed")
+
+    def test_stuck(self):
+        self.assert_finds(self.watch(91, [job(1, state="COMPLETED")]))
+        self.assert_finds(self.watch(90, [job(1, state="PENDING")]))
+        self.assert_finds(self.watch(91, [job(1, state="PENDING")]), "stuck")
+
+    def test_guards(self):
+        def replay(*jobs):
+            history = checks.History(NODES)
+            return [finding for one in jobs for finding in history.check([one], [], set(), 1)]
+
+        self.assert_finds(replay(*(paused(1, switched=t) for t in (1, 1, 5, 9))))
+        self.assert_finds(replay(*(paused(1, switched=t) for t in (1, 5, 9, 13))), "MaxSuspensions passed")
+        self.assert_finds(replay(job(1, switched=4), paused(1, switched=4)), "MinRunTime passed")
+
+
+class End(Case):
+    def test_outcomes(self):
+        def outcome(*ends, **more):
+            return checks.check_outcome(workload.Order("j", "array", "u", [], 2, 2, **more), ends)
+
+        good, failed = job(1, state="COMPLETED"), job(2, state="NODE_FAIL")
+        self.assert_finds(outcome(good, good))
+        self.assert_finds(outcome(good, may_fail=True), "lost")
+        self.assert_finds(outcome(good, failed), "failed")
+        self.assert_finds(outcome(good, failed, may_fail=True))
+        self.assert_finds(outcome(good, job(2, exit_code="97:0"), may_fail=True), "wrong host file")
+
+    def test_memory(self):
+        self.assert_finds(checks.check_memory({1000: 900_000, 5000: 910_000}))
+        self.assert_finds(checks.check_memory({1000: 900_000, 5000: 900_000 + 4000 * 32}), "memory grows")
+
+    def test_effort(self):
+        busy = Counter({"suspensions": 1, "stopped processes": 1, "jobs": 9, "COMPLETED": 5})
+        self.assert_finds(checks.check_effort(busy))
+        for event in ("suspensions", "stopped processes", "COMPLETED"):
+            self.assert_finds(checks.check_effort(busy - Counter([event])), "idle run")
+
+    def test_logs(self):
+        self.assert_finds(logs.check_log("log", "snug: JobId=1 action=wait\nerror: Connection refused"))
+        for line in (
+            "error: snug: internal error: JobId=1: the jobs of node n1 differ from a recount",
+            "error: job overflow: could not find idle resources for JobId=4",
+            "error: Semaphores still set after 30 seconds, can not save state",
+        ):
+            self.assert_finds(logs.check_log("log", line), "error logged")
+
+
+class Reading(Case):
+    def test_scontrol(self):
+        line = (
+            "JobId=7 ArrayJobId=4 ArrayTaskId=2 JobName=j3 UserId=irc(39) QOS=mid JobState=SUSPENDED"
+            " Reason=None Restarts=1 BatchFlag=1 ExitCode=0:0 SubmitTime=10 StartTime=11 SuspendTime=14"
+            " Partition=all NumNodes=3 NumTasks=9   Nodes=n[1-2] CPU_IDs=1-2,5 Mem=400 GRES=  "
+            " Nodes=g1 CPU_IDs=0 Mem=100 GRES=gpu:2(IDX:0-1) Licenses=solver:2 Comment=cap:2"
+        )
+        seat = Seat(frozenset([1, 2, 5]), 400)
+        seats = {"n1": seat, "n2": seat, "g1": Seat(frozenset([0]), 100, frozenset([0, 1]))}
+        self.assertEqual(records.parse_jobs(line), [
+            Job(7, "j3", "SUSPENDED", seats, "2", "irc", "mid", comment="cap:2", tasks=9, licences=2,
+                submitted=10, started=11, switched=14)
+        ])  # fmt: skip
+
+    def test_kernel(self):
+        folder = Path(f"/soak-{os.getpid()}")
+        marks = {"SNUG_SANDBOX": str(folder), "SLURM_JOB_ID": "5", "SLURMD_NODENAME": "n1"}
+        with subprocess.Popen(["sleep", "600"], env=os.environ | marks) as sleeper:
+            try:
+                for sent, is_stopped in ((signal.SIGCONT, False), (signal.SIGSTOP, True)):
+                    sleeper.send_signal(sent)
+                    expected = [Process(sleeper.pid, 5, "n1", is_stopped)]
+                    wait_until(lambda: records.job_processes(folder) == expected, str(expected))
+                self.assertEqual(records.job_processes(Path("/another")), [])
+            finally:
+                sleeper.kill()
+
+    def test_a_seed_fixes_the_orders(self):
+        def orders(seed):
+            dice = Random(seed)
+            return [workload.make_order("j", dice, ["u", "v"], True) for _ in range(500)]
+
+        self.assertEqual(orders(1), orders(1))
+        self.assertNotEqual(orders(1), orders(2))
+        self.assertEqual({order.kind for order in orders(1)}, set(workload.KINDS))
