@@ -81,7 +81,8 @@ const struct resident *residents_on(const node_record_t *node, uint32_t *count)
 
     const struct household *const household = &households[node->index];
 
-    if (household->count != (uint32_t)node->run_job_cnt + node->sus_job_cnt)
+    /* sus_job_cnt proves nothing: each reconfigure of Slurm 22.05 counts a suspended job again. */
+    if (node->sus_job_cnt || household->count != node->run_job_cnt)
         strike_out_leavers((int)node->index, 0);
     *count = household->count;
     return household->residents;
