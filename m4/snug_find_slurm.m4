@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # SNUG_FIND_SLURM
-# Finds the installed Slurm. Substitutes SLURM_VERSION, SLURM_PLUGINDIR, and SLURM_CPPFLAGS and
-# SLURM_LIBS for its public interface.
+# Finds the installed Slurm, and refuses an unsupported release. Substitutes SLURM_VERSION,
+# SLURM_PLUGINDIR, and SLURM_CPPFLAGS and SLURM_LIBS for its public interface.
 AC_DEFUN([SNUG_FIND_SLURM], [
 AC_ARG_WITH([slurm],
     [AS_HELP_STRING([--with-slurm=PREFIX],
@@ -18,6 +18,12 @@ AC_MSG_CHECKING([the installed Slurm's version])
 SLURM_VERSION=$("$SLURM_DAEMON" -V | sed -n 's/^[[^ ]]* \([[0-9]]*\.[[0-9]]*\.[[0-9]]*\).*/\1/p')
 AS_IF([test -z "$SLURM_VERSION"], [AC_MSG_ERROR(["$SLURM_DAEMON -V" printed no version])])
 AC_MSG_RESULT([$SLURM_VERSION])
+
+# The plugins bind lazily, so on an unknown release they could build and then crash the controller.
+snug_release=$(echo "$SLURM_VERSION" | awk -F. '{ print $[]1 * 100 + $[]2 }')
+AS_IF([test "$snug_release" -lt 2205 || test "$snug_release" -gt 2605],
+    [AC_MSG_ERROR([Slurm $SLURM_VERSION is installed, but this snug supports only Slurm 22.05 to 26.05.
+Its plugins use the controller's private structures, which change with each release.])])
 
 AC_ARG_WITH([slurm-plugindir],
     [AS_HELP_STRING([--with-slurm-plugindir=DIR],

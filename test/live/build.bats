@@ -18,6 +18,23 @@ load cluster
     assert_contains "$output" "is Slurm ${installed}1, but Slurm $installed is installed"
 }
 
+@test "build: configure refuses a Slurm older than 22.05 or newer than 26.05" {
+    cd "$BATS_TEST_TMPDIR"
+    configure_for() {
+        printf '#!/bin/sh\necho slurm %s\n' "$1" | install -D /dev/stdin other/sbin/slurmctld
+        "$SNUG_ROOT/configure" --with-slurm="$PWD/other"
+    }
+    for version in 21.08.8 26.11.0; do
+        run -1 configure_for "$version"
+        assert_contains "$output" "Slurm $version is installed, but this snug supports only Slurm 22.05 to 26.05"
+    done
+    # These get as far as the next check.
+    for version in 22.05.0 26.05.12; do
+        run -1 configure_for "$version"
+        assert_contains "$output" "no select_cons_tres.so in"
+    done
+}
+
 @test "build: no second Slurm is installed beside one that is not Debian's" {
     cd "$BATS_TEST_TMPDIR"
     install -D /bin/true own/slurmctld
