@@ -77,28 +77,6 @@ void client_free_conf(slurm_conf_t *conf)
 #endif
 }
 
-struct lookup {
-    const char *name;
-    const char *value;
-};
-
-static void match_pair(void *item, void *context)
-{
-    const config_key_pair_t *const pair = item;
-    struct lookup *const lookup = context;
-
-    if (pair->name && strcmp(pair->name, lookup->name) == 0)
-        lookup->value = pair->value;
-}
-
-const char *client_select_value(const slurm_conf_t *conf, const char *name)
-{
-    struct lookup lookup = {name, NULL};
-
-    client_for_each(conf->select_conf_key_pairs, match_pair, &lookup);
-    return lookup.value;
-}
-
 #if IDENTITY_IS_A_PARAMETER
 
 struct client_wrapper client_wrapper_of(const slurm_conf_t *conf)

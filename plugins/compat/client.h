@@ -15,9 +15,6 @@ const char *client_node_state(const node_info_t *node);
 
 void client_free_conf(slurm_conf_t *conf);
 
-/* What the select plugin says under that name, or NULL. */
-const char *client_select_value(const slurm_conf_t *conf, const char *name);
-
 /* What the running wrapper says of itself. Both texts are empty if it is not loaded. */
 struct client_wrapper {
     char version[64];

@@ -9,7 +9,6 @@
 
 #include <slurm/slurm.h>
 
-#define WRAPPER_CAN_IDENTIFY_ITSELF 1
 #define IDENTITY_IS_A_PARAMETER (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0))
 
 #define IDENTITY_VERSION "SnugVersion"
