@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# How much snug asks of cons_tres, counted in cons_tres's own debug lines and not in time.
+# shellcheck disable=SC2154 # enqueue sets id
+
+load cluster
+load suspension
+
+counted=(--nodes='n[1-6] CPUs=8' --conf=DebugFlags=SelectType --conf=SlurmctldDebug=verbose)
+without_backfill=--conf=SchedulerParameters=bf_interval=-1
+one_reservation=--conf=SchedulerParameters=bf_interval=1,bf_job_part_count_reserve=1
+
+# offers JOB: the number of nodes in each evaluation of the job, a line each.
+offers() {
+    controller_log | sed -n "s/.*evaluating JobId=$1 on \([0-9]*\) nodes.*/\1/p"
+}
+
+@test "effort: a job that starts is tried on the nodes of its plan alone" {
+    start_cluster "${counted[@]}" "$without_backfill"
+    occupy n1=6 n2=6 n3=1 n5=5
+    job=$(allocate -n 13)
+    assert_equal "$(cpus_held "$job")" 7+6
+    assert_equal "$(offers "$job" | xargs)" 2
+}
+
+@test "effort: a job that cannot start costs as many calls as under plain Slurm" {
+    declare -a calls=()
+    for plugins in --plain --plugins=job_submit,select; do
+        start_cluster "${counted[@]}" "$without_backfill" "$plugins"
+        occupy n1=6 n2=6 n3=6 n4=6 n5=6 n6=6
+        run ! allocate -n 13
+        calls+=("$(offers 7 | wc -l)")
+    done
+    ((calls[0] > 0))
+    assert_equal "${calls[1]}" "${calls[0]}"
+}
+
+@test "effort: past the last reservation, backfill skips the full nodes and still fills the gaps" {
+    start_cluster "${counted[@]}" "$one_reservation"
+    occupy n1=8 n2=8 n3=8 n4=8 n5=7 n6=6 --time=60
+    head=$(submit -n 48 --time=60)
+    wait_until has_estimate "$head"
+    too_big=$(submit -n 4 --time=10)
+    small=$(submit -n 3 --time=10)
+    wait_for RUNNING "$small"
+    assert_equal "$(cpus_held "$small")" 2+1
+    assert_equal "$(job_field "$too_big" State)" PENDING
+    assert_contains " $(offers "$too_big" | xargs) " " 2 "
+}
+
+@test "effort: past the last reservation, backfill still suspends for a job" {
+    start_suspending "$one_reservation"
+    launch N1 -n 4 -N 2 --time=60
+    launch L1 -n 2 --time=60
+    enqueue H1 -n 6 --time=60
+    wait_until has_estimate "${id[H1]}"
+    launch H2 -n 2 --time=10
+    expect "N1=R L1=S H1=PD H2=R"
+    assert_logged "backfill: _start_job: Started JobId=${id[H2]} "
+}
