@@ -46,9 +46,15 @@ uint32_t cap_on(const struct model *model, const struct job *job, uint32_t node)
                         SNUG_UNLIMITED);
 }
 
+/* A node with RealMemory=0 is taken for one whose memory is not known. */
+static bool memory_counts_on(const struct model *model, uint32_t node)
+{
+    return model->scenario->schedules_memory && model->scenario->cluster->nodes[node].memory;
+}
+
 uint64_t scheduled_memory(const struct model *model, const struct stay *stay)
 {
-    if (!model->scenario->schedules_memory)
+    if (!memory_counts_on(model, stay->node))
         return 0;
     return (uint64_t)stay->tasks * stay->job->is->record->memory_per_cpu;
 }
@@ -98,7 +104,7 @@ struct snug_supply supply_on(const struct model *model, const struct job *job, u
                 supply.memory = snug_left(supply.memory, scheduled_memory(model, stay));
         }
     }
-    if (!model->scenario->schedules_memory)
+    if (!memory_counts_on(model, node))
         supply.memory = SNUG_MEMORY_NOT_SCHEDULED;
     return supply;
 }
