@@ -46,9 +46,7 @@ launch() {
             fd=${fd##*/}
             ((fd <= 2)) || exec {fd}>&-
         done
-        # Linux may schedule each session as a group, which takes a niceness of its own.
-        cd "$dir/log" && exec setsid sh -c '(nice >/proc/self/autogroup) 2>/dev/null; exec "$@"' sh "$@" \
-            </dev/null >>"$log" 2>&1
+        cd "$dir/log" && exec setsid "$@" </dev/null >>"$log" 2>&1
     ) &
     launched=$!
     disown
