@@ -25,7 +25,7 @@ bool next_seat(struct seat *seat)
 
 uint32_t seat_cores(const struct seat *seat)
 {
-    return (uint32_t)count_job_resources_node(seat->job->job_resrcs, seat->place);
+    return job_core_count(seat->job->job_resrcs, seat->place);
 }
 
 bitstr_t *seat_core_map(const struct seat *seat)
