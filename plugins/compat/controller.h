@@ -97,6 +97,16 @@ static inline bool lists_node_counts(const job_details_t *details)
 #endif
 }
 
+/* 0 if the job gave none. Slurm 26.05 then fills in its task count. */
+static inline uint32_t requested_max_nodes(const job_record_t *job)
+{
+#ifdef JOB_IMPLICIT_MAX_NODES
+    if (job->bit_flags & JOB_IMPLICIT_MAX_NODES)
+        return 0;
+#endif
+    return job->details->max_nodes;
+}
+
 /* The cores that a node keeps for GPU jobs are clear in this map. NULL if it keeps none. */
 static inline bitstr_t *cores_open_to_cpu_jobs(const node_record_t *node)
 {

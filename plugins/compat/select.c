@@ -49,7 +49,7 @@ bool asks_about_the_future(const struct job_test_call *call)
 
 void update_core_books(void)
 {
-#if SLURM_SINCE(24, 11)
+#if SLURM_SINCE(24, 5)
     part_data_rebuild_rows(select_part_record);
 #endif
 }

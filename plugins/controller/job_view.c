@@ -43,7 +43,7 @@ struct job_view view_of_record(const job_record_t *job)
     /* Not num_tasks: cons_tres allocates by the CPU count, and an update can part the two. */
     take32(&view.cpus, details->min_cpus);
     take32(&view.min_nodes, details->min_nodes);
-    take32(&view.max_nodes, details->max_nodes);
+    take32(&view.max_nodes, requested_max_nodes(job));
     take16(&view.cpus_per_task, details->cpus_per_task);
     take32(&view.cpus_per_node, details->pn_min_cpus);
     take16(&view.tasks_per_node, details->ntasks_per_node);
