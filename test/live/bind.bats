@@ -126,8 +126,8 @@ END
     run -0 batch -n2 --export=NONE <<END
 #SBATCH --snug-bind=explicit:0,1:0,0 --snug-threads=5
 echo \$OMP_NUM_THREADS
-srun --label $(command -v hwloc-bind) --get | sort
-srun --label --snug-bind=auto $(command -v hwloc-bind) --get | sort
+$(command -v srun) --label $(command -v hwloc-bind) --get | sort
+$(command -v srun) --label --snug-bind=auto $(command -v hwloc-bind) --get | sort
 END
     assert_equal "$(cut -d' ' -f2 <<<"$output" | xargs)" "5 $(cores 1 0 0 1)"
     assert_equal "$(salloc --quiet -n2 --snug-bind=explicit:0,1:0,0 srun --label hwloc-bind --get | by_task)" \
@@ -219,7 +219,7 @@ fingerprint() {
         batch -n2 "$@" <<<"$look; srun -n1 sh -c '$look'"
         srun --quiet "$@" sh -c "$look"
         salloc --quiet "$@" sh -c "$look"
-    } | grep -v '^[A-Z_]*\(SPANK\|PORT\|PID\|_TIME\|OLDPWD\|WORKING_CLUSTER\)' | sed "s|${SNUG_SANDBOX}[^:]*||g; /^PATH=/d"
+    } | grep -v '^[A-Z_]*\(SPANK\|PORT\|PID\|SLUID\|_TIME\|OLDPWD\|WORKING_CLUSTER\)' | sed "s|${SNUG_SANDBOX}[^:]*||g; /^PATH=/d"
 }
 
 @test "bind: advise and off change nothing for any job, and advise logs the plan" {

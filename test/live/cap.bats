@@ -168,8 +168,9 @@ jobs_by_node() {
     occupy n1=3 --time=120
     soonest=$(allocate -w n2 --time=30)
     occupy n2=1 --time=240
-    assert_contains "$(sbatch --test-only -n 3 -N 1 --wrap=true 2>&1)" \
-        "to start at $(job_field "$soonest" EndTime) using 3 processors on nodes n2"
+    estimate=$(sbatch --test-only -n 3 -N 1 --wrap=true 2>&1)
+    assert_contains "$estimate" "to start at $(job_field "$soonest" EndTime) "
+    assert_contains "$estimate" " using 3 processors on nodes n2"
 }
 
 preempts_past_the_cap() {

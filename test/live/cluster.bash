@@ -20,6 +20,20 @@ snug() {
     "$SNUG_BUILD/bin/snug" "$@"
 }
 
+# configured VARIABLE: what configure has found, such as SLURM_PLUGINDIR.
+configured() {
+    sed -n "s/^$1 = //p" "$SNUG_BUILD/Makefile"
+}
+
+# slurm_is RELEASE and slurm_since RELEASE, such as 24.11: for where Slurm itself differs.
+slurm_is() {
+    [[ $(configured SLURM_VERSION) == "$1".* ]]
+}
+
+slurm_since() {
+    printf '%s\n' "$1" "$(configured SLURM_VERSION)" | sort --version-sort --check=quiet
+}
+
 # config_file NAME LINE...: a file that the next start_cluster puts beside slurm.conf.
 config_file() {
     mkdir -p "$BATS_TEST_TMPDIR/etc"
@@ -137,6 +151,13 @@ assert_logged() {
     wait_until is_logged "$1"
 }
 
+# slurmd takes a launch in the second of the job's requeue for a revoked one, and fails it.
+outlast_revoked_credential() {
+    local requeued=$EPOCHSECONDS
+    is_later() { ((EPOCHSECONDS > requeued + 1)); }
+    wait_until is_later
+}
+
 has_estimate() {
     [[ $(job_field "$1" StartTime) != @(N/A|Unknown) ]]
 }
@@ -144,7 +165,8 @@ has_estimate() {
 # send_unchecked OPTION VALUE: submits as a client would that does not check --snug-OPTION.
 send_unchecked() {
     local plugin=$SNUG_SANDBOX/work/unchecked.so
-    cc -shared -fPIC -o "$plugin" "$SNUG_ROOT/test/live/unchecked_option.c" || return
+    # shellcheck disable=SC2046 # the flags are several words, or none
+    cc $(configured SLURM_CPPFLAGS) -shared -fPIC -o "$plugin" "$SNUG_ROOT/test/live/unchecked_option.c" || return
     echo "required $plugin $1" >"$SNUG_SANDBOX/work/plugstack.conf"
     sed "s|^PlugStackConfig=.*|PlugStackConfig=$SNUG_SANDBOX/work/plugstack.conf|" "$SLURM_CONF" \
         >"$SNUG_SANDBOX/work/slurm.conf"

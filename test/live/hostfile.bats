@@ -65,7 +65,8 @@ n1:6 n2:12
     start_cluster --plugins=spank --conf=PrivateData=jobs
     # shellcheck disable=SC2034 # for batch
     submit_as=(as_user)
-    run -0 batch --export=NONE --snug-hostfile=mpich <<<'stat -c "%U %a" $SNUG_HOSTFILE; echo $SNUG_HOSTFILE'
+    # Not NONE, for which newer releases need a user who can log in.
+    run -0 batch --export=NIL --snug-hostfile=mpich <<<'stat -c "%U %a" $SNUG_HOSTFILE; echo $SNUG_HOSTFILE'
     assert_equal "${lines[0]}" "$(as_user id -un) 600"
     wait_until test ! -e "${lines[1]}"
 

@@ -43,6 +43,7 @@ started_as() {
 }
 
 @test "job_submit: sees what job_submit/lua before it has set, and keeps its message" {
+    [[ -e $(configured SLURM_PLUGINDIR)/job_submit_lua.so ]] || skip "this Slurm was built without Lua"
     config_file job_submit.lua 'function slurm_job_submit(job) job.partition = "big"' \
         'slurm.log_user("hello from lua") return slurm.SUCCESS end' \
         'function slurm_job_modify() return slurm.SUCCESS end'

@@ -87,10 +87,7 @@ load suspension
     wait_for_output S kernel_states L3
     finish H1
 
-    # slurmd takes a launch in the second of the requeue for a revoked one.
-    requeued=$EPOCHSECONDS
-    is_later() { ((EPOCHSECONDS > requeued + 1)); }
-    wait_until is_later
+    outlast_revoked_credential
     scontrol update JobId="${id[L2]}" StartTime=now
     scontrol release "${id[L2]}"
     expect "L2=R L3=R"
