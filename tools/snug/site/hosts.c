@@ -10,31 +10,6 @@
 #include "tools/snug/memory.h"
 #include "tools/snug/site/slurm_conf.h"
 
-/* Counted first, because libslurm would expand n[1-9999]x[1-9999]y[1-9999] before it answers. */
-static double count_hosts(const char *list)
-{
-    double all = 0;
-    double of_pattern = 1;
-
-    for (char *cursor = (char *)list; *cursor; cursor++) {
-        if (*cursor == ',') {
-            all += of_pattern;
-            of_pattern = 1;
-        } else if (*cursor == '[') {
-            double in_brackets = 0;
-
-            while (*cursor != ']') {
-                const long first = strtol(cursor + 1, &cursor, 10);
-                const long last = *cursor == '-' ? strtol(cursor + 1, &cursor, 10) : first;
-
-                in_brackets += (double)(last - first + 1);
-            }
-            of_pattern *= in_brackets;
-        }
-    }
-    return all + of_pattern;
-}
-
 bool hosts_expand(const char *list, struct hosts *hosts, struct snug_error *error)
 {
     *hosts = (struct hosts){0};
@@ -42,7 +17,9 @@ bool hosts_expand(const char *list, struct hosts *hosts, struct snug_error *erro
         return true;
     if (!snug_hosts_check(list, error))
         return false;
-    if (count_hosts(list) > SITE_MOST_NODES)
+    /* Counted first, because libslurm would expand n[1-9999]x[1-9999]y[1-9999] before it answers.
+     */
+    if (!snug_hosts_within(list, SITE_MOST_NODES))
         return snug_fail(error, "%s is more than the limit of %d nodes", snug_quote(list).text,
                          SITE_MOST_NODES);
 

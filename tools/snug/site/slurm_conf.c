@@ -59,13 +59,20 @@ static bool append_line(void *context, char *line, size_t number, struct snug_er
 
     (void)number;
     contents->length += strlen(line) + 1;
-    if (contents->length > MOST_BYTES)
+    /* The last line is counted with an ending that it does not have. */
+    if (contents->length > MOST_BYTES + 1)
         return snug_fail(error, "the file is larger than the limit of %d bytes", MOST_BYTES);
     return fprintf(contents->stream, "%s\n", line) >= 0 || snug_fail(error, "out of memory");
 }
 
 static char *read_text(struct slurm_conf *conf, const char *path, struct snug_error *error)
 {
+    /* Each file keeps two texts: its contents and its path. */
+    if (conf->text_count / 2 == MOST_FILES) {
+        snug_fail(error, "%s: more than the limit of %d files", shown(path).text, MOST_FILES);
+        return NULL;
+    }
+
     char *text = NULL;
     size_t size;
     struct contents contents = {.stream = open_memstream(&text, &size)};
@@ -120,9 +127,9 @@ static bool include(struct slurm_conf *conf, struct shape *shape, const char *na
     char pattern[PATH_MAX];
     glob_t found = {0};
 
-    if (depth == DEEPEST_INCLUDE || conf->text_count / 2 > MOST_FILES)
-        return snug_fail(error, "more than %d files include each other, or %d in all",
-                         DEEPEST_INCLUDE, MOST_FILES);
+    if (depth == DEEPEST_INCLUDE)
+        return snug_fail(error, "%s: includes are nested deeper than the limit of %d",
+                         shown(name).text, DEEPEST_INCLUDE);
     if (mark)
         snprintf(expanded, sizeof(expanded), "%.*s%s%s", (int)(mark - name), name,
                  slurm_conf_get(conf, "ClusterName").value, mark + strlen("%c"));
