@@ -50,7 +50,7 @@ void attempt_open(struct attempt *attempt, const struct job_test_call *call)
     /* These have the partition's and the accounting limits in them. */
     view.min_nodes = call->min_nodes;
     view.max_nodes = call->max_nodes;
-    view.uses_min_nodes |= call->wanted_nodes <= call->min_nodes;
+    view.uses_min_nodes |= call->wanted_nodes <= call->min_nodes || !requested_max_nodes(job);
     attempt->shape = shape_of(&view, job->part_ptr, attempt->settings.layout);
     attempt->shape.chose[SNUG_CHOSE_NODES] |= job->details->req_node_bitmap != NULL;
     attempt->left_alone = snug_left_alone_because(&attempt->shape);
@@ -84,6 +84,7 @@ static struct job_test_call call_for(const struct attempt *attempt, const struct
     struct job_test_call call = attempt->call;
 
     call.max_nodes = attempt->shape.request.max_nodes;
+    call.wanted_nodes = MIN(call.wanted_nodes, call.max_nodes);
     if (trial->node_count)
         call.min_nodes = call.max_nodes = call.wanted_nodes = trial->node_count;
     if (trial->ignores_usage)

@@ -35,7 +35,7 @@ struct spread spread_impose(struct attempt *attempt)
     struct spread spread = {0};
 
     if (settings->max_spread == SNUG_UNLIMITED || attempt->left_alone ||
-        attempt->job->details->max_nodes || attempt->shape.request.tasks == 1)
+        requested_max_nodes(attempt->job) || attempt->shape.request.tasks == 1)
         return spread;
     if (settings->spread_after != SNUG_UNLIMITED) {
         spread.ends = waiting_since(attempt) + settings->spread_after;
