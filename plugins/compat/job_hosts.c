@@ -15,6 +15,7 @@
 
 #include "src/common/job_resources.h"
 #include "src/common/read_config.h"
+#include "src/common/xmalloc.h"
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
 #define slurm_free_ctl_conf slurm_free_conf
@@ -99,6 +100,9 @@ struct snug_allocation *load_job_hosts(uint32_t job_id, struct snug_error *error
             if (answer->job_array[i].job_id == job_id)
                 allocation = read_job_hosts(&answer->job_array[i], error);
         }
+        /* Slurm 22.05 forgets to free this, and snug's notes are in it. */
+        for (uint32_t i = 0; i < answer->record_count; i++)
+            xfree(answer->job_array[i].system_comment);
         slurm_free_job_info_msg(answer);
     }
     if (!allocation)
