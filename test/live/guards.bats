@@ -70,17 +70,20 @@ padded() {
 
 @test "guards: a job that asks for 0 to N nodes counts as one of at least 1" {
     config_file snug.conf JobsPerNode=1
-    for plugins in select job_submit,select; do
-        start_cluster --plugins="$plugins" --nodes='n[1-2] CPUs=8'
-        first=$(user_submits --nodes=0-1)
-        # With these two options, plain Slurm 22.05 starts the job on no node and then crashes.
-        second=$(user_submits --nodes=0-1 --bb=none)
-        wait_for RUNNING "$first" "$second"
-        third=$(user_submits --nodes=0-2 --use-min-nodes)
-        assert_logged "JobId=$third action=wait rule=JobsPerNode "
-        restart_controller
-        assert_equal "$(squeue --noheader --states=running --sort=N --format=%N | xargs)" "n1 n2"
+    start_cluster --plugins=select --nodes='n[1-2] CPUs=8'
+    first=$(user_submits --nodes=0-1)
+    # With these two options, plain Slurm 22.05 starts the job on no node and then crashes.
+    second=$(user_submits --nodes=0-1 --bb=none)
+    wait_for RUNNING "$first" "$second"
+    third=$(user_submits --nodes=0-2 --use-min-nodes)
+    assert_logged "JobId=$third action=wait rule=JobsPerNode "
+    for nodes in 0 2-1; do
+        run ! as_user scontrol update JobId="$third" NumNodes="$nodes"
     done
+    # A job for no node at all is taken only with a burst buffer, and ends without getting one.
+    wait_for COMPLETED "$(user_submits --nodes=0 --bb=none)"
+    restart_controller
+    assert_equal "$(squeue --noheader --states=running --sort=N --format=%N | xargs)" "n1 n2"
 }
 
 @test "guards: a victim cannot shield or resume itself, and snug why believes no mark of the user's" {
