@@ -89,7 +89,7 @@ padded() {
 @test "guards: a victim cannot shield or resume itself, and snug why believes no mark of the user's" {
     config_file snug.conf 'MaxSuspensions=1 UserJobsPerNode=yes'
     start_suspending --nodes='n1 CPUs=4 RealMemory=8000'
-    sacctmgr -Q -i add user nobody account=root
+    sacctmgr -Q -i add user "$(as_user id -un)" account=root
     wait_until user_submits --test-only --qos=low
     victim=$(user_submits --qos=low --job-name="$NOTES" --comment="$NOTES" --snug-layout=off \
         --wrap='echo $$ >victim.pid; exec sleep 3600')
@@ -169,7 +169,7 @@ SCRIPT
         run -0 batch --export="ALL$pointers" --snug-hostfile=pbs --job-name=../roots/file <<SCRIPT
 stat --format='%U %n' "\$SNUG_HOSTFILE" && rm "\$SNUG_HOSTFILE" && $replace "\$SNUG_HOSTFILE"
 SCRIPT
-        [[ ${lines[-1]} =~ ^nobody\ (/tmp/snug_hosts\.[0-9]+\.pbs\.[0-9a-f]{16})$ ]]
+        [[ ${lines[-1]} =~ ^$(as_user id -un)\ (/tmp/snug_hosts\.[0-9]+\.pbs\.[0-9a-f]{16})$ ]]
         if [[ $replace == mkdir ]]; then
             rmdir "${BASH_REMATCH[1]}"
         else
@@ -208,7 +208,7 @@ SCRIPT
     as_user scontrol update JobId="$waiting" "JobName=x] $DECISION"
     run ! user_sends "${OPTION}_layout=\"action=cancel%n"
 
-    assert_logged 'action=rewrite user=nobody name="two\x0alines %n%s" partition=all '
+    assert_logged "action=rewrite user=$(as_user id -un) "'name="two\x0alines %n%s" partition=all '
     assert_equal "$(snug report --json ../log/slurmctld.log |
         jq -cS '[.enforced.actions, .advised.actions, .errors, .unreadable, .first > "2002"]')" \
         '[{"layout":1,"refuse":32,"rewrite":2},{},0,0,true]'
