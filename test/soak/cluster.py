@@ -62,6 +62,7 @@ class Cluster:
                 *(f"--nodes={n.name} {n.hardware} RealMemory={policy.NODE_MEMORY}"
                   for n in self.nodes.values()),
             )  # fmt: skip
+        self.sandbox("stop-daemon", "backup")  # until a fault needs it
         listing = self.sandbox("run", "env", "-0")
         self.environment = dict(entry.partition("=")[::2] for entry in listing.split("\0") if entry)
         self.environment["SLURM_TIME_FORMAT"] = "%s"

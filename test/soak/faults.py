@@ -75,17 +75,21 @@ class Faults:
     def start_primary(self) -> None:
         self.cluster.sandbox("start-daemon", "slurmctld")
 
-    def take_over(self) -> None:
-        with self.awaiting("Running as primary controller", "backup"):
+    @contextmanager
+    def taking_over(self) -> Iterator[None]:
+        """The backup lives for one term. On a loaded machine it might take over unasked, and in a
+        second term one of Slurm 22.05 lacks its scheduler thread, and may crash joining it."""
+        self.cluster.sandbox("start-daemon", "backup")
+        with self.people.at_work, self.awaiting("Running as primary controller", "backup"):
+            yield
             self.cluster.run("scontrol", "takeover")
 
     def give_back(self) -> None:
-        self.let_work(8)
+        self.let_work(6)
         with self.people.at_work, self.awaiting("running in background mode", "backup"):
             self.start_primary()
-        # In its second term a backup of Slurm 22.05 lacks a scheduler thread, and may crash joining it.
+        self.let_work(2)
         self.cluster.sandbox("stop-daemon", "backup")
-        self.cluster.sandbox("start-daemon", "backup")
 
     def reconfigure(self) -> None:
         layout = self.dice.choice(["balanced", "pack"])
@@ -106,15 +110,13 @@ class Faults:
             self.start_primary()
 
     def fail_over(self) -> None:
-        with self.ailing(), self.people.at_work:
+        with self.ailing(), self.taking_over():
             self.kill_primary()
-            self.take_over()
         self.give_back()
 
     def hand_over(self) -> None:
-        with self.people.at_work:
+        with self.taking_over():
             self.cluster.sandbox("stop-daemon", "slurmctld")
-            self.take_over()
         self.give_back()
 
     def lose_slurmd(self) -> None:

@@ -21,7 +21,7 @@ from people import People
 
 # With fewer jobs under one controller, its memory has not settled.
 FEWEST_JOBS_FOR_MEMORY = 2000
-CALM_SHARE = 0.5
+CALM_SHARE = 0.4
 FATAL_CHECKS = ("stuck", "broke down")
 
 
@@ -127,8 +127,16 @@ class Soak:
                 client.kill()
         self.judge_outcomes()
         # Each must still be there, and leaks are reported only at an orderly exit.
-        for daemon in ("slurmctld", "backup", *self.cluster.nodes):
+        for daemon in ("slurmctld", *self.cluster.nodes):
             self.cluster.sandbox("stop-daemon", daemon)
+
+    def clear_away(self) -> None:
+        try:
+            self.observer.note(logs.check_sandbox(self.cluster.folder))
+            if self.observer.findings:
+                print("the logs are kept in", self.cluster.keep_logs())
+        finally:
+            self.cluster.sandbox("stop")
 
 
 def parse_options() -> argparse.Namespace:
@@ -156,10 +164,7 @@ def main() -> int:
         soak.observer.note([Finding("broke down", str(breakdown))])
     finally:
         if (folder / "log").exists():
-            soak.observer.note(logs.check_sandbox(folder))
-            if soak.observer.findings:
-                print("the logs are kept in", soak.cluster.keep_logs())
-            soak.cluster.sandbox("stop")
+            soak.clear_away()
     failed = Counter(finding.check for finding in soak.observer.findings)
     print(f"after {time.monotonic() - began:.0f} s:", f"FAILED {dict(failed)}" if failed else "no finding")
     return 1 if failed else 0

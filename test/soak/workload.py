@@ -11,7 +11,7 @@ BAD_HOST_FILE = 97
 LONGEST_SECONDS = 40
 
 KINDS = {
-    "tasks": 20, "threads": 7, "nodes": 7, "memory": 10, "gpus": 5, "licences": 3, "array": 7,
+    "tasks": 20, "threads": 7, "nodes": 7, "memory": 10, "gpus": 5, "licences": 3, "array": 14,
     "heterogeneous": 2, "exclusive": 2, "single": 4, "capped": 3, "tight": 5, "bound": 4,
     "host file": 5, "steps": 4, "srun": 4, "salloc": 2, "dependent": 4, "held": 2,
 }  # fmt: skip
