@@ -5,6 +5,7 @@ import subprocess
 import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 from checks import Finding, in_state
@@ -13,6 +14,7 @@ from observer import Observer
 from records import Job
 from workload import Order, make_order
 
+AT_ONCE = 8
 HOLD_SECONDS = 3
 GHOST_SECONDS = 15
 
@@ -45,12 +47,15 @@ class People:
             self.clients = {n: client for n, client in self.clients.items() if client.poll() is None}
             self.tidy_up()
             room = 2 * len(self.cluster.nodes) - len(in_state("PENDING", self.observer.jobs))
-            for _ in range(min(room, len(self.cluster.nodes)) if self.is_submitting else 0):
-                self.submit()
+            count = min(room, len(self.cluster.nodes)) if self.is_submitting else 0
+            orders = [self.next_order() for _ in range(count)]
+            with ThreadPoolExecutor(AT_ONCE) as hands:
+                self.submitted += sum(hands.map(self.submit, orders))
+            for _ in orders:
                 if self.whim_dice.random() < 0.15:
                     self.meddle()
 
-    def submit(self) -> None:
+    def next_order(self) -> Order:
         order = make_order(f"j{len(self.orders)}", self.order_dice, USERS, self.with_snug)
         self.orders[order.name] = order
         self.unseen.append(order)
@@ -60,16 +65,20 @@ class People:
             condition = self.whim_dice.choice(["after", "afterany", "afterok"])
             order.command.insert(1, f"--dependency={condition}:{self.last_id}")
             order.may_fail |= condition == "afterok"
+        return order
+
+    def submit(self, order: Order) -> int:
+        """Returns the number of jobs that it made."""
         if order.command[0] == "sbatch":
             result = self.cluster.run(*order.command, user=order.user)
             if result.returncode:
                 self.take_refusal(order, result.stderr)
-                return
+                return 0
             self.last_id = result.stdout.strip()
         else:
             with open(self.cluster.folder / "log/clients.out", "ab") as log:
                 self.clients[order.name] = self.cluster.spawn(order.command, order.user, log.fileno())
-        self.submitted += order.size
+        return order.size
 
     def take_refusal(self, order: Order, message: str) -> None:
         """Every order fits the cluster, but the job that one depends on may be purged by now."""

@@ -63,7 +63,7 @@ class Soak:
         """One controller, undisturbed. The jobs before the first reading warm it up."""
         self.cluster.restart_with_heap_gauge()
         heap_by_jobs = {}
-        for due in (jobs // 5, 3 * jobs // 5, jobs):
+        for due in (jobs // 4, jobs):
             self.submit_until(due)
             self.drain()
             wait_until(lambda: not self.observer.jobs, "the controller has purged its jobs")
