@@ -217,5 +217,5 @@ def check_effort(seen: Counter[str]) -> Iterator[Finding]:
     for event in ("suspensions", "stopped processes"):
         if not seen[event]:
             yield Finding("idle run", f"it saw no {event}")
-    if 2 * seen["COMPLETED"] <= seen["jobs"]:
+    if seen["COMPLETED"] < 0.75 * seen["jobs"]:
         yield Finding("idle run", f"only {seen['COMPLETED']} of {seen['jobs']} jobs completed")

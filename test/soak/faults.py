@@ -86,7 +86,7 @@ class Faults:
 
     def give_back(self) -> None:
         self.let_work(6)
-        with self.people.at_work, self.awaiting("running in background mode", "backup"):
+        with self.ailing(), self.people.at_work, self.awaiting("running in background mode", "backup"):
             self.start_primary()
         self.let_work(2)
         self.cluster.sandbox("stop-daemon", "backup")
@@ -96,11 +96,11 @@ class Faults:
         draft = self.cluster.folder / "etc/snug.conf.new"
         draft.write_text(policy.snug_conf(self.cluster.nodes, layout))
         draft.replace(draft.with_suffix(""))
-        with self.awaiting("select_p_reconfigure", "slurmctld"):
+        with self.ailing(), self.awaiting("select_p_reconfigure", "slurmctld"):
             self.cluster.require("scontrol", "reconfigure")
 
     def restart(self) -> None:
-        with self.people.at_work:
+        with self.ailing(), self.people.at_work:
             self.cluster.sandbox("stop-daemon", "slurmctld")
             self.start_primary()
 
@@ -115,7 +115,7 @@ class Faults:
         self.give_back()
 
     def hand_over(self) -> None:
-        with self.taking_over():
+        with self.ailing(), self.taking_over():
             self.cluster.sandbox("stop-daemon", "slurmctld")
         self.give_back()
 

@@ -123,10 +123,9 @@ class People:
             self.excuse(self.orders[name])
 
     def is_ghost(self, job: Job) -> bool:
-        """A killed controller forgets the ends that it had not saved."""
+        """A controller that goes loses the launches it had not sent, and the ends it had not saved."""
         return (
             job.state == "RUNNING"
-            and job.name not in self.clients
             and (job.name not in self.orders or self.orders[job.name].may_fail)
             and job.name not in self.names_with_processes
         )

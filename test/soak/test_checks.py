@@ -137,7 +137,7 @@ class End(Case):
         self.assert_finds(checks.check_memory({1000: 900_000, 5000: 900_000 + 4000 * 32}), "memory grows")
 
     def test_effort(self):
-        busy = Counter({"suspensions": 1, "stopped processes": 1, "jobs": 9, "COMPLETED": 5})
+        busy = Counter({"suspensions": 1, "stopped processes": 1, "jobs": 8, "COMPLETED": 6})
         self.assert_finds(checks.check_effort(busy))
         for event in ("suspensions", "stopped processes", "COMPLETED"):
             self.assert_finds(checks.check_effort(busy - Counter([event])), "idle run")
