@@ -70,7 +70,8 @@ is_listening() {
 # Slurm's programs are not instrumented, so each must be given the runtime that the plugins need.
 wrap_in_sanitizer() {
     local runtime program options
-    runtime=$(cc -print-file-name=libasan.so)
+    runtime="$(cc -print-file-name=libasan.so) $dir/snug/quiet_fork.so"
+    cc -D_GNU_SOURCE -shared -fPIC -o "$dir/snug/quiet_fork.so" "$SNUG_ROOT/test/live/quiet_fork.c" -ldl
     install -d -m 1777 "$dir/reports"
     for program in slurmctld slurmd sacct sacctmgr salloc sbatch scancel scontrol sdiag sinfo squeue srun; do
         # A build that traps on undefined behaviour has that reported here too, as SIGILL.
@@ -80,7 +81,7 @@ wrap_in_sanitizer() {
         [[ $program == slurm* ]] || options+=:detect_leaks=0
         install /dev/stdin "$dir/snug/bin/$program" <<EOF
 #!/bin/sh
-export LD_PRELOAD="$runtime \${LD_PRELOAD#*libasan.so}" ASAN_OPTIONS=$options LSAN_OPTIONS=exitcode=0
+export LD_PRELOAD="$runtime \${LD_PRELOAD#*quiet_fork.so}" ASAN_OPTIONS=$options LSAN_OPTIONS=exitcode=0
 export NSS_WRAPPER_DISABLE_DEEPBIND=1
 exec $(command -v "$program") "\$@"
 EOF
