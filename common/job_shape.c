@@ -45,6 +45,16 @@ struct snug_request snug_request_among(const struct snug_job_shape *shape,
     return request;
 }
 
+uint32_t snug_most_nodes_of_a_kind(const struct snug_job_shape *shape, uint32_t room)
+{
+    const struct snug_request *const request = &shape->request;
+
+    if (shape->prefers_most_nodes)
+        return request->tasks;
+    return snug_max(snug_divide_up(request->tasks, snug_min(room, SNUG_MOST_ROOM)),
+                    request->min_nodes);
+}
+
 uint32_t snug_untrimmed_cpus(const struct snug_job_shape *shape, uint32_t most_cpus_on_a_node)
 {
     const struct snug_request *const request = &shape->request;

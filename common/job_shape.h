@@ -34,6 +34,9 @@ const char *snug_left_alone_because(const struct snug_job_shape *shape);
 struct snug_request snug_request_among(const struct snug_job_shape *shape,
                                        const struct snug_node *nodes, size_t count);
 
+/* Of nodes that are alike and each have this `room`, any beyond so many change no plan. */
+uint32_t snug_most_nodes_of_a_kind(const struct snug_job_shape *shape, uint32_t room);
+
 /*
  * The least value of a job's max_cpus at which Slurm trims none of its nodes, and so deals the
  * tasks evenly: it must leave room for a whole further node until the last is chosen.

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The planner against trying every subset of nodes, on seeded random clusters. */
-#include "common/layout/layout.h"
+#include "common/job_shape.h"
+#include "common/minmax.h"
 #include "test/unit/unit.h"
 
 enum { MOST_NODES = 9, LEAVES = 4, CASES = 20000 };
@@ -201,7 +202,67 @@ START_TEST(the_plan_equals_brute_force)
 }
 END_TEST
 
+enum { KINDS = 3, MOST_OF_A_KIND = 12 };
+
+static struct snug_layout plan_for_kinds(const struct snug_job_shape *job, uint64_t seed,
+                                         bool trims)
+{
+    struct snug_node nodes[KINDS * MOST_OF_A_KIND];
+    struct snug_layout layout;
+    size_t count = 0;
+
+    for (uint32_t kind = 0; kind < KINDS; kind++) {
+        struct snug_node node = {.id = kind * MOST_OF_A_KIND};
+        uint32_t alike = random_between(&seed, 1, MOST_OF_A_KIND);
+
+        node.free_cpus = node.room = random_between(&seed, 1, 8);
+        node.weight = random_between(&seed, 0, 1);
+        node.has_unwanted_gpus = random_between(&seed, 0, 1);
+        if (trims)
+            alike = snug_min(alike, snug_most_nodes_of_a_kind(job, node.room));
+        for (; alike > 0; alike--, node.id++)
+            nodes[count++] = node;
+    }
+
+    const struct snug_request request = snug_request_among(job, nodes, count);
+
+    snug_layout_plan(&request, nodes, count, NULL, &layout);
+    return layout;
+}
+
+START_TEST(surplus_nodes_of_a_kind_change_no_plan)
+{
+    uint64_t seed = 7;
+    int fitted = 0;
+
+    for (int number = 0; number < CASES; number++) {
+        struct cluster cluster = random_cluster(&seed);
+
+        if (number % 2)
+            limit_node_count(&cluster, &seed);
+        cluster.request.style = number % 3 ? SNUG_STYLE_BALANCED : SNUG_STYLE_PACK;
+
+        const struct snug_job_shape job = {.request = cluster.request,
+                                           .prefers_most_nodes = number % 4 == 1};
+        struct snug_layout whole = plan_for_kinds(&job, seed, false);
+        struct snug_layout trimmed = plan_for_kinds(&job, seed, true);
+        bool is_same = whole.count == trimmed.count && whole.reason == trimmed.reason;
+
+        for (uint32_t i = 0; is_same && i < whole.count; i++)
+            is_same = whole.shares[i].id == trimmed.shares[i].id &&
+                      whole.shares[i].tasks == trimmed.shares[i].tasks;
+        if (!is_same)
+            ck_abort_msg("case %d: the plans differ", number);
+        fitted += whole.count > 0;
+        snug_layout_release(&whole);
+        snug_layout_release(&trimmed);
+    }
+    ck_assert_int_gt(fitted, CASES / 2);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_plan_equals_brute_force, 0, COUNT_OF(properties));
+    tcase_add_test(tests, surplus_nodes_of_a_kind_change_no_plan);
 }
