@@ -113,8 +113,11 @@ reconfigure_with() {
 
 # as_user COMMAND...: as an ordinary user, which is `nobody` when the tests run as root.
 as_user() {
+    local user=nobody
+    # These releases take that name for no user at all.
+    ! slurm_since 25.11 || user=daemon
     if ((EUID == 0)); then
-        setpriv --reuid=nobody --regid=nogroup --clear-groups env HOME=/ USER=nobody "$@"
+        setpriv --reuid="$user" --regid="$(id -g "$user")" --clear-groups env HOME=/ USER="$user" "$@"
     else
         "$@"
     fi

@@ -139,7 +139,7 @@ load suspension
     scontrol release "${id[L1]}"
     expect L1=R
     launch H1 -n 2
-    all_first_repeats_are_over() { (($(grep -c 'No steps in jobid' ../log/slurmd-n1.log) >= 4)); }
+    all_first_repeats_are_over() { (($(grep -c 'No steps in .* to suspend' ../log/slurmd-n1.log) >= 4)); }
     SNUG_PATIENCE=120 wait_until all_first_repeats_are_over
     touch "$BATS_TEST_TMPDIR/go"
     wait_until test -s L1.pid

@@ -135,7 +135,7 @@ load suspension
 
 @test "suspension: exclusive, heterogeneous and array jobs, and those of ordinary users" {
     start_suspending
-    ((EUID != 0)) || sacctmgr -Q -i add user nobody account=root
+    ((EUID != 0)) || sacctmgr -Q -i add user "$(as_user id -un)" account=root
     wait_until as_user sbatch -J L1 --qos=low --exclusive --wrap='exec sleep 3600'
     submit -J L2 --qos=low -n 2 : -J L2 --qos=low -n 2
     expect "L1=R L2=R L2=R"
@@ -166,7 +166,9 @@ load suspension
 @test "suspension: DefaultQOS lets the queue choose, but never a QOS that the user may not use" {
     config_file snug.conf 'PartitionName=parallel,closed DefaultQOS=high'
     start_suspending --conf='PartitionName=all Nodes=ALL Default=YES' --conf='PartitionName=parallel Nodes=ALL' \
-        --conf='PartitionName=closed Nodes=ALL DenyQos=high'
+        --conf='PartitionName=closed Nodes=ALL'
+    # From 25.11 on, slurm.conf may name only a QOS that exists.
+    scontrol update PartitionName=closed DenyQos=high
     qos_of() { job_field "$(submit --hold "$@")" QOS; }
     assert_equal "$(qos_of -p parallel) $(qos_of -p parallel --qos=low) $(qos_of)" "high low normal"
     assert_equal "$(qos_of -p closed) $(qos_of -p parallel,all)" "normal normal"
