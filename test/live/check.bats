@@ -3,6 +3,7 @@
 # `snug check`.
 
 load cluster
+load restamp
 load suspension
 
 policy() {
@@ -14,15 +15,6 @@ check_with() {
     { cat "$SLURM_CONF" && printf '%s\n' "${@:3}"; } >../etc/next.conf
     run "-$1" snug check --offline --slurm-conf=../etc/next.conf
     assert_contains "$output" "$2"
-}
-
-# build_for_another_slurm FILE BYTE: changes one byte of plugin_version, where 0 is the patch level.
-build_for_another_slurm() {
-    local address
-    address=$(nm -D "$1" | awk '$3 == "plugin_version" { print $1 }')
-    cp "$1" "$1.new"
-    printf '\x63' | dd of="$1.new" bs=1 seek=$((0x$address + $2)) conv=notrunc status=none
-    mv "$1.new" "$1"
 }
 
 @test "check: works on a file alone, and names the line and the key meant" {
@@ -68,6 +60,17 @@ build_for_another_slurm() {
 @test "check: tells before the restart that a plugin is for another Slurm, and after it that it was skipped" {
     config_file snug.conf JobsPerNode=1
     start_cluster --plugins=select,spank
+    installed=$(sinfo -V | cut -d' ' -f2)
+    run -0 snug check --slurm-version="$installed-4+deb12u3"
+    run -1 snug check --slurm-version="${installed%.*}.98"
+    assert_contains "$output" "built for Slurm $installed, but Slurm is ${installed%.*}.98, so Slurm skips it"
+    refute_contains "$output" spank_snug.so
+    run -1 snug check --slurm-version=99.05.0
+    assert_contains "$output" "spank_snug.so: error: built for Slurm $installed, but Slurm is 99.05.0"
+    for version in 24.11 24.11.256 24.11.5x -1.2.3 0.0.0 ''; do
+        run -2 snug check --slurm-version="$version"
+    done
+
     build_for_another_slurm ../snug/lib/select_cons_tres.so 0
     build_for_another_slurm ../snug/lib/spank_snug.so 0
     run -1 snug check
@@ -86,6 +89,17 @@ build_for_another_slurm() {
     assert_contains "$output" "so slurmctld will not start"
     echo text >../snug/lib/job_submit_snug.so
     check_with 1 "this is no plugin that can be read" JobSubmitPlugins=snug
+}
+
+@test "check: takes Slurm's version from PluginDir, and asks no controller of another release" {
+    start_cluster
+    mkdir ../newer
+    cp "$(sed -n 's/^PluginDir=.*://p' "$SLURM_CONF")/select_cons_tres.so" ../newer
+    build_for_another_slurm ../newer/select_cons_tres.so 1
+    sed "s|^\(PluginDir=.*\):.*|\1:$SNUG_SANDBOX/newer|" "$SLURM_CONF" >../etc/next.conf
+    run -1 snug check --slurm-conf=../etc/next.conf
+    [[ $output =~ but\ Slurm\ is\ [0-9]+\.99\. ]]
+    assert_contains "$output" "not checked: this command is for another Slurm release"
 }
 
 @test "check: the order of PluginDir, and what a restart will load" {

@@ -150,7 +150,7 @@ snug's layouts used 6 nodes in all; 2 of the 2"
 
 @test "every subcommand has --help and refuses an unknown option; colour and progress need a terminal" {
     cd "$BATS_TEST_TMPDIR"
-    for command in check why status report replay; do
+    for command in check why status resume report replay; do
         run -0 snug "$command" --help
         assert_contains "$output" "--json"
         run -2 snug "$command" --no-such-option

@@ -1,4 +1,4 @@
-# The operator's subcommands: check, why, status, report and replay.
+# The operator's subcommands: check, why, status, resume, report and replay.
 bin_snug_SOURCES += \
 	tools/snug/check/audit.h \
 	tools/snug/check/check.c tools/snug/check/check.h \
@@ -27,6 +27,8 @@ bin_snug_SOURCES += \
 	tools/snug/replay/suspend.c \
 	tools/snug/replay/table.c tools/snug/replay/table.h \
 	tools/snug/report.c tools/snug/report.h \
+	tools/snug/resume/resume.c tools/snug/resume/resume.h \
+	tools/snug/resume/victims.c tools/snug/resume/victims.h \
 	tools/snug/site/controller.c tools/snug/site/controller.h \
 	tools/snug/site/hosts.c tools/snug/site/hosts.h \
 	tools/snug/site/loads.c tools/snug/site/loads.h \
@@ -49,5 +51,3 @@ lib_select_cons_tres_so_SOURCES += plugins/compat/identity.c plugins/compat/iden
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/completion/snug
-
-EXTRA_DIST += test/bench/replay-model-check test/bench/replay-traces test/bench/traces.sh

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tools/snug/command.h"
 
+#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "tools/snug/memory.h"
 
 __attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
 {
@@ -30,6 +33,29 @@ enum exit_code command_misused(const char *format, ...)
     complain(format, arguments);
     va_end(arguments);
     return EXIT_USAGE;
+}
+
+bool command_read_flags(int argc, char **argv, const char *help, const struct flag *flags,
+                        enum exit_code *code)
+{
+    size_t count = 0;
+    int option;
+
+    while (flags[count].name)
+        count++;
+
+    struct option *const options = allocate(count + 2, sizeof(*options));
+
+    for (size_t i = 0; i < count; i++)
+        options[i].name = flags[i].name;
+    options[count] = (struct option){.name = "help", .val = 'h'};
+    for (int index; (option = getopt_long(argc, argv, "h", options, &index)) == 0;)
+        *flags[index].is_given = true;
+    free(options);
+    if (option == 'h')
+        fputs(help, stdout);
+    *code = option == '?' ? command_misused("see `%s --help`", argv[0]) : EXIT_DONE;
+    return option == -1;
 }
 
 enum exit_code print_json(json_t *document)

@@ -13,12 +13,13 @@
 #include "tools/snug/layout.h"
 #include "tools/snug/replay/replay.h"
 #include "tools/snug/report.h"
+#include "tools/snug/resume/resume.h"
 #include "tools/snug/status.h"
 #include "tools/snug/why/why.h"
 
 static const struct command *const commands[] = {
-    &layout_command, &bind_command,   &hostfile_command, &check_command, &why_command,
-    &status_command, &report_command, &replay_command,   NULL,
+    &layout_command, &bind_command,   &hostfile_command, &check_command,  &why_command,
+    &status_command, &resume_command, &report_command,   &replay_command, NULL,
 };
 
 static void print_usage(FILE *stream)

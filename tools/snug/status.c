@@ -22,12 +22,6 @@ static const char help[] =
     "\n"
     "Exits with 0 for an answer, 1 if there is none, and 2 for a bad option.\n";
 
-static const struct option options[] = {
-    {"json", no_argument, NULL, 'j'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
-};
-
 static void print_cell(uint64_t used, uint64_t limit, uint64_t unlimited, const char *unit,
                        int width)
 {
@@ -127,25 +121,17 @@ static enum exit_code run(int argc, char **argv)
     struct loads loads = {0};
     struct snug_error error;
     bool wants_json = false;
+    enum exit_code code;
 
-    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
-        if (option == '?')
-            return command_misused("see `snug status --help`");
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_DONE;
-        }
-        wants_json = true;
-    }
+    if (!command_read_flags(argc, argv, help, (struct flag[]){{"json", &wants_json}, {0}}, &code))
+        return code;
     if (argc - optind > 1)
         return command_misused("give one host list, such as n1,n2");
     if (argv[optind] && !snug_hosts_check(argv[optind], &error))
         return command_misused("%s", error.text);
-
-    const enum exit_code code =
-        controller_open(&controller, &error) && loads_measure(&controller, &loads, &error)
-            ? print_status(&controller, &loads, argv[optind], wants_json)
-            : command_failed("%s", error.text);
+    code = controller_open(&controller, &error) && loads_measure(&controller, &loads, &error)
+               ? print_status(&controller, &loads, argv[optind], wants_json)
+               : command_failed("%s", error.text);
 
     loads_release(&loads);
     controller_close(&controller);

@@ -18,8 +18,10 @@ struct audit {
     json_t *running; /* from ask_controller(), or NULL */
     json_t *findings;
     size_t counts[SEVERITY_ERROR + 1];
-    bool will_load_wrapper; /* set by check_plugins() */
-    char host[256];         /* without its domain */
+    uint32_t slurm_version; /* that the plugins must suit, as SLURM_VERSION_NUMBER */
+    bool will_load_wrapper; /* set by check_plugins(); both are false on another host */
+    bool will_lack_wrapper;
+    char host[256]; /* without its domain */
 };
 
 /* findings.c. Other people's text must have passed through shown(). */
@@ -38,6 +40,7 @@ static inline struct place place_of(const struct audit *audit, const char *slurm
 void check_names(struct audit *audit);
 
 /* plugins.c */
+uint32_t installed_slurm_version(const struct audit *audit);
 void check_plugins(struct audit *audit);
 void check_plugstack(struct audit *audit);
 

@@ -4,12 +4,15 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
+#include <slurm/slurm.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/conf/store.h"
+#include "common/text.h"
 #include "tools/snug/check/audit.h"
 #include "tools/snug/output.h"
 
@@ -21,6 +24,7 @@ static const char help[] =
     "the one beside slurm.conf).\n"
     "\n"
     "      --slurm-conf=FILE   check against this one (default: Slurm's own)\n"
+    "      --slurm-version=V   tell if the plugins would load in Slurm V, such as 24.11.6\n"
     "      --offline           do not ask the running controller\n"
     "      --file-only         check only snug.conf, as where there is no slurm.conf\n"
     "      --show              print the settings in force for the cluster,\n"
@@ -33,6 +37,7 @@ static const char help[] =
 
 static const struct option known[] = {
     {"slurm-conf", required_argument, NULL, 's'},
+    {"slurm-version", required_argument, NULL, 'v'},
     {"offline", no_argument, NULL, 'o'},
     {"file-only", no_argument, NULL, 'f'},
     {"show", no_argument, NULL, 'S'},
@@ -47,6 +52,7 @@ static const struct option known[] = {
 struct options {
     const char *file;
     const char *slurm_conf;
+    uint32_t slurm_version; /* 0 for the installed one */
     const char *node;
     const char *partition;
     const char *qos;
@@ -66,6 +72,25 @@ static void read_option(int option, struct options *options)
     options->is_file_only |= option == 'f';
     options->shows_settings |= strchr("Snpq", option) != NULL;
     options->wants_json |= option == 'j';
+}
+
+static bool read_version(const char *text, uint32_t *version)
+{
+    char parts[3][4];
+    int length = 0;
+
+    if (sscanf(text, "%3[0-9].%3[0-9].%3[0-9]%n", parts[0], parts[1], parts[2], &length) != 3 ||
+        (text[length] && text[length] != '-'))
+        return false;
+    *version = 0;
+    for (size_t i = 0; i < 3; i++) {
+        const unsigned long part = strtoul(parts[i], NULL, 10);
+
+        if (part > UINT8_MAX)
+            return false;
+        *version = *version << 8 | (uint32_t)part;
+    }
+    return *version != 0;
 }
 
 static void read_policy(struct audit *audit, bool must_exist)
@@ -97,7 +122,17 @@ static void check_set_up(struct audit *audit, const struct options *options)
     }
     gethostname(audit->host, sizeof(audit->host) - 1);
     audit->host[strcspn(audit->host, ".")] = '\0';
-    if (!options->is_offline)
+
+    const uint32_t installed = installed_slurm_version(audit);
+
+    audit->slurm_version = options->slurm_version ? options->slurm_version : installed;
+    /* libslurm would refuse the other release's plugins, and blame slurm.conf. */
+    if (!options->is_offline && installed >> 8 != SLURM_VERSION_NUMBER >> 8)
+        add_finding(audit, SEVERITY_WARNING, (struct place){audit->slurm.path, 0},
+                    "Rebuild snug for the installed Slurm.",
+                    "the running controller was not checked: this command is for another Slurm "
+                    "release");
+    else if (!options->is_offline)
         ask_controller(audit);
     if (audit->conf) {
         check_names(audit);
@@ -193,6 +228,9 @@ static enum exit_code run(int argc, char **argv)
             fputs(help, stdout);
             return EXIT_DONE;
         }
+        if (option == 'v' && !read_version(optarg, &options.slurm_version))
+            return command_misused("%s is not a Slurm version such as 24.11.6",
+                                   snug_quote(optarg).text);
         read_option(option, &options);
     }
     if (argc - optind > 1)

@@ -19,7 +19,7 @@
 
 #define SELECT_FILE "select_cons_tres.so"
 #define SPANK_FILE "spank_snug.so"
-#define REBUILD "Rebuild snug for the installed Slurm, and install it."
+#define REBUILD "Rebuild snug for that Slurm, as tools/package does, and install it."
 #define PUT_FIRST "Put snug's folder first: PluginDir=" SNUG_PLUGINDIR ":" SLURM_PLUGINDIR
 
 enum { DEEPEST_INCLUDE = 16 };
@@ -56,12 +56,22 @@ static struct found find_plugin(const struct audit *audit, const char *name)
     return found;
 }
 
-/* By Slurm's own plugin: after an upgrade, the version that this command was built for is stale. */
-static uint32_t installed_version(void)
+/* By Slurm's own plugin: after an upgrade, what this command was built for and with is stale. */
+uint32_t installed_slurm_version(const struct audit *audit)
 {
-    const uint32_t version = read_plugin_file(SLURM_PLUGINDIR "/" SELECT_FILE).slurm_version;
+    char *const folders = duplicate(plugin_path(audit));
+    uint32_t version = 0;
+    char path[PATH_MAX];
 
-    return version ? version : (uint32_t)slurm_api_version();
+    for (char *rest = folders, *folder; !version && (folder = strsep(&rest, ":"));) {
+        snprintf(path, sizeof(path), "%s/" SELECT_FILE, folder);
+
+        const struct plugin_file plugin = read_plugin_file(path);
+
+        version = plugin.is_snugs ? 0 : plugin.slurm_version;
+    }
+    free(folders);
+    return version ? version : SLURM_VERSION_NUMBER;
 }
 
 /* A SPANK plugin need only be for the same release, but the others for the same patch level. */
@@ -69,7 +79,7 @@ static bool check_version(struct audit *audit, const struct found *found, bool i
                           const char *consequence)
 {
     const uint32_t built = found->plugin.slurm_version;
-    const uint32_t installed = installed_version();
+    const uint32_t installed = audit->slurm_version;
     const struct place place = {found->path, 0};
 
     if (!built)
@@ -123,7 +133,7 @@ static void check_wrapper(struct audit *audit)
 
     /* cons_tres is the default from 23.11 on. */
     if (*type.value ? !strcasestr(type.value, "cons_tres")
-                    : installed_version() < SLURM_VERSION_NUM(23, 11, 0))
+                    : audit->slurm_version < SLURM_VERSION_NUM(23, 11, 0))
         add_finding(audit, severity, type.place, "Set SelectType=select/cons_tres.",
                     "snug's select plugin works only with select/cons_tres");
     else if (!found.plugin.exists)
@@ -181,6 +191,7 @@ void check_plugins(struct audit *audit)
         return;
     }
     check_wrapper(audit);
+    audit->will_lack_wrapper = !audit->will_load_wrapper;
     if (has_job_submit)
         check_named_plugin(audit, "JobSubmitPlugins", "job_submit_snug.so");
     if (uses_snug_preemption(audit))

@@ -12,10 +12,12 @@
 #include <unistd.h>
 
 #include "common/conf/describe.h"
+#include "common/text.h"
 #include "plugins/compat/client.h"
 #include "snug_config.h"
 #include "tools/snug/check/audit.h"
 #include "tools/snug/output.h"
+#include "tools/snug/resume/victims.h"
 
 enum { PATIENCE_SECONDS = 30, NO_ANSWER = 3 };
 
@@ -39,6 +41,19 @@ static void add_qos(void *item, void *answer)
     const slurmdb_qos_rec_t *const qos = item;
 
     json_object_set(answer, key_of(SNUG_SCOPE_QOS, qos->name).text, json_true());
+}
+
+static uint32_t count_victims(void)
+{
+    job_info_msg_t *jobs = NULL;
+    uint32_t count = 0;
+
+    if (slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        return 0;
+    for (uint32_t i = 0; i < jobs->record_count; i++)
+        count += is_victim(&jobs->job_array[i]);
+    slurm_free_job_info_msg(jobs);
+    return count;
 }
 
 /* In the child, which need not free anything. */
@@ -67,6 +82,7 @@ static json_t *gather(void)
         json_object_set(answer, key_of(SNUG_SCOPE_NODE, nodes->node_array[i].name).text,
                         json_true());
     client_for_each(accounting ? accounting->qos_list : NULL, add_qos, answer);
+    json_object_set_new(answer, "victims", json_integer(count_victims()));
     return answer;
 }
 
@@ -126,6 +142,17 @@ static const char *said(const struct audit *audit, const char *key)
     return json_string_value(json_object_get(audit->running, key));
 }
 
+static void report_stranded_victims(struct audit *audit)
+{
+    const size_t count = (size_t)json_integer_value(json_object_get(audit->running, "victims"));
+
+    if (count)
+        add_finding(audit, SEVERITY_ERROR, place_of(audit, "PluginDir"),
+                    "Run `snug resume --wait`.",
+                    "snug has suspended %zu job%s, and only its select plugin resumes any", count,
+                    snug_plural(count));
+}
+
 static void report_absent_wrapper(struct audit *audit)
 {
     const struct site_setting folders = slurm_conf_get(&audit->slurm, "PluginDir");
@@ -149,11 +176,18 @@ void check_controller(struct audit *audit, bool compares_policy)
 
     if (!version || !*version || !policy) {
         report_absent_wrapper(audit);
+        report_stranded_victims(audit);
         return;
     }
     add_finding(audit, SEVERITY_NOTE, place_of(audit, "PluginDir"), NULL,
                 "the running controller has loaded the select plugin of snug %s",
                 shown(version).text);
+    if (audit->will_lack_wrapper)
+        report_stranded_victims(audit);
+    if (strcmp(version, SNUG_VERSION) != 0)
+        add_finding(audit, SEVERITY_WARNING, place_of(audit, "PluginDir"),
+                    "Install the same snug on every host, and restart slurmctld.",
+                    "this host has snug " SNUG_VERSION ", and the running controller another");
     if (compares_policy && audit->conf && strcmp(policy, snug_conf_digest(audit->conf).text) != 0)
         add_finding(audit, SEVERITY_WARNING, (struct place){audit->conf_path, 0},
                     "Run `scontrol reconfigure`, and keep snug.conf the same on all hosts.",

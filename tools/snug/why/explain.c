@@ -236,7 +236,10 @@ static void explain_suspension(const struct subject *subject)
     json_object_set_new(subject->facts, "suspended_for", json_integer(preemptor));
     say(subject, "snug suspended it at %s for job %u: %s.", shown_time(job->suspend_time).text,
         preemptor, value_in(words, "reason").text);
-    if (job->priority)
+    if (subject->inquiry->controller->lacks_wrapper)
+        say(subject, "The controller has not loaded snug's select plugin, so it takes an admin's "
+                     "`snug resume` to go on.");
+    else if (job->priority)
         say(subject,
             "It resumes by itself as soon as its cores are free. Its time limit is paused.");
     else

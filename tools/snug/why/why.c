@@ -21,12 +21,6 @@ static const char help[] =
     "\n"
     "Exits with 0 for an answer, 1 if you can see no such job, and 2 for a bad option.\n";
 
-static const struct option options[] = {
-    {"json", no_argument, NULL, 'j'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
-};
-
 struct job_name {
     uint32_t id;
     char separator; /* '_' before an array task, '+' before a component, or 0 */
@@ -123,25 +117,18 @@ static enum exit_code run(int argc, char **argv)
     struct job_name name;
     struct snug_error error;
     bool wants_json = false;
+    enum exit_code code;
 
-    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
-        if (option == '?')
-            return command_misused("see `snug why --help`");
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_DONE;
-        }
-        wants_json = true;
-    }
+    if (!command_read_flags(argc, argv, help, (struct flag[]){{"json", &wants_json}, {0}}, &code))
+        return code;
     if (argc - optind != 1)
         return command_misused("give one job id; see `snug why --help`");
     if (!read_job_name(argv[optind], &name))
         return command_misused("%s is not a job id such as 12, 12_3 or 12+1",
                                snug_quote(argv[optind]).text);
-
-    const enum exit_code code = controller_open(&controller, &error)
-                                    ? answer(&controller, &name, argv[optind], wants_json)
-                                    : command_failed("%s", error.text);
+    code = controller_open(&controller, &error)
+               ? answer(&controller, &name, argv[optind], wants_json)
+               : command_failed("%s", error.text);
 
     controller_close(&controller);
     return code;
