@@ -18,8 +18,7 @@ plugin_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = README.md docs test/live
-EXTRA_DIST += test/bench test/vm
+EXTRA_DIST = README.md debian docs snug.spec tools/lib tools/scenes
 
 include common/Makefile.inc
 include common/bind/Makefile.inc
@@ -31,7 +30,24 @@ include plugins/spank/Makefile.inc
 include tools/Makefile.inc
 include tools/snug/Makefile.inc
 include etc/Makefile.inc
+include man/Makefile.inc
 include test/unit/Makefile.inc
 include test/bench/Makefile.inc
 include test/unit/Makefile-bind.inc
 include test/fuzz/Makefile.inc
+
+# Once more at the end of the command line, where they win over a distribution's "-z now".
+lib_job_submit_snug_so_LDADD += $(PLUGIN_LDFLAGS)
+lib_select_cons_tres_so_LDADD += $(PLUGIN_LDFLAGS)
+lib_spank_snug_so_LDADD += $(PLUGIN_LDFLAGS)
+
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-source="$$(echo $(SLURM_SOURCE_CPPFLAGS) | sed 's/^-isystem //')" \
+	--with-slurm-plugindir=$(SLURM_PLUGINDIR) SLURM_DAEMON=$(SLURM_DAEMON)
+
+# All of test/ goes along, but for what a build in the source tree leaves there. EXTRA_DIST would add
+# the build tree's folder of that name.
+dist-hook:
+	chmod -R u+w $(distdir) && cp -pR $(srcdir)/test $(distdir) && chmod -R u+w $(distdir)
+	cd $(distdir) && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+	find $(distdir)/test \( -name .deps -o -name .dirstamp -o -name __pycache__ -o -name '*.o' \
+		-o -name '*.trs' -o -name '*_test.log' \) -prune -exec rm -rf {} +

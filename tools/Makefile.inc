@@ -8,4 +8,5 @@ bin_snug_SOURCES = \
 	tools/snug/main.c
 bin_snug_LDADD = libnodecompat.a libsnug.a $(JANSSON_LIBS) $(HWLOC_LIBS) $(SLURM_LIBS)
 
-EXTRA_DIST += tools/build tools/demo tools/lint tools/sandbox tools/test tools/lib tools/scenes
+EXTRA_DIST += tools/build tools/debian-folder tools/demo tools/lint tools/package tools/sandbox \
+	tools/test

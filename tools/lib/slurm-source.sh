@@ -2,6 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Gets and configures Debian's source of the installed Slurm, for its private headers.
 
+slurm_daemon() {
+    command -v slurmctld || command -v slurmd
+}
+
 # Writes a deb-src twin of each file of Debian apt sources into $1. The system's stay as they are.
 mirror_apt_sources() {
     local file
@@ -13,9 +17,9 @@ mirror_apt_sources() {
     done
 }
 
-# download_slurm_source VERSION FOLDER: unpacks the source package as FOLDER/source.
+# download_slurm_source VERSION DEBIAN-VERSION FOLDER: unpacks the source package as FOLDER/source.
 download_slurm_source() {
-    local version=$1 folder=$2 offered installed wanted
+    local version=$1 installed=$2 folder=$3 offered wanted
     local -a private=(-o "Dir::Etc::SourceList=/dev/null" -o "Dir::Etc::SourceParts=$folder/sources"
         -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder/cache"
         -o "APT::Sandbox::User=$(id -un)" -o "APT::Update::Post-Invoke::=" -o Debug::NoLocking=1)
@@ -26,9 +30,8 @@ download_slurm_source() {
 
     # Any Debian revision of the same upstream version will do, should the installed one be gone.
     offered=$(apt-cache "${private[@]}" showsrc --only-source slurm-wlm | sed -n 's/^Version: //p')
-    installed=$(debian_source_of "$(command -v slurmctld)" Version)
     wanted=$(grep -xF -m1 -- "$installed" <<<"$offered" || grep -m1 -- "^$version-" <<<"$offered") ||
-        die "apt has no source of Slurm $version; give tools/build --with-slurm-source=DIR"
+        die "apt has no source of Slurm $version; give --with-slurm-source=DIR"
     (cd "$folder/download" &&
         logged "$folder/apt.log" apt-get "${private[@]}" source --download-only "slurm-wlm=$wanted")
     logged "$folder/apt.log" dpkg-source --no-copy -x "$folder"/download/*.dsc "$folder/source"
@@ -37,16 +40,19 @@ download_slurm_source() {
 
 # Prints the folder of a configured source tree, which it makes once for each Slurm version.
 ensure_slurm_source() {
-    local version folder
-    version=$(slurmctld -V | grep -oE '[0-9]+\.[0-9]+\.[0-9]+') || die "found no working slurmctld"
+    local daemon version revision folder
+    daemon=$(slurm_daemon) || die "found neither slurmctld nor slurmd"
+    version=$("$daemon" -V | grep -oE '[0-9]+\.[0-9]+\.[0-9]+') || die "$daemon tells no version"
+    revision=$(debian_source_of "$daemon" Version)
     folder=$SNUG_BUILD/slurm-$version
-    if [[ ! -e $folder/ready ]]; then
+    # A new Debian revision has new patches, which may change a header.
+    if [[ ! -e $folder/ready || (-s $folder/ready && $(<"$folder/ready") != "$revision") ]]; then
         say "getting and configuring the source of Slurm $version, once (Slurm is not compiled)"
         rm -rf "$folder"
-        download_slurm_source "$version" "$folder"
+        download_slurm_source "$version" "$revision" "$folder"
         (cd "$folder/source" &&
             logged "$folder/configure.log" ./configure --disable-dependency-tracking)
-        touch "$folder/ready"
+        printf %s "$revision" >"$folder/ready"
     fi
     printf '%s\n' "$folder/source"
 }
