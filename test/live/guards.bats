@@ -78,11 +78,13 @@ padded() {
     third=$(user_submits --nodes=0-2 --use-min-nodes)
     assert_logged "JobId=$third action=wait rule=JobsPerNode "
     for nodes in 0 2-1; do
-        run ! as_user scontrol update JobId="$third" NumNodes="$nodes"
+        run as_user scontrol update JobId="$third" NumNodes="$nodes"
+        assert_contains "${output,,}" "node count"
     done
     # A job for no node at all is taken only with a burst buffer, and ends without getting one.
     wait_for COMPLETED "$(user_submits --nodes=0 --bb=none)"
     restart_controller
+    is_in_state "$third" PENDING
     assert_equal "$(squeue --noheader --states=running --sort=N --format=%N | xargs)" "n1 n2"
 }
 
