@@ -119,20 +119,20 @@ assert_binding() {
     # Stand-ins for the package that has Slurm's plugins, so that dpkg itself decides.
     # shellcheck disable=SC2016 # for the shell in the folder
     run -0 inside "$CLUSTER" '
-        dpkg --install --force-depends /mnt/packages/*.deb
+        apt-get -qq install /mnt/packages/*.deb
         slurm=slurm-wlm-basic-plugins
         upstream=$(dpkg-query -W -f "\${source:Upstream-Version}" $slurm)
+        verdict() { dpkg --install "$@" &>/dev/null && echo taken || echo refused; }
         for version in "$upstream-99+deb99u1" "${upstream%.*}.$((${upstream##*.} + 1))-1" "${upstream%.*}-1"; do
             mkdir -p stand-in/DEBIAN
             printf "Package: $slurm\nVersion: $version\nArchitecture: all\nMaintainer: none\nDescription: none\n" \
                 >stand-in/DEBIAN/control
             dpkg-deb --build stand-in >/dev/null
-            dpkg --install stand-in.deb &>/dev/null && verdict=taken || verdict=refused
-            verdicts+=" $verdict/$(apt-get check 2>&1 | grep -cE "^ snug(-controller)? : Depends: $slurm" || true)"
+            verdicts+=" $(verdict stand-in.deb)/$(verdict /mnt/packages/snug_*.deb)"
         done
         echo "$verdicts"'
-    # A later version is refused, and an earlier one leaves both packages' needs unmet.
-    assert_equal "${lines[-1]}" " taken/0 refused/0 taken/2"
+    # Slurm beside snug, then snug beside that Slurm: a revision, the next version and an earlier one.
+    assert_equal "${lines[-1]}" " taken/taken refused/refused taken/refused"
 }
 
 @test "install: the plugins bind lazily under Debian's hardening=+all" {
