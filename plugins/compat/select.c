@@ -10,6 +10,41 @@ bitstr_t **reserved_cores(const struct job_test_call *call)
 #endif
 }
 
+static int ask_per_node(void *item, void *changed)
+{
+    gres_job_state_t *const wanted = ((gres_state_t *)item)->gres_data;
+
+    if (wanted->gres_per_job && !wanted->gres_per_node && !wanted->gres_per_socket &&
+        !wanted->gres_per_task) {
+        wanted->gres_per_node = wanted->gres_per_job;
+        list_append(changed, wanted);
+    }
+    return 0;
+}
+
+static void ask_per_job_again(void *item)
+{
+    ((gres_job_state_t *)item)->gres_per_node = 0;
+}
+
+/*
+ * Held to one node, cons_tres 26.05 adds up the GPUs of all nodes that it tries, and would start
+ * --gpus=6 on the third node with two. So it is asked for them per node, until the list is freed.
+ */
+static list_t *pin_gres_to_one_node(const struct job_test_call *call)
+{
+    const job_record_t *const job = call->job;
+
+    if (!SLURM_SINCE(26, 5) || call->max_nodes != 1 || !job->gres_list_req ||
+        job->details->max_nodes == 1)
+        return NULL;
+
+    list_t *const changed = list_create(ask_per_job_again);
+
+    list_for_each(job->gres_list_req, ask_per_node, changed);
+    return changed;
+}
+
 int make_job_test_call(job_test_function *function, const struct job_test_call *call,
                        bitstr_t **excluded)
 {
@@ -26,10 +61,12 @@ int make_job_test_call(job_test_function *function, const struct job_test_call *
         tail.reserved = core_array_to_bitmap(excluded);
 #endif
 
+    list_t *pinned = pin_gres_to_one_node(call);
     const int result =
         function(call->job, call->nodes, call->min_nodes, call->max_nodes, call->wanted_nodes,
                  call->mode, call->candidates, call->preemptees, JOB_TEST_TAIL(tail.));
 
+    FREE_NULL_LIST(pinned);
 #if !SLURM_SINCE(23, 11)
     if (excluded)
         FREE_NULL_BITMAP(tail.reserved);

@@ -63,6 +63,22 @@ load cluster
     assert_contains "$(ldd -r "$SNUG_BUILD/lib/select_cons_tres.so" 2>&1)" "undefined symbol: job_suspend"
 }
 
+@test "build: this Slurm defines every function and variable that the plugins will look up" {
+    # undefined_in DAEMON PLUGIN
+    undefined_in() {
+        local program libraries
+        program=$(PATH=$PATH:/usr/sbin command -v "$1")
+        mapfile -t libraries < <(ldd "$program" "$2" | awk '$2 == "=>" { print $3 } $1 ~ "^/.*[^:]$" { print $1 }')
+        comm -23 <(nm -Dju "$2" | cut -d@ -f1 | grep -v '^_' | sort -u) \
+            <(nm -Dj --defined-only "$program" "${libraries[@]}" | cut -d@ -f1 | sort -u) | xargs
+    }
+    for plugin in select_cons_tres job_submit_snug preempt_snug; do
+        assert_equal "$plugin: $(undefined_in slurmctld "$SNUG_BUILD/lib/$plugin.so")" "$plugin: "
+    done
+    assert_equal "$(undefined_in slurmstepd "$SNUG_BUILD/lib/spank_snug.so")" ""
+    assert_contains "$(undefined_in slurmstepd "$SNUG_BUILD/lib/select_cons_tres.so")" job_suspend
+}
+
 @test "build: the demo shows plain Slurm and snug side by side" {
     SNUG_IS_BUILT=1 run -0 "$SNUG_ROOT/tools/demo" layout
     [[ $output =~ sbatch\ -n\ 13\ +8\+5\ +7\+6 ]]
