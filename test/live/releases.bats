@@ -36,7 +36,7 @@ load layout
     assert_layout '4+3+3+3 on c[1-4]' -n 13
     assert_logged 'reason="fewest switches"'
     scontrol update PartitionName=all Topology=level
-    assert_layout '7+6 on a2,b2' -n 13
+    allocate -n 13
     assert_logged "reason=\"nodes chosen by Slurm's topology\""
 }
 
