@@ -6,6 +6,7 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/compat/select.c plugins/compat/select.h \
 	plugins/compat/select_signals.c plugins/compat/select_signals.h \
 	plugins/compat/topology.c plugins/compat/topology.h \
+	plugins/compat/window.h \
 	plugins/select/announce.c plugins/select/announce.h \
 	plugins/select/attempt.c plugins/select/attempt.h \
 	plugins/select/audit.c plugins/select/audit.h \

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "common/minmax.h"
+#include "plugins/compat/window.h"
 #include "plugins/controller/preemption.h"
 #include "plugins/select/books.h"
 #include "plugins/select/capping.h"
@@ -55,15 +56,20 @@ static void list_openings(struct forecast *forecast, const struct job_set *absen
 {
     const struct attempt *const attempt = forecast->attempt;
     const int closed = bit_set_count(attempt->offered) - bit_set_count(forecast->open);
+    const time_t too_late = window_asked_about(&attempt->call).end;
     const node_record_t *node;
 
     if (closed == 0 || !looks_ahead(attempt))
         return;
     forecast->openings = xcalloc(closed, sizeof(*forecast->openings));
     for (int i = 0; (node = next_node_in(attempt->offered, &i)); i++) {
-        if (!bit_test(forecast->open, i))
-            forecast->openings[forecast->count++] =
-                (struct opening){node_opens_at(attempt, node, absent), i};
+        if (bit_test(forecast->open, i))
+            continue;
+
+        const time_t at = node_opens_at(attempt, node, absent);
+
+        if (!too_late || at <= too_late)
+            forecast->openings[forecast->count++] = (struct opening){at, i};
     }
     qsort(forecast->openings, forecast->count, sizeof(*forecast->openings), earliest_first);
 }
@@ -153,13 +159,16 @@ static bool try_with(struct forecast *forecast, uint32_t opened, time_t not_befo
 
 static void search(struct forecast *forecast, time_t not_before)
 {
-    uint32_t low = snug_max(least_openings(forecast), openings_until(forecast, not_before));
+    const time_t earliest = MAX(not_before, window_asked_about(&forecast->attempt->call).start);
+    uint32_t low = snug_max(least_openings(forecast), openings_until(forecast, earliest));
     uint32_t high = forecast->count;
 
     for (int tries = 1; low <= high && tries <= MOST_TRIES; tries++) {
-        /* The first is usually right. The last must find some answer, if there is one. */
-        const bool is_last_chance = tries == MOST_TRIES && !forecast->best_nodes;
-        const uint32_t guess = tries == 1 ? low : is_last_chance ? high : low + (high - low) / 2;
+        /* The first is usually right. If it finds no answer, the next tells whether there is one.
+         */
+        const uint32_t guess = tries == 1              ? low
+                               : !forecast->best_nodes ? high
+                                                       : low + (high - low) / 2;
         const uint32_t opened =
             guess ? openings_until(forecast, forecast->openings[guess - 1].at) : 0;
 
