@@ -35,6 +35,7 @@ int select_p_select_nodeinfo_set(job_record_t *job);
 int select_p_job_fini(job_record_t *job);
 int select_p_job_suspend(job_record_t *job, bool indefinitely);
 int select_p_job_resume(job_record_t *job, bool indefinitely);
+int select_p_job_resized(job_record_t *job, node_record_t *node);
 int select_p_job_expand(job_record_t *from, job_record_t *to);
 
 static bool is_inside_reconfigure;
@@ -165,6 +166,15 @@ int select_p_job_suspend(job_record_t *job, bool indefinitely)
 int select_p_job_resume(job_record_t *job, bool indefinitely)
 {
     return on_resume(job, indefinitely);
+}
+
+/* Newer releases put off freeing the node's cores, and forget to if another job ends first. */
+int select_p_job_resized(job_record_t *job, node_record_t *node)
+{
+    const int result = stock.job_resized(job, node);
+
+    update_core_books();
+    return result;
 }
 
 int select_p_job_expand(job_record_t *from, job_record_t *to)

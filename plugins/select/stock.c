@@ -22,6 +22,7 @@ const char *stock_find_entry_points(void)
         {"select_p_job_fini", &stock.job_fini},
         {"select_p_job_suspend", &stock.job_suspend},
         {"select_p_job_resume", &stock.job_resume},
+        {"select_p_job_resized", &stock.job_resized},
         {"select_p_job_expand", &stock.job_expand},
     };
 

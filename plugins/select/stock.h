@@ -17,6 +17,7 @@ struct stock {
     int (*job_fini)(job_record_t *job);
     int (*job_suspend)(job_record_t *job, bool indefinitely);
     int (*job_resume)(job_record_t *job, bool indefinitely);
+    int (*job_resized)(job_record_t *job, node_record_t *node);
     int (*job_expand)(job_record_t *from, job_record_t *to);
 };
 
