@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Preloaded into slurmctld by the long soak. Each second it appends the bytes that are allocated and
- * not yet freed to the file $HEAP_GAUGE. The resident size is too noisy to show a slow leak.
+ * Preloaded into slurmctld by the long soak. Each second it appends the bytes that are allocated
+ * and not yet freed to the file $HEAP_GAUGE. The resident size is too noisy to show a slow leak.
  */
 #include <malloc.h>
 #include <pthread.h>

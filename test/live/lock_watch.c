@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Preloaded into slurmctld. It appends "THREAD HELD TAKEN" to the file $LOCK_WATCH whenever a thread
- * takes one of Slurm's global locks while it holds another; for Slurm's threads, only the first time.
- * If snug's thread finds a link $LOCK_WATCH_SIGNAL to a number, it sends the controller that
- * signal, and keeps its locks for two seconds more.
+ * Preloaded into slurmctld. It appends "THREAD HELD TAKEN" to the file $LOCK_WATCH whenever a
+ * thread takes one of Slurm's global locks while it holds another; for Slurm's threads, only the
+ * first time. If snug's thread finds a link $LOCK_WATCH_SIGNAL to a number, it sends the controller
+ * that signal, and keeps its locks for two seconds more.
  */
 #include <dlfcn.h>
 #include <pthread.h>
@@ -56,7 +56,8 @@ static void note(const void *lock)
     for (size_t i = 0; i < held_count; i++) {
         const bool is_ours = is_snugs_thread();
         const char *const path = getenv("LOCK_WATCH");
-        FILE *const file = path && (is_ours || is_new_pair(held[i], lock)) ? fopen(path, "ae") : NULL;
+        FILE *const file =
+            path && (is_ours || is_new_pair(held[i], lock)) ? fopen(path, "ae") : NULL;
 
         if (file) {
             fprintf(file, "%s %p %p\n", is_ours ? "snug" : "slurm", held[i], lock);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Preloaded beside AddressSanitizer, whose allocator takes no care of fork(): a child hangs if another
- * thread of its parent was allocating. This fork() lets a child go on only if all other threads slept
- * throughout, and otherwise tries again.
+ * Preloaded beside AddressSanitizer, whose allocator takes no care of fork(): a child hangs if
+ * another thread of its parent was allocating. This fork() lets a child go on only if all other
+ * threads slept throughout, and otherwise tries again.
  */
 #include <dirent.h>
 #include <dlfcn.h>
