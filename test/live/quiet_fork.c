@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static long mark_of_others(void)
     return mark;
 }
 
-pid_t fork(void)
+static pid_t fork_in_quiet(void)
 {
     void *const address = dlsym(RTLD_NEXT, "fork");
     pid_t (*real_fork)(void) = NULL;
@@ -85,4 +86,17 @@ pid_t fork(void)
         if (!is_spoilt)
             return child;
     }
+}
+
+pid_t fork(void)
+{
+    /* Two threads that tried at once would spoil each other's tries for ever. */
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+    pthread_mutex_lock(&turn);
+
+    const pid_t child = fork_in_quiet();
+
+    pthread_mutex_unlock(&turn);
+    return child;
 }
