@@ -24,7 +24,7 @@ class People:
         self.cluster, self.observer, self.with_snug = cluster, observer, with_snug
         self.order_dice, self.whim_dice = Random(f"orders {seed}"), Random(f"whims {seed}")
         self.at_work = threading.Lock()  # whoever holds it keeps them all from acting
-        self.is_submitting = False
+        self.quota = 0  # they submit no more once there have been this many jobs
         self.is_cluster_ailing = False
         self.orders: dict[str, Order] = {}
         self.submitted = 0
@@ -47,7 +47,7 @@ class People:
             self.clients = {n: client for n, client in self.clients.items() if client.poll() is None}
             self.tidy_up()
             room = 2 * len(self.cluster.nodes) - len(in_state("PENDING", self.observer.jobs))
-            count = min(room, len(self.cluster.nodes)) if self.is_submitting else 0
+            count = min(room, len(self.cluster.nodes)) if self.submitted < self.quota else 0
             orders = [self.next_order() for _ in range(count)]
             with ThreadPoolExecutor(AT_ONCE) as hands:
                 self.submitted += sum(hands.map(self.submit, orders))

@@ -55,6 +55,8 @@ def slurm_settings(nodes: dict[str, Node]) -> list[str]:
         "PriorityWeightQOS=1000",
         "DependencyParameters=kill_invalid_depend",
         "MinJobAge=10",
+        # A step that cannot report its end tries again after a minute, and is not unkillable then.
+        "UnkillableStepTimeout=300",
         # A client that meets a backup standing by sleeps for half of this.
         "SlurmctldTimeout=20",
         "PartitionName=all Nodes=ALL Default=YES",

@@ -22,6 +22,8 @@ from people import People
 # With fewer jobs under one controller, its memory has not settled.
 FEWEST_JOBS_FOR_MEMORY = 2000
 CALM_SHARE = 0.4
+# Enough to fill eight nodes again before the next fault.
+FRESH_JOBS = 20
 FATAL_CHECKS = ("stuck", "broke down")
 
 
@@ -49,12 +51,12 @@ class Soak:
                 raise Breakdown("there is no point in going on")
 
     def submit_until(self, jobs: int) -> None:
-        self.people.is_submitting = True
+        self.people.quota = jobs
         self.go_on_until(lambda: self.people.submitted >= jobs)
 
     def drain(self) -> None:
         with self.people.at_work:
-            self.people.is_submitting = False
+            self.people.quota = 0
         print(f"{time.strftime('%T')} {self.people.submitted} jobs; draining", flush=True)
         self.faults.let_work(2)
         self.go_on_until(lambda: not self.observer.live_jobs())
@@ -80,9 +82,11 @@ class Soak:
             calm = 0
             print("the controller's memory is not judged in a short or sanitized run")
         plan = self.faults.plan(self.options.rounds)
-        for done, fault in enumerate(plan):
-            due = calm + (self.options.jobs - calm) * (done + 1) // (len(plan) + 1)
-            self.submit_until(due)
+        between = (self.options.jobs - calm) // (len(plan) + 1)
+        for number, fault in enumerate(plan, start=1):
+            self.submit_until(max(calm + number * between, self.people.submitted + FRESH_JOBS))
+            # Bounded, or a slow machine, where faults last longer, would get more work.
+            self.people.quota = self.people.submitted + between // 2
             self.faults.inflict(fault)
         self.submit_until(self.options.jobs)
         self.drain()
