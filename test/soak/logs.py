@@ -9,8 +9,9 @@ from checks import Finding
 
 # An error of snug's, cons_tres finding its books wrong, or a controller leaving without its state.
 BAD_LINE = re.compile(
-    r"fatal:|error: +(spank: )?snug|error:.*(overflow|underflow|mis-?count|under-?allocated)"
-    r"|[Cc]an not save state"
+    r"fatal:|error: +(spank: )?snug|[Cc]an not save state"
+    # After a restart, slurmctld may miscount completing jobs, which is no count of cons_tres's.
+    r"|error:(?!.*comp_job_cnt).*(overflow|underflow|mis-?count|under-?allocated)"
 )
 
 

@@ -103,7 +103,7 @@ class People:
             return
         job = self.whim_dice.choice(jobs)
         order = self.orders[job.name]
-        if self.cluster.run(*command.format(job.id).split(), user=job.user).returncode == 0:
+        if self.cluster.run(*command.format(job.address).split(), user=job.user).returncode == 0:
             self.deeds[deed] += 1
         # A job that shrinks may lose a step's tasks, or hosts before its host file is written.
         order.may_fail |= deed in ("cancels", "resizes")
@@ -148,7 +148,7 @@ class People:
             since = self.waiting_since.get((deed, job.id), now)
             if now - since < patience:
                 waiting_since[deed, job.id] = since
-            elif self.cluster.run(*command.format(job.id).split()).returncode == 0:
+            elif self.cluster.run(*command.format(job.address).split()).returncode == 0:
                 self.deeds[deed] += 1
         self.waiting_since = waiting_since
         if self.last_look % 10 == 0:

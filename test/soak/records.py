@@ -38,6 +38,12 @@ class Job:
     submitted: int = 0
     started: int = 0
     switched: int = 0  # the last suspension or resumption
+    array: str = ""
+
+    @property
+    def address(self) -> str:
+        """scancel does not know an array's task by its own id."""
+        return f"{self.array}_{self.unit}" if self.array and self.unit.isdigit() else str(self.id)
 
 
 @dataclass(frozen=True)
@@ -95,6 +101,7 @@ def parse_job(line: str) -> Job:
         submitted=number("SubmitTime"),
         started=number("StartTime"),
         switched=number("SuspendTime"),
+        array=fields.get("ArrayJobId", ""),
     )
 
 

@@ -164,7 +164,7 @@ class Reading(Case):
         seats = {"n1": seat, "n2": seat, "g1": Seat(frozenset([0]), 100, frozenset([0, 1]))}
         self.assertEqual(records.parse_jobs(line), [
             Job(7, "j3", "SUSPENDED", seats, "2", "irc", "mid", comment="cap:2", tasks=9, licences=2,
-                submitted=10, started=11, switched=14)
+                submitted=10, started=11, switched=14, array="4")
         ])  # fmt: skip
 
     def test_kernel(self):
