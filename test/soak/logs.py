@@ -10,8 +10,8 @@ from checks import Finding
 # An error of snug's, cons_tres finding its books wrong, or a controller leaving without its state.
 BAD_LINE = re.compile(
     r"fatal:|error: +(spank: )?snug|[Cc]an not save state"
-    # After a restart, slurmctld may miscount completing jobs, which is no count of cons_tres's.
-    r"|error:(?!.*comp_job_cnt).*(overflow|underflow|mis-?count|under-?allocated)"
+    # slurmctld's counts of completing and of ageing jobs slip at times; snug writes neither.
+    r"|error:(?!.*(comp_job|accrue)_cnt).*(overflow|underflow|mis-?count|under-?allocated)"
 )
 
 
