@@ -111,6 +111,9 @@ assert_check_is_clean() {
     assert_contains "$output" "job_submit_snug.so: error: built for Slurm"
     assert_contains "$output" "so slurmctld will not start"
     assert_contains "$output" "error: snug has suspended 1 job"
+    sbatch --test-only --wrap=true
+    sed -i s/^optional/required/ ../etc/plugstack.conf
+    run -1 sbatch --test-only --wrap=true
     sandbox stop-daemon slurmctld
     run -1 sandbox start-daemon slurmctld
     assert_logged "Incompatible Slurm plugin"
@@ -152,7 +155,8 @@ assert_check_is_clean() {
 
 @test "resume: without the plugins, each victim resumes in turn once its cores are free, and no other job" {
     config_file snug.conf SuspendMemory=unlimited
-    start_suspending --nodes='n[1-4] CPUs=2 RealMemory=8000'
+    start_suspending --nodes='n[1-4] CPUs=2 RealMemory=8000' --conf='PartitionName=all Nodes=ALL Default=YES' \
+        --conf='PartitionName=whole Nodes=n1 OverSubscribe=EXCLUSIVE'
     begin L1 -n 2 -w n1
     begin M1 -n 2 -w n1
     array=$(submit -J L2 --qos=low --array=0-1 -w n2)
@@ -194,7 +198,7 @@ Job $parts waits for the cores of job ${id[H2]}."
     assert_equal "$output" "No job is left suspended by snug."
     complete L1
     # Slurm booked that job twice, and would never again see its node as empty.
-    begin N1 --exclusive -w n1
+    begin N1 --partition=whole
     run -2 snug resume 12
     run -2 snug resume --wait --dry-run
 }
