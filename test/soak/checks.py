@@ -152,7 +152,9 @@ class History:
         yield from self.disagreements.overdue(self.compare(jobs, reachable), step, GRACE_SECONDS)
 
         holders = holders_by_node(jobs)
-        blocked = {j.name for j in in_state("SUSPENDED", jobs) if not could_resume(j, self.nodes, holders)}
+        blocked = {
+            j.name for j in in_state("SUSPENDED", jobs) if not could_resume(j, self.nodes, holders)
+        }
         due: dict[Hashable, Finding] = {
             (job.id, job.switched): Finding("not resumed", f"job {job.id}, whose cores are free")
             for job in in_state("SUSPENDED", jobs)

@@ -86,7 +86,9 @@ class Faults:
 
     def give_back(self) -> None:
         self.let_work(6)
-        with self.ailing(), self.people.at_work, self.awaiting("running in background mode", "backup"):
+        with self.ailing(), self.people.at_work, self.awaiting(
+            "running in background mode", "backup"
+        ):
             self.start_primary()
         self.let_work(2)
         self.cluster.sandbox("stop-daemon", "backup")

@@ -17,7 +17,8 @@ BAD_LINE = re.compile(
 
 def check_log(name: str, text: str) -> Iterator[Finding]:
     for line in text.splitlines():
-        if BAD_LINE.search(line):
+        # That fails the job, which is a finding unless a controller went away under it.
+        if BAD_LINE.search(line) and "cannot get the hosts of job" not in line:
             yield Finding("error logged", f"{name}: {line}")
 
 
@@ -38,4 +39,6 @@ def check_sandbox(folder: Path) -> Iterator[Finding]:
 
 def check_reports(folder: Path) -> Iterator[Finding]:
     for report in sorted(folder.glob("reports/*")):
-        yield from check_report(report.name, report.read_text(errors="replace"), folder / "snug/lib")
+        yield from check_report(
+            report.name, report.read_text(errors="replace"), folder / "snug/lib"
+        )

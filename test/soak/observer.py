@@ -33,7 +33,9 @@ class Observer:
         for finding in findings:
             if finding not in self.findings:
                 self.findings[finding] = None
-                print(f"{time.strftime('%T')} FOUND {finding.check}: {finding.evidence}", flush=True)
+                print(
+                    f"{time.strftime('%T')} FOUND {finding.check}: {finding.evidence}", flush=True
+                )
 
     def live_jobs(self) -> list[Job]:
         return [job for job in self.jobs if job.state not in ENDED]

@@ -44,7 +44,9 @@ class People:
         self.last_look = self.observer.looks
         with self.at_work:
             self.unseen = self.unseen[-3 * len(self.cluster.nodes) :]
-            self.clients = {n: client for n, client in self.clients.items() if client.poll() is None}
+            self.clients = {
+                n: client for n, client in self.clients.items() if client.poll() is None
+            }
             self.tidy_up()
             room = 2 * len(self.cluster.nodes) - len(in_state("PENDING", self.observer.jobs))
             count = min(room, len(self.cluster.nodes)) if self.submitted < self.quota else 0
@@ -77,7 +79,9 @@ class People:
             self.last_id = result.stdout.strip()
         else:
             with open(self.cluster.folder / "log/clients.out", "ab") as log:
-                self.clients[order.name] = self.cluster.spawn(order.command, order.user, log.fileno())
+                self.clients[order.name] = self.cluster.spawn(
+                    order.command, order.user, log.fileno()
+                )
         return order.size
 
     def take_refusal(self, order: Order, message: str) -> None:

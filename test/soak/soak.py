@@ -170,7 +170,10 @@ def main() -> int:
         if (folder / "log").exists():
             soak.clear_away()
     failed = Counter(finding.check for finding in soak.observer.findings)
-    print(f"after {time.monotonic() - began:.0f} s:", f"FAILED {dict(failed)}" if failed else "no finding")
+    print(
+        f"after {time.monotonic() - began:.0f} s:",
+        f"FAILED {dict(failed)}" if failed else "no finding",
+    )
     return 1 if failed else 0
 
 

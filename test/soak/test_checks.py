@@ -71,7 +71,9 @@ class Moment(Case):
     def test_budgets(self):
         self.turns("SuspendMemory passed", [paused(1, memory=1000), paused(2, memory=1000)],
                    [paused(1, memory=1000), paused(2, memory=1001)])  # fmt: skip
-        self.turns("MaxSuspended passed", [paused(1, on="n4")], [paused(i, on="n4") for i in (1, 2)])
+        self.turns(
+            "MaxSuspended passed", [paused(1, on="n4")], [paused(i, on="n4") for i in (1, 2)]
+        )
 
     def test_spread(self):
         def wide(tasks, started):
@@ -116,7 +118,9 @@ class Time(Case):
             return [finding for one in jobs for finding in history.check([one], [], set(), 1)]
 
         self.assert_finds(replay(*(paused(1, switched=t) for t in (1, 1, 5, 9))))
-        self.assert_finds(replay(*(paused(1, switched=t) for t in (1, 5, 9, 13))), "MaxSuspensions passed")
+        self.assert_finds(
+            replay(*(paused(1, switched=t) for t in (1, 5, 9, 13))), "MaxSuspensions passed"
+        )
         self.assert_finds(replay(job(1, switched=4), paused(1, switched=4)), "MinRunTime passed")
 
 
@@ -134,7 +138,9 @@ class End(Case):
 
     def test_memory(self):
         self.assert_finds(checks.check_memory({1000: 900_000, 5000: 910_000}))
-        self.assert_finds(checks.check_memory({1000: 900_000, 5000: 900_000 + 4000 * 32}), "memory grows")
+        self.assert_finds(
+            checks.check_memory({1000: 900_000, 5000: 900_000 + 4000 * 32}), "memory grows"
+        )
 
     def test_effort(self):
         busy = Counter({"suspensions": 1, "stopped processes": 1, "jobs": 8, "COMPLETED": 6})
@@ -143,7 +149,9 @@ class End(Case):
             self.assert_finds(checks.check_effort(busy - Counter([event])), "idle run")
 
     def test_logs(self):
-        self.assert_finds(logs.check_log("log", "snug: JobId=1 action=wait\nerror: Connection refused"))
+        self.assert_finds(
+            logs.check_log("log", "snug: JobId=1 action=wait\nerror: Connection refused")
+        )
         for line in (
             "error: snug: internal error: JobId=1: the jobs of node n1 differ from a recount",
             "error: job overflow: could not find idle resources for JobId=4",

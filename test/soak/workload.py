@@ -42,8 +42,12 @@ def request(kind: str, dice: Random) -> list[str]:
     threads = f"--snug-threads={dice.choice(['auto', 'off', '2'])}"
     memory = dice.choice([f"--mem={dice.randint(1, 12) * 500}", f"--mem-per-cpu={few * 300}"])
     gpus = dice.choice(["--gpus=1", "--gpus=2", "--gres=gpu:1"])
+    extras: list[list[str]] = [[], [], [layout], ["--no-requeue"], ["-pall,single"]]
     return {
-        "tasks": [f"-n{many}", *dice.choice([[], [], [layout], ["--no-requeue"], ["-pall,single"]])],
+        "tasks": [
+            f"-n{many}",
+            *dice.choice(extras),
+        ],
         "threads": [f"-n{few}", f"-c{dice.randint(2, 3)}", threads],
         "nodes": [f"-N{dice.choice(['2', '3', '2-3'])}", f"-n{few + 2}"],
         "memory": [f"-n{many}", memory],
