@@ -98,6 +98,7 @@ load layout
     wait_for PENDING "$job"
     restart_controller
     occupy n1=4 n2=3 n3=3 n4=3
+    outlast_revoked_credential
     scontrol update job "$job" StartTime=now
     scontrol release "$job"
     wait_for RUNNING "$job"
@@ -129,8 +130,9 @@ load layout
     }
     start_cluster "${options[@]}" --plain
     plain=$(all_layouts)
-    # Slurm 24.11 itself cannot start one of the 14.
-    (($(grep -c ' on n' <<<"$plain") >= 13))
+    # Slurm 24.11 itself cannot start this one.
+    ! slurm_is 24.11 || unstartable='--constraint=a*2'
+    assert_equal "$(grep -v ' on n' <<<"$plain" | xargs)" "${unstartable:-}"
     for plugins in job_submit job_submit,select; do
         start_cluster "${options[@]}" --plugins="$plugins"
         assert_equal "$(all_layouts)" "$plain"
