@@ -130,8 +130,8 @@ load layout
     }
     start_cluster "${options[@]}" --plain
     plain=$(all_layouts)
-    # Slurm 24.11 itself cannot start this one.
-    ! slurm_is 24.11 || unstartable='--constraint=a*2'
+    # From 24.11 on, Slurm itself cannot start this one.
+    ! slurm_since 24.11 || unstartable='--constraint=a*2'
     assert_equal "$(grep -v ' on n' <<<"$plain" | xargs)" "${unstartable:-}"
     for plugins in job_submit job_submit,select; do
         start_cluster "${options[@]}" --plugins="$plugins"
