@@ -25,11 +25,7 @@ configured() {
     sed -n "s/^$1 = //p" "$SNUG_BUILD/Makefile"
 }
 
-# slurm_is RELEASE and slurm_since RELEASE, such as 24.11: for where Slurm itself differs.
-slurm_is() {
-    [[ $(configured SLURM_VERSION) == "$1".* ]]
-}
-
+# slurm_since RELEASE, such as 24.11: for where Slurm itself differs.
 slurm_since() {
     printf '%s\n' "$1" "$(configured SLURM_VERSION)" | sort --version-sort --check=quiet
 }
