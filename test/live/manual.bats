@@ -71,3 +71,18 @@ assert_tags() {
     assert_contains "$text" "\$ snug status 'n[1-2]'"
     assert_contains "$text" '\xNN'
 }
+
+@test "manual: every link leads to a page and a heading, and the index has every page" {
+    cd "$SNUG_ROOT"
+    while IFS=: read -r file link; do
+        path=${link%%#*}
+        target=$(dirname "$file")/${path:-${file##*/}}
+        [[ -e $target ]] || broken+=" $file:$link"
+        [[ $link != *'#'* ]] || sed -n 's/^#\+ //p' "$target" | tr 'A-Z ' a-z- | tr -cd 'a-z0-9_\n-' |
+            grep -qx -- "${link#*#}" || broken+=" $file:$link"
+    done < <(grep -oP '\]\(\K(?!https?:)[^)]+' README.md docs/*.md)
+    for file in docs/*.md; do
+        [[ $file == docs/index.md ]] || grep -qF "(${file#docs/})" docs/index.md || broken+=" $file"
+    done
+    assert_equal "${broken:-}" ""
+}
