@@ -33,8 +33,8 @@ load layout
 
 @test "settings: a job's name stays text in the log" {
     start_cluster
-    submit --hold -n 13 -J $'a" b\nsnug: JobId=9 %s%n'
-    assert_logged 'name="a\" b\x0asnug: JobId=9 %s%n" partition=all tasks=13'
+    submit --hold -n 13 -J $'a" b\nJobId=9 %s%n'
+    assert_logged 'name="a\" b\x0aJobId=9 %s%n" partition=all tasks=13'
 }
 
 @test "settings: advise logs what it would do and changes nothing, and off is silent" {
