@@ -86,12 +86,25 @@ struct snug_allocation *read_job_hosts(const slurm_job_info_t *job, struct snug_
     return NULL;
 }
 
+/* libslurm waits for a controller that is down, but gives up on one that goes down in mid-call. */
+static int load_job(uint32_t job_id, job_info_msg_t **answer)
+{
+    for (int tries_left = 2;; tries_left--) {
+        const int result = slurm_load_job(answer, job_id, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL);
+
+        if (result == SLURM_SUCCESS || !tries_left || errno == ESLURM_INVALID_JOB_ID ||
+            errno == SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR ||
+            errno == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT)
+            return result;
+    }
+}
+
 struct snug_allocation *load_job_hosts(uint32_t job_id, struct snug_error *error)
 {
     struct snug_allocation *allocation = NULL;
     job_info_msg_t *answer = NULL;
 
-    if (slurm_load_job(&answer, job_id, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) != SLURM_SUCCESS) {
+    if (load_job(job_id, &answer) != SLURM_SUCCESS) {
         snug_fail(error, "%s", slurm_strerror(errno));
     } else {
         snug_fail(error, "the controller does not know it");

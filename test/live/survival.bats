@@ -13,3 +13,19 @@ load cluster
     job=$(allocate -n 2 -w n2)
     assert_equal "$(cpus_by_node "$job")" "n2 2"
 }
+
+@test "survival: a request for a job's hosts outlives the controller that took it" {
+    start_cluster --conf=MessageTimeout=100
+    job=$(allocate -n 13)
+    restart_controller
+    port=$(sed -n 's/^SlurmctldPort=//p' "$SLURM_CONF")
+    kill -STOP "$(head -n 1 ../run/slurmctld.pid)"
+    SLURM_JOB_ID=$job "$SNUG_BUILD/bin/snug" hostfile --format=mpich >hosts &
+    client=$!
+    has_connected() { [[ $(ss -Htnp state established "dport = :$port") == *"pid=$client,"* ]]; }
+    wait_until has_connected
+    sandbox stop-daemon slurmctld KILL
+    sandbox start-daemon slurmctld
+    wait "$client"
+    assert_equal "$(xargs <hosts)" "n1:7 n2:6"
+}
