@@ -56,5 +56,5 @@ offers() {
     wait_until has_estimate "${id[H1]}"
     launch H2 -n 2 --time=10
     expect "N1=R L1=S H1=PD H2=R"
-    assert_logged "backfill: _start_job: Started JobId=${id[H2]} "
+    assert_contains "$(scontrol show job "${id[H2]}")" Scheduler=Backfill
 }

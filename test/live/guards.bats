@@ -15,6 +15,10 @@ setup() {
     ((EUID == 0)) || skip "takes a user who is not the cluster's admin"
 }
 
+needs_export() {
+    ! slurm_since 26.05 || skip "with --export, this Slurm holds the job of a user who cannot log in"
+}
+
 user_submits() {
     as_user sbatch --parsable --wrap='exec sleep 3600' "$@"
 }
@@ -22,7 +26,8 @@ user_submits() {
 # user_sends 'NAME=VALUE...' SBATCH-OPTION...: with that SPANK environment, and no check in the client.
 user_sends() {
     if [[ ! -e variables.so ]]; then
-        cc -shared -fPIC -o variables.so "$SNUG_ROOT/test/live/spank_variables.c" || return
+        # shellcheck disable=SC2046 # the flags are several words, or none
+        cc $(configured SLURM_CPPFLAGS) -shared -fPIC -o variables.so "$SNUG_ROOT/test/live/spank_variables.c" || return
         echo "required $PWD/variables.so" >plugstack.conf
         sed "s|^PlugStackConfig=.*|PlugStackConfig=$PWD/plugstack.conf|" "$SLURM_CONF" >slurm.conf
     fi
@@ -39,6 +44,7 @@ padded() {
 }
 
 @test "guards: no option, variable, mark or update loosens a cap" {
+    needs_export
     config_file snug.conf 'JobsPerNode=1 UserJobsPerNode=yes FillNode=no'
     start_cluster --nodes='n1 CPUs=16 Features=a'
     # The resident asks for a looser cap too, so the site's alone keeps the node closed.
@@ -132,6 +138,7 @@ padded() {
 }
 
 @test "guards: no strategy binds a task outside its job, however it reaches the node" {
+    needs_export
     start_real_nodes n1
     occupy n1=1
     for strategy in explicit:0,0 explicit:0,1:0,0 explicit:65535,65535 linear:2 linear:65535 striding:2:65535; do
@@ -157,6 +164,7 @@ SCRIPT
 }
 
 @test "guards: root writes and removes nothing where the user points" {
+    needs_export
     start_cluster --plugins=spank --nodes='n1 CPUs=2'
     mkdir roots
     echo precious >roots/file
@@ -217,6 +225,7 @@ SCRIPT
 }
 
 @test "guards: a huge request is refused, or decided on like any other" {
+    needs_export
     config_file snug.conf 'JobsPerNode=1 UserJobsPerNode=yes MaxSpread=1'
     start_cluster --nodes='n[1-2] CPUs=8'
     too_long="the value is longer than the limit of 8192 bytes"
