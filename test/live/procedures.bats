@@ -56,6 +56,16 @@ put_lines_in() {
     cp ../etc.with-snug/{slurm,plugstack}.conf ../etc
 }
 
+# A slurmd hands its own PluginDir to each new step, so it must read slurm.conf first.
+remove_files() {
+    local node
+    for node in $(sinfo --noheader --Node --format=%N | sort -u); do
+        sandbox stop-daemon "$node"
+        sandbox start-daemon "$node"
+    done
+    rm -r ../snug/lib
+}
+
 assert_check_is_clean() {
     run -0 "${1:-snug}" check
     assert_equal "${lines[-1]}" "0 errors, 0 warnings"
@@ -147,7 +157,7 @@ assert_check_is_clean() {
     take_lines_out
     run -0 snug check
     restart_controller
-    rm -r ../snug/lib
+    remove_files
     expect_lasting "L1=R N1=S N2=R N3=PD"
     complete_the_rest
     assert_books_are_clean
@@ -167,7 +177,7 @@ assert_check_is_clean() {
     scontrol suspend "${array}_0"
     take_lines_out
     restart_controller
-    rm -r ../snug/lib
+    remove_files
     run -1 snug check
     assert_contains "$output" "Run \`snug resume --wait\`."
     assert_contains "$(snug why "${id[L1]}")" "it takes an admin's \`snug resume\`"
