@@ -10,7 +10,7 @@
 #include "common/bind/hostfile.h"
 #include "common/error.h"
 
-/* Makes one request to the controller. The slots are left for the caller to count. */
+/* Asks the controller. The slots are left for the caller to count. */
 struct snug_allocation *load_job_hosts(uint32_t job_id, struct snug_error *error);
 
 /* The same for a job that was loaded with SHOW_DETAIL. */

@@ -5,8 +5,7 @@
 
 #include "plugins/compat/select.h"
 
-/* 0 leaves that side open. Slurm moves an earlier start up to `start`, and drops one after `end`.
- */
+/* Slurm moves an earlier start up to `start`, and drops one after `end`. 0 is no bound. */
 struct window {
     time_t start;
     time_t end;

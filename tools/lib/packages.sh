@@ -11,6 +11,13 @@ is_installed() {
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
 }
 
+# with_apt_to_itself COMMAND...: scripts that run side by side take turns, however long one takes.
+# apt's own locks would let one's update delete what another has just downloaded.
+with_apt_to_itself() {
+    mkdir -p "$SNUG_BUILD"
+    flock --close "$SNUG_BUILD/apt.lock" "$@"
+}
+
 # ensure_packages PACKAGE...: says which are missing and installs them.
 ensure_packages() {
     local package
@@ -29,9 +36,8 @@ ensure_packages() {
         command -v sudo >/dev/null || die "run as root: apt-get install ${missing[*]}"
         as_root=(sudo)
     fi
-    mkdir -p "$SNUG_BUILD"
-    "${as_root[@]}" apt-get -qq update || say "some of apt's sources could not be updated"
-    logged "$SNUG_BUILD/apt.log" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    with_apt_to_itself "${as_root[@]}" apt-get -qq update || say "some of apt's sources could not be updated"
+    logged "$SNUG_BUILD/apt-${missing[0]}.log" with_apt_to_itself "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}"
 }
 
