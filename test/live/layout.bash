@@ -33,6 +33,8 @@ SCRIPT
 #!/bin/sh
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 TMPDIR=$SNUG_SANDBOX/work
 export OMPI_MCA_oob_tcp_if_include=lo PRTE_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo
+# From 32 ranks on a node, Open MPI 4 starts them from threads, and can then miss a quick one's end.
+export OMPI_MCA_odls_base_num_threads=0
 export OMPI_MCA_orte_launch_agent=$PWD/orted PRTE_MCA_prte_launch_agent=$PWD/orted
 REAL_DAEMON=$(command -v prted || command -v orted) exec mpirun --bind-to none "$@"
 SCRIPT
