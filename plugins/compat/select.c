@@ -33,15 +33,13 @@ static void ask_per_job_again(void *item)
  */
 static list_t *pin_gres_to_one_node(const struct job_test_call *call)
 {
-    const job_record_t *const job = call->job;
-
-    if (!SLURM_SINCE(26, 5) || call->max_nodes != 1 || !job->gres_list_req ||
-        job->details->max_nodes == 1)
+    if (!SLURM_SINCE(26, 5) || call->max_nodes != 1 || !call->job->gres_list_req ||
+        call->job->details->max_nodes == 1)
         return NULL;
 
     list_t *const changed = list_create(ask_per_job_again);
 
-    list_for_each(job->gres_list_req, ask_per_node, changed);
+    list_for_each(call->job->gres_list_req, ask_per_node, changed);
     return changed;
 }
 

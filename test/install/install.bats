@@ -63,6 +63,8 @@ assert_binding() {
     tar -tf "$SHARE/snug.tar.gz" | cut -d/ -f2- | sort >"$BATS_TEST_TMPDIR/distributed"
     git -C "$SNUG_ROOT" ls-files | grep -v '^\.' | sort >"$BATS_TEST_TMPDIR/tracked"
     assert_equal "$(comm -13 "$BATS_TEST_TMPDIR"/{distributed,tracked})" ""
+    # automake adds a folder of the build tree to a distributed one of the same name.
+    assert_equal "$(comm -23 "$BATS_TEST_TMPDIR"/{distributed,tracked} | grep -E '^(debian|docs|tools)/.*[^/]$')" ""
 }
 
 @test "install: from a clone, in a folder that has only Slurm" {
