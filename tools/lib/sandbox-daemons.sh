@@ -17,6 +17,11 @@ daemon_pids() {
     done
 }
 
+# writes_to PID FILE: whether launch() started it with that file of ours as its output.
+writes_to() {
+    [[ /proc/$1/fd/1 -ef $dir/log/$2 ]]
+}
+
 with_descendants() {
     ps -e -o pid=,ppid= | awk -v roots="$*" '
         { children[$2] = children[$2] " " $1 }
@@ -193,7 +198,11 @@ stop_daemon() {
     local name=$1 pid
     [[ $name == @(slurmctld|backup|slurmdbd) ]] || name=slurmd-$name
     read -r pid <"$dir/run/$name.pid" || true
-    daemon_pids "$name" | grep -x "${pid:-none}" >/dev/null || die "$1 is not running here"
+    # A daemon that reopens its log can slip through one look at its files, so its output counts too.
+    if ! grep -qx "${pid:-none}" < <(daemon_pids "$name") && ! writes_to "${pid:-none}" "$name.out"; then
+        tail -n 15 "$dir/log/$name.out" >&2 || true
+        die "$1 is not running here"
+    fi
     kill -s "$2" "$pid"
     wait_until have_ended "$pid"
 }
