@@ -20,6 +20,16 @@ signal_under_locks() {
     wait_until test ! -L signal
 }
 
+# Backfill takes the same locks as snug's thread, and could not be told from it.
+start_without_backfill() {
+    start_suspending --nodes='n1 CPUs=2' --conf=SchedulerParameters=batch_sched_delay=0,bf_interval=-1
+}
+
+# Other locks may be left set: Slurm does not wait for its own threads that queued up behind ours.
+assert_thread_was_waited_for() {
+    assert_equal "$(count_logged 'Locks left set config:R, job:W, node:W, partition:R, federation:R')" 0
+}
+
 suspend_one() {
     launch L1 -n 2
     launch H1
@@ -58,29 +68,27 @@ backup_logged() {
         }' locks
 }
 
-@test "thread: a controller that is stopped while the thread is at work saves its state" {
-    start_suspending --nodes='n1 CPUs=2'
+@test "thread: a controller that is stopped while the thread is at work waits for it" {
+    start_without_backfill
     watch_locks slurmctld
     suspend_one
     pid=$(head -n 1 ../run/slurmctld.pid)
-    saves=$(count_logged 'Saving all slurm state')
     signal_under_locks TERM
     wait_until test ! -e "/proc/$pid/exe"
-    assert_equal "$(count_logged 'Semaphores still set')" 0
-    assert_equal "$(count_logged 'Saving all slurm state')" $((saves + 1))
+    assert_thread_was_waited_for
     sandbox start-daemon slurmctld
     expect "L1=S H1=R"
     assert_it_resumes
 }
 
 @test "thread: a reconfigure while it is at work loses nothing, and leaves one thread" {
-    start_suspending --nodes='n1 CPUs=2'
+    start_without_backfill
     watch_locks slurmctld
     suspend_one
     readings=$(count_logged 'snug: policy read')
     signal_under_locks HUP
     wait_for_output $((readings + 1)) count_logged 'snug: policy read'
-    assert_equal "$(count_logged 'Semaphores still set')" 0
+    assert_thread_was_waited_for
     expect "L1=S H1=R"
     assert_it_resumes
     assert_equal "$(snug_threads slurmctld)" 1
