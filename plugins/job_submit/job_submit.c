@@ -74,7 +74,8 @@ static int refuse(const struct submission *submission, const struct snug_error *
     return ESLURM_NOT_SUPPORTED;
 }
 
-static int examine(job_desc_msg_t *request, job_record_t *job, char **message)
+static int examine(job_desc_msg_t *request, job_record_t *job, bool is_from_operator,
+                   char **message)
 {
     struct submission submission;
     struct snug_error fault;
@@ -87,6 +88,7 @@ static int examine(job_desc_msg_t *request, job_record_t *job, char **message)
         const bool is_well_formed = submission_open(&submission, request, job, &fault) || job;
         const bool moves = !job || request->partition || request->qos;
 
+        submission.is_from_operator = is_from_operator;
         if (is_enforced(&submission) &&
             (!is_well_formed || (moves && !check_users_cap(&submission, &fault))))
             result = refuse(&submission, &fault, message);
@@ -112,7 +114,7 @@ int job_submit(job_desc_msg_t *request, uint32_t submitter, char **message)
     const int result = screen(request, NULL, message);
 
     (void)submitter;
-    return result == SLURM_SUCCESS ? examine(request, NULL, message) : result;
+    return result == SLURM_SUCCESS ? examine(request, NULL, false, message) : result;
 }
 
 static bool changes_placement(const job_desc_msg_t *request)
@@ -126,10 +128,12 @@ static bool changes_placement(const job_desc_msg_t *request)
 int job_modify(job_desc_msg_t *request, job_record_t *job,
                uint32_t submitter JOB_MODIFY_MESSAGE_PARAMETER)
 {
+    const bool is_operator = validate_operator(submitter);
     /* Slurm checks who is asking only after this call. */
-    const bool may_update = submitter == job->user_id || validate_operator(submitter) ||
-                            coordinates_account(submitter, job->account);
+    const bool may_update =
+        submitter == job->user_id || is_operator || coordinates_account(submitter, job->account);
 
+    rewrite_undo(request);
     if (!may_update)
         return SLURM_SUCCESS;
 
@@ -138,5 +142,5 @@ int job_modify(job_desc_msg_t *request, job_record_t *job,
     if (result != SLURM_SUCCESS || !IS_JOB_PENDING(job) || !job->details ||
         !changes_placement(request))
         return result;
-    return examine(request, job, JOB_MODIFY_MESSAGE);
+    return examine(request, job, is_operator, JOB_MODIFY_MESSAGE);
 }

@@ -9,28 +9,40 @@
 #include "plugins/controller/report.h"
 #include "plugins/job_submit/ideal.h"
 
-/* In the job's SPANK environment: the max_cpus that we wrote, to tell it from a user's. */
-#define MARK "SNUG_MAX_CPUS"
+/* Variables in the SPANK environment that tell a count which we wrote from a user's. */
+#define MAX_CPUS_MARK "SNUG_MAX_CPUS"
+#define MIN_CPUS_MARK "SNUG_MIN_CPUS" /* only in an update, whose environment Slurm ignores */
 
-static void set_mark(char ***env, uint32_t *size, uint32_t max_cpus)
+static void set_mark(char ***env, uint32_t *size, const char *name, uint32_t cpus)
 {
+    char *const entry = xstrdup_printf("%s=%u", name, cpus);
     uint32_t place = 0;
 
-    while (place < *size && xstrncmp((*env)[place], MARK "=", strlen(MARK "=")) != 0)
+    while (place < *size && xstrncmp((*env)[place], entry, strlen(name) + 1) != 0)
         place++;
     if (place == *size) {
+        *size += 1;
         /* Slurm expects a NULL after the last. */
-        *env = xrecalloc(*env, (size_t)++ * size + 1, sizeof(char *));
+        *env = xrecalloc(*env, (size_t)*size + 1, sizeof(char *));
     }
     xfree((*env)[place]);
-    (*env)[place] = xstrdup_printf(MARK "=%u", max_cpus);
+    (*env)[place] = entry;
+}
+
+/* 0 if there is none. */
+static unsigned long read_mark(char **env, uint32_t size, const char *name)
+{
+    const char *const mark = spank_env_value(env, size, name);
+
+    return mark ? strtoul(mark, NULL, 10) : 0;
 }
 
 static bool has_our_max_cpus(const job_record_t *job)
 {
-    const char *const mark = spank_env_value(job->spank_job_env, job->spank_job_env_size, MARK);
+    const unsigned long mark =
+        read_mark(job->spank_job_env, job->spank_job_env_size, MAX_CPUS_MARK);
 
-    return mark && strtoul(mark, NULL, 10) == job->details->orig_max_cpus;
+    return mark && mark == job->details->orig_max_cpus;
 }
 
 static void write_to_submission(job_desc_msg_t *request, uint32_t max_cpus)
@@ -40,8 +52,10 @@ static void write_to_submission(job_desc_msg_t *request, uint32_t max_cpus)
     if (is_ours)
         request->max_cpus = max_cpus;
     /* A mark that came with the job would let an update lift a maximum that the site has set. */
-    if (is_ours || spank_env_value(request->spank_job_env, request->spank_job_env_size, MARK))
-        set_mark(&request->spank_job_env, &request->spank_job_env_size, is_ours ? max_cpus : 0);
+    if (is_ours ||
+        spank_env_value(request->spank_job_env, request->spank_job_env_size, MAX_CPUS_MARK))
+        set_mark(&request->spank_job_env, &request->spank_job_env_size, MAX_CPUS_MARK,
+                 is_ours ? max_cpus : 0);
 }
 
 /*
@@ -57,7 +71,20 @@ static void write_to_record(job_record_t *job, uint32_t max_cpus)
     details->max_cpus = max_cpus ? snug_max(max_cpus, details->min_cpus) : NO_VAL;
     details->orig_max_cpus = details->max_cpus;
     if (max_cpus)
-        set_mark(&job->spank_job_env, &job->spank_job_env_size, details->max_cpus);
+        set_mark(&job->spank_job_env, &job->spank_job_env_size, MAX_CPUS_MARK, details->max_cpus);
+}
+
+/*
+ * A new CPU count from an operator exempts the job from its CPU limits, and one from its user ends
+ * an exemption. Neither may follow from a count that nobody typed.
+ */
+static bool keeps_cpu_limits(const struct submission *submission)
+{
+    const uint16_t *const set_by = submission->job->limit_set.tres;
+    const bool is_exempt = set_by && set_by[TRES_ARRAY_CPU] == ADMIN_SET_LIMIT;
+
+    return !(accounting_enforce & ACCOUNTING_ENFORCE_LIMITS) ||
+           submission->is_from_operator == is_exempt;
 }
 
 /* Fills in what Slurm would otherwise fill in against the layout. */
@@ -70,9 +97,21 @@ static void complete_request(const struct submission *submission,
     if (!submission->job && request->task_dist == NO_VAL)
         request->task_dist = SLURM_DIST_UNKNOWN;
     /* For a new task count, some releases keep the old CPU count and others forget -c. */
-    if (submission->job && request->num_tasks != NO_VAL && request->min_cpus == NO_VAL)
+    if (submission->job && request->num_tasks != NO_VAL && request->min_cpus == NO_VAL &&
+        keeps_cpu_limits(submission)) {
         request->min_cpus = (uint32_t)snug_min64(
             (uint64_t)shape->request.tasks * shape->demand.cpus_per_task, INT32_MAX);
+        set_mark(&request->spank_job_env, &request->spank_job_env_size, MIN_CPUS_MARK,
+                 request->min_cpus);
+    }
+}
+
+void rewrite_undo(job_desc_msg_t *update)
+{
+    if (!read_mark(update->spank_job_env, update->spank_job_env_size, MIN_CPUS_MARK))
+        return;
+    update->min_cpus = NO_VAL;
+    set_mark(&update->spank_job_env, &update->spank_job_env_size, MIN_CPUS_MARK, 0);
 }
 
 static void log_ideal(const struct submission *submission, const part_record_t *partition,

@@ -14,4 +14,10 @@
 
 void rewrite_layout(const struct submission *submission);
 
+/*
+ * Slurm passes one update to every component of a heterogeneous job and every task of an array.
+ * This takes back what rewrite_layout() wrote into it for the one before.
+ */
+void rewrite_undo(job_desc_msg_t *update);
+
 #endif

@@ -8,7 +8,8 @@
 
 struct submission {
     job_desc_msg_t *request;
-    job_record_t *job; /* NULL unless this is an update */
+    job_record_t *job;     /* NULL unless this is an update */
+    bool is_from_operator; /* known only for an update */
     struct job_view view;
     struct user_options options;
     part_record_t **partitions;

@@ -101,3 +101,24 @@ follows_updates() {
     run ! submit -n 13 --constraint='|&,'
     refute_contains "$output" snug
 }
+
+@test "job_submit: a new task count neither gives nor ends an exemption from CPU limits" {
+    start_cluster --accounting
+    change_qos normal MaxTRESPerJob=cpu=16 MaxTRESPJ=cpu=16
+    # Slurm 24.11 itself exempts the job, unless the new number of tasks is the old number of CPUs.
+    job=$(submit --hold -n 6 -c 2)
+    scontrol update JobId="$job" NumTasks=12
+    assert_equal "$(started_as "$job")" 6+6
+
+    job=$(submit --hold -n 13)
+    scontrol update JobId="$job" NumCPUs=24
+    scontrol update JobId="$job" NumTasks=26
+    assert_equal "$(started_as "$job")" 7+7+6+6
+}
+
+@test "job_submit: one update gives each component of a heterogeneous job its own CPU count" {
+    start_cluster
+    job=$(submit --hold -n 2 -c 3 : -n 2 : -n 2 -c 2)
+    scontrol update JobId="$job" NumTasks=4
+    assert_equal "$(squeue --noheader --sort=i --format=%C | xargs)" '12 4 8'
+}
