@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libsnug.a
 libsnug_a_SOURCES = \
+	common/bill.c common/bill.h \
 	common/cap.c common/cap.h \
 	common/conf/conf.c common/conf/conf.h \
 	common/conf/describe.c common/conf/describe.h \
@@ -15,6 +16,7 @@ libsnug_a_SOURCES = \
 	common/layout/prefer.c \
 	common/layout/split.c \
 	common/layout/switches.c \
+	common/layout/whole_cores.c \
 	common/minmax.h \
 	common/names.c common/names.h \
 	common/note.c common/note.h \

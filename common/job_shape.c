@@ -23,6 +23,9 @@ const char *snug_left_alone_because(const struct snug_job_shape *shape)
         if (shape->chose[choice])
             return reasons[choice];
     }
+    /* As with --nodes=1-3 and no --ntasks: Slurm starts a task on as many nodes as it can get. */
+    if (shape->prefers_most_nodes && shape->request.max_nodes > shape->request.tasks)
+        return "its number of tasks follows from its range of nodes";
     return NULL;
 }
 
@@ -33,6 +36,7 @@ struct snug_request snug_request_among(const struct snug_job_shape *shape,
     const uint64_t gres = shape->demand.gres_per_job;
     uint32_t usable = 0;
 
+    request.cpus_per_task = shape->demand.cpus_per_task;
     /* Slurm gives each node at least one of a job's GPUs. */
     if (gres && (!request.max_nodes || gres < request.max_nodes))
         request.max_nodes = (uint32_t)snug_min64(gres, UINT32_MAX);

@@ -3,7 +3,7 @@
 
 #include "common/minmax.h"
 
-static uint32_t cpus_per_core(const struct snug_demand *demand, uint32_t threads)
+uint32_t snug_cpus_per_core(const struct snug_demand *demand, uint32_t threads)
 {
     return demand->threads_per_core ? snug_min(threads, demand->threads_per_core) : threads;
 }
@@ -28,7 +28,7 @@ uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *s
     if (supply->gres < demand->gres_per_node || (demand->gres_per_job && !supply->gres))
         return 0;
 
-    const uint32_t per_core = cpus_per_core(demand, supply->threads);
+    const uint32_t per_core = snug_cpus_per_core(demand, supply->threads);
     uint32_t cpus = (uint32_t)snug_min64((uint64_t)supply->cores * per_core,
                                          cpus_within_memory(demand, supply, per_core));
 
@@ -46,5 +46,5 @@ uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *s
 
 uint32_t snug_cores_for(const struct snug_demand *demand, uint32_t tasks, uint32_t threads)
 {
-    return snug_divide_up(tasks * demand->cpus_per_task, cpus_per_core(demand, threads));
+    return snug_divide_up(tasks * demand->cpus_per_task, snug_cpus_per_core(demand, threads));
 }

@@ -39,6 +39,9 @@ struct snug_supply {
 
 uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *supply);
 
+/* How many of a core's `threads` CPUs the job may use. */
+uint32_t snug_cpus_per_core(const struct snug_demand *demand, uint32_t threads);
+
 /* The cores that so many tasks occupy on a node with `threads` CPUs a core. */
 uint32_t snug_cores_for(const struct snug_demand *demand, uint32_t tasks, uint32_t threads);
 

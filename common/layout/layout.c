@@ -62,6 +62,7 @@ static enum snug_outcome run_stages(const struct planner *planner, const struct 
                 planner->request.min_nodes > 1 ? "node count requested" : "fewest nodes", layout);
     if (layout->count == 0)
         return SNUG_DOES_NOT_FIT;
+    layout->fewest = layout->count;
     if (!planner_prefer_light(planner, choice))
         return SNUG_OUT_OF_MEMORY;
     account_for(planner, choice, "lightest nodes", layout);

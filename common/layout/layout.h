@@ -24,6 +24,7 @@ struct snug_node {
     uint64_t weight;
     bool is_empty;
     bool has_unwanted_gpus;
+    uint16_t cpus_per_core; /* that the job may use; 0 counts as 1 */
 };
 
 /* A forest of switches. A job must fit under one root. */
@@ -37,6 +38,7 @@ struct snug_request {
     uint32_t min_nodes; /* 0 for any */
     uint32_t max_nodes; /* 0 for any */
     enum snug_style style;
+    uint32_t cpus_per_task; /* 0 counts as 1 */
 };
 
 struct snug_share {
@@ -48,6 +50,7 @@ struct snug_share {
 struct snug_layout {
     struct snug_share *shares; /* the largest first */
     uint32_t count;
+    uint32_t fewest;    /* the count without the site's ordering */
     const char *reason; /* what settled the number of nodes */
 };
 

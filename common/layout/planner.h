@@ -45,4 +45,10 @@ enum snug_outcome planner_join_switches(const struct planner *planner, const str
 uint32_t planner_split(const struct planner *planner, const struct choice *choice,
                        struct snug_share *shares);
 
+/*
+ * Moves single tasks between the shares, whose ids are ranks, so that they leave fewer hardware
+ * threads unused. Returns whether cons_tres would deal the tasks otherwise if left to itself.
+ */
+bool planner_fill_cores(const struct planner *planner, struct snug_share *shares, uint32_t count);
+
 #endif

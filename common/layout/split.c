@@ -190,11 +190,14 @@ uint32_t planner_split(const struct planner *planner, const struct choice *choic
     const bool packs = planner->request.style == SNUG_STYLE_PACK && count > 1;
 
     tighten(planner, choice->pool, shares + settled, count - settled);
+
+    const bool is_exact = planner_fill_cores(planner, shares, count) || packs;
+
     for (uint32_t i = 0; i < count; i++) {
         const struct snug_node *const node = &planner->nodes[shares[i].id];
 
         shares[i].is_held_back =
-            shares[i].tasks < node->room && (packs || (is_mixed && node->has_unwanted_gpus));
+            shares[i].tasks < node->room && (is_exact || (is_mixed && node->has_unwanted_gpus));
     }
     return count;
 }

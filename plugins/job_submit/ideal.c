@@ -57,6 +57,7 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
             .weight = node->config_ptr->weight,
             .has_unwanted_gpus =
                 supply.gres && !job.demand.gres_per_task && !job.demand.gres_per_job,
+            .cpus_per_core = (uint16_t)snug_cpus_per_core(&job.demand, supply.threads),
         };
     }
 

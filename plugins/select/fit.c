@@ -32,8 +32,7 @@ static bitstr_t *cores_beyond(const struct attempt *attempt, const node_record_t
     return beyond;
 }
 
-/* The exclusions that keep cons_tres from dealing more to a held-back share. NULL if there is none.
- */
+/* The exclusions that keep cons_tres from dealing more to a held-back share, or NULL. */
 static bitstr_t **hold_back(const struct attempt *attempt, const struct snug_layout *layout)
 {
     bitstr_t **excluded = NULL;
@@ -51,6 +50,28 @@ static bitstr_t **hold_back(const struct attempt *attempt, const struct snug_lay
     return excluded;
 }
 
+/* Of the last trial, which succeeded. Only a real start has its memory worked out. */
+static struct snug_bill bill_of(const job_record_t *job)
+{
+    const job_resources_t *const resources = job->job_resrcs;
+    struct snug_bill bill = {.cpus = job->total_cpus};
+
+    for (uint32_t i = 0; resources && resources->memory_allocated && i < resources->nhosts; i++)
+        bill.memory += resources->memory_allocated[i];
+    return bill;
+}
+
+/* Whether no allocation on `fewest` or more of `nodes` can cost less than the last trial's. */
+static bool has_least_bill(const struct attempt *attempt, bitstr_t *nodes, uint32_t fewest)
+{
+    const struct snug_job_shape *const shape = &attempt->shape;
+    const struct snug_bill bill = bill_of(attempt->job);
+
+    /* The first bound holds for any nodes, and spares most jobs the look at each. */
+    return !snug_bill_exceeds(bill, snug_least_bill(shape, (struct snug_node_kind){0}, fewest)) ||
+           !snug_bill_exceeds(bill, snug_least_bill(shape, kind_of_nodes(attempt, nodes), fewest));
+}
+
 /* Cores and sockets are given whole, so an even split can cost more CPUs. Then it is not made. */
 static bool fits_frugally(const struct attempt *attempt, struct trial trial)
 {
@@ -61,7 +82,8 @@ static bool fits_frugally(const struct attempt *attempt, struct trial trial)
 
     const uint32_t even_cpus = job->total_cpus;
 
-    if (!trial.deals_evenly || trial.node_count == 1 || even_cpus <= job->details->min_cpus + 1)
+    if (!trial.deals_evenly || trial.node_count == 1 || even_cpus <= job->details->min_cpus ||
+        has_least_bill(attempt, trial.nodes, trial.node_count))
         return true;
 
     /* Given a node count, cons_tres would keep a whole socket back for each node. */
@@ -101,6 +123,23 @@ static bool confirm(const struct attempt *attempt, const struct snug_layout *lay
     return fits;
 }
 
+/* The last trial has confirmed `layout`. If this returns true, it is the last trial again. */
+static bool costs_no_more_than_slurms(const struct attempt *attempt, bitstr_t *nodes,
+                                      const struct snug_layout *layout)
+{
+    if (attempt->call.mode != SELECT_MODE_RUN_NOW || has_least_bill(attempt, nodes, layout->fewest))
+        return true;
+
+    const struct snug_bill bill = bill_of(attempt->job);
+    const struct trial as_asked = {.nodes = nodes, .only_now = true};
+
+    if (run_trial(attempt, &as_asked) == SLURM_SUCCESS &&
+        attempt->job->total_cpus >= attempt->job->details->min_cpus &&
+        snug_bill_exceeds(bill, bill_of(attempt->job)))
+        return false;
+    return confirm(attempt, layout);
+}
+
 bool fit_planned(struct attempt *attempt, bitstr_t *nodes)
 {
     struct snug_layout layout;
@@ -109,7 +148,9 @@ bool fit_planned(struct attempt *attempt, bitstr_t *nodes)
         asks_about_the_future(&attempt->call))
         return false;
 
-    const bool fits = plan_layout(attempt, nodes, SURVEY_NOW, &layout) && confirm(attempt, &layout);
+    const bool fits = plan_layout(attempt, nodes, SURVEY_NOW, &layout) &&
+                      confirm(attempt, &layout) &&
+                      costs_no_more_than_slurms(attempt, nodes, &layout);
 
     if (fits)
         attempt->reason = layout.reason;
@@ -138,39 +179,78 @@ static void add_equals(const struct attempt *attempt, bitstr_t *chosen, bitstr_t
     FREE_NULL_BITMAP(leaves);
 }
 
-/* For when the planner's estimate was wrong. Returns whether the last trial succeeded. */
-static bool better_slurms_choice(struct attempt *attempt, bitstr_t *nodes)
+/* Slurm's own answer, which each of the following ways tries to better at no greater cost. */
+struct baseline {
+    bitstr_t *nodes;
+    uint32_t node_count;
+    struct snug_bill bill;
+};
+
+static bool fits_within(const struct attempt *attempt, const struct baseline *baseline,
+                        struct trial trial)
 {
-    const uint32_t slurms_count = (uint32_t)bit_set_count(attempt->call.nodes);
-    const bool count_is_fixed = attempt->shape.prefers_most_nodes ||
-                                slurms_count <= attempt->call.min_nodes ||
-                                attempt->cluster->has_foreign_topology;
-    struct trial trial = {
-        .nodes = bit_copy(attempt->call.nodes),
+    return fits_frugally(attempt, trial) &&
+           !snug_bill_exceeds(bill_of(attempt->job), baseline->bill);
+}
+
+static struct trial trial_on(const struct attempt *attempt, bitstr_t *nodes, uint32_t node_count)
+{
+    return (struct trial){
+        .nodes = nodes,
+        .node_count = node_count,
         .deals_evenly = attempt->shape.request.style == SNUG_STYLE_BALANCED,
         .only_now = true,
     };
+}
 
-    if (!count_is_fixed) {
-        bitstr_t *slurms_choice = trial.nodes;
+static bool fits_on_fewer_nodes(const struct attempt *attempt, const struct baseline *baseline,
+                                bitstr_t *nodes)
+{
+    if (attempt->shape.prefers_most_nodes || baseline->node_count <= attempt->call.min_nodes)
+        return false;
 
-        trial.nodes = bit_copy(slurms_choice);
-        add_equals(attempt, trial.nodes, nodes);
+    struct trial trial = trial_on(attempt, bit_copy(baseline->nodes), 0);
 
-        const uint32_t estimate = nodes_needed(attempt, trial.nodes, SURVEY_FREE_ROOM);
+    add_equals(attempt, trial.nodes, nodes);
 
-        trial.node_count = least_node_count(
-            attempt, trial, snug_max(estimate, attempt->call.min_nodes), slurms_count - 1);
-        if (!trial.node_count)
-            bit_copybits(trial.nodes, slurms_choice);
-        FREE_NULL_BITMAP(slurms_choice);
-    }
-    if (!trial.node_count)
-        trial.node_count = slurms_count;
+    const uint32_t estimate = nodes_needed(attempt, trial.nodes, SURVEY_FREE_ROOM);
 
-    const bool fits = fits_frugally(attempt, trial);
+    trial.node_count = least_node_count(attempt, trial, snug_max(estimate, attempt->call.min_nodes),
+                                        baseline->node_count - 1);
+
+    const bool fits = trial.node_count && fits_within(attempt, baseline, trial);
 
     FREE_NULL_BITMAP(trial.nodes);
+    return fits;
+}
+
+static bool fits_planned_on_same_nodes(const struct attempt *attempt,
+                                       const struct baseline *baseline)
+{
+    struct snug_layout layout;
+    const bool fits = plan_layout(attempt, baseline->nodes, SURVEY_NOW, &layout) &&
+                      confirm(attempt, &layout) &&
+                      !snug_bill_exceeds(bill_of(attempt->job), baseline->bill);
+
+    snug_layout_release(&layout);
+    return fits;
+}
+
+/* For when the plan was wrong or cost more. Returns whether the last trial is to be kept. */
+static bool better_slurms_choice(const struct attempt *attempt, bitstr_t *nodes)
+{
+    struct baseline baseline = {
+        .nodes = bit_copy(attempt->call.nodes),
+        .node_count = (uint32_t)bit_set_count(attempt->call.nodes),
+        .bill = bill_of(attempt->job),
+    };
+    const bool may_change_nodes = !attempt->cluster->has_foreign_topology;
+    const bool fits =
+        (may_change_nodes && (fits_on_fewer_nodes(attempt, &baseline, nodes) ||
+                              fits_planned_on_same_nodes(attempt, &baseline))) ||
+        fits_within(attempt, &baseline, trial_on(attempt, baseline.nodes, baseline.node_count));
+
+    FREE_NULL_BITMAP(baseline.nodes);
     return fits;
 }
 

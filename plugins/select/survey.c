@@ -53,6 +53,7 @@ bool plan_layout(const struct attempt *attempt, bitstr_t *nodes, enum survey sur
             .weight = is_ordered ? scheduling_weight(attempt, node) : 0,
             .is_empty = supply.cores == supply.all_cores,
             .has_unwanted_gpus = is_ordered && has_unwanted_gpus(attempt, node),
+            .cpus_per_core = (uint16_t)snug_cpus_per_core(&attempt->shape.demand, supply.threads),
         };
     }
 
@@ -76,6 +77,27 @@ uint32_t nodes_needed(const struct attempt *attempt, bitstr_t *nodes, enum surve
 
     snug_layout_release(&layout);
     return count;
+}
+
+struct snug_node_kind kind_of_nodes(const struct attempt *attempt, bitstr_t *nodes)
+{
+    struct snug_node_kind kind = {0};
+    const node_record_t *node;
+    bool is_first = true;
+
+    for (int i = 0; (node = next_node_in(nodes, &i)); i++) {
+        const struct snug_node_kind own = {
+            .threads = attempt->consumables & CR_CPU ? 1 : node->tpc,
+            .cores_per_unit = attempt->consumables & CR_SOCKET ? node->cores : 1,
+            .memory = node->real_memory - node->mem_spec_limit,
+        };
+
+        if (is_first)
+            kind = own;
+        is_first = false;
+        snug_node_kind_narrow(&kind, own);
+    }
+    return kind;
 }
 
 /*

@@ -3,6 +3,7 @@
 #ifndef SNUG_SELECT_SURVEY_H
 #define SNUG_SELECT_SURVEY_H
 
+#include "common/bill.h"
 #include "plugins/select/attempt.h"
 
 enum survey {
@@ -17,6 +18,9 @@ bool plan_layout(const struct attempt *attempt, bitstr_t *nodes, enum survey sur
 
 /* The number of nodes in that layout, or 0 if the job does not fit. */
 uint32_t nodes_needed(const struct attempt *attempt, bitstr_t *nodes, enum survey survey);
+
+/* What `nodes` have in common that bears on a job's bill. */
+struct snug_node_kind kind_of_nodes(const struct attempt *attempt, bitstr_t *nodes);
 
 uint64_t scheduling_weight(const struct attempt *attempt, const node_record_t *node);
 bool has_unwanted_gpus(const struct attempt *attempt, const node_record_t *node);

@@ -1,0 +1,43 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Requests for which a layout could make a job smaller or dearer than plain Slurm makes it.
+
+load cluster
+load layout
+
+# billed SALLOC-OPTION...: prints "cpu=13,mem=1000M,node=1" for a job that must start at once.
+billed() {
+    local job
+    job=$(allocate "$@") || return
+    job_field "$job" tres-alloc | grep -oE '\b(cpu|mem|node)=[^,]*' | paste -sd,
+    cancel "$job"
+}
+
+@test "never worse: a range of nodes without a task count gets as many as are free" {
+    start_cluster --nodes='n[1-3] CPUs=8'
+    assert_layout 1+1+1 -N 1-3
+    assert_layout 2+2+2 -N 2-4 -c 2
+    assert_layout 1 -N 1-3 --use-min-nodes
+    assert_equal "$(srun -N 1-3 printenv SLURMD_NODENAME | count_by_node)" 1+1+1
+    occupy n2=8
+    assert_layout '1+1 on n[1,3]' -N 1-3
+}
+
+@test "never worse: shares end on whole cores, so no hardware thread is wasted" {
+    start_cluster --nodes='t[1-2] Sockets=1 CoresPerSocket=6 ThreadsPerCore=2' --nodes='n[1-3] CPUs=8'
+    assert_layout 10+10+8 -n 28
+    assert_layout 10+10+7 -n 27
+    assert_layout 12+6 -n 6 -c 3
+    assert_equal "$(srun -n 28 printenv SLURMD_NODENAME | count_by_node)" 10+10+8
+    for tasks in 13 23; do
+        assert_contains "$(billed -n "$tasks")" "cpu=$tasks,"
+    done
+}
+
+@test "never worse: no more memory is billed than on the nodes that Slurm would pick" {
+    pretend_gpus g1
+    start_cluster --nodes='g1 CPUs=16 RealMemory=8000 Gres=gpu:2' --nodes='n[1-2] CPUs=8 RealMemory=8000' \
+        --conf=GresTypes=gpu --conf=SelectTypeParameters=CR_Core_Memory
+    assert_equal "$(billed -n 13 --mem=1000)" cpu=13,mem=1000M,node=1
+    assert_equal "$(billed -n 13 --mem-per-cpu=100)" cpu=13,mem=1300M,node=2
+}
