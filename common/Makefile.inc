@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libsnug.a
 libsnug_a_SOURCES = \
+	common/array.c common/array.h \
 	common/bill.c common/bill.h \
 	common/cap.c common/cap.h \
 	common/conf/conf.c common/conf/conf.h \
@@ -25,12 +26,6 @@ libsnug_a_SOURCES = \
 	common/room.c common/room.h \
 	common/suspension.c common/suspension.h \
 	common/text.c common/text.h \
-	common/totals.c common/totals.h \
-	common/trace/columns.c \
-	common/trace/reader.h \
-	common/trace/sacct.c \
-	common/trace/swf.c \
-	common/trace/trace.c common/trace/trace.h \
 	common/value.c common/value.h \
 	common/victims/ledger.c common/victims/ledger.h \
 	common/victims/search.c common/victims/search.h \

@@ -6,7 +6,7 @@ bin_snug_SOURCES = \
 	tools/snug/hostfile.c tools/snug/hostfile.h \
 	tools/snug/layout.c tools/snug/layout.h \
 	tools/snug/main.c
-bin_snug_LDADD = libnodecompat.a libsnug.a $(JANSSON_LIBS) $(HWLOC_LIBS) $(SLURM_LIBS)
+bin_snug_LDADD = libcommand.a libnodecompat.a libsnug.a $(JANSSON_LIBS) $(HWLOC_LIBS) $(SLURM_LIBS)
 
 EXTRA_DIST += tools/build tools/debian-folder tools/demo tools/lint tools/package tools/sandbox \
 	tools/test

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/array.h"
 #include "common/conf/lexer.h"
 #include "common/names.h"
 #include "common/text.h"
@@ -24,15 +25,14 @@ static struct snug_conf_rule *add_rule(struct snug_conf *conf, enum snug_scope s
                   snug_scope_name(scope));
         return NULL;
     }
-    if ((count & (count - 1)) == 0) {
-        void *const grown = reallocarray(conf->rules, count ? 2 * count : 1, sizeof(*conf->rules));
 
-        if (!grown) {
-            snug_fail(error, "out of memory");
-            return NULL;
-        }
-        conf->rules = grown;
+    void *const grown = snug_try_grow(conf->rules, count, sizeof(*conf->rules));
+
+    if (!grown) {
+        snug_fail(error, "out of memory");
+        return NULL;
     }
+    conf->rules = grown;
     conf->rules[count] = (struct snug_conf_rule){.scope = scope, .names = names};
     return &conf->rules[conf->rule_count++];
 }

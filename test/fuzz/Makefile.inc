@@ -17,26 +17,8 @@ libfuzz_a_SOURCES = \
 	test/fuzz/values.c
 
 EXTRA_PROGRAMS += test/fuzz/fuzzer
-test_fuzz_fuzzer_SOURCES = \
-	tools/snug/command.c \
-	tools/snug/lines.c \
-	tools/snug/memory.c \
-	tools/snug/output.c \
-	tools/snug/replay/agenda.c \
-	tools/snug/replay/figures.c \
-	tools/snug/replay/meter.c \
-	tools/snug/replay/model.c \
-	tools/snug/replay/nodes.c \
-	tools/snug/replay/options.c \
-	tools/snug/replay/place.c \
-	tools/snug/replay/reserve.c \
-	tools/snug/replay/scenario.c \
-	tools/snug/replay/schedule.c \
-	tools/snug/replay/suspend.c \
-	tools/snug/site/hosts.c \
-	tools/snug/site/shape.c \
-	tools/snug/site/slurm_conf.c
-test_fuzz_fuzzer_LDADD = libfuzz.a libsnug.a $(SLURM_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) \
+test_fuzz_fuzzer_SOURCES = tools/snug/command.c
+test_fuzz_fuzzer_LDADD = libfuzz.a libcommand.a libsnug.a $(SLURM_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) \
 	$(ZLIB_LIBS) -lm
 test_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 CLEANFILES += test/fuzz/fuzzer

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "common/error.h"
-#include "common/trace/trace.h"
+#include "tools/snug/trace/trace.h"
 
 enum { MOST_PARTS = 4 };
 

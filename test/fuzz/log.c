@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Parts: slurmctld's log, and a user's text. The totals add up, and that text never counts. */
 #include "common/text.h"
-#include "common/totals.h"
 #include "test/fuzz/fuzz.h"
+#include "tools/snug/totals.h"
 
 static uint64_t sum_of(const struct snug_tallies *tallies, const char *only)
 {

@@ -8,9 +8,8 @@
 #include "common/names.h"
 #include "common/note.h"
 #include "common/request_text.h"
-#include "common/totals.h"
-#include "common/trace/reader.h"
 #include "test/unit/unit.h"
+#include "tools/snug/totals.h"
 
 static struct snug_error error;
 static char buffer[2 << 20];
@@ -134,8 +133,7 @@ START_TEST(the_jobs_of_a_trace)
     struct snug_trace *const trace = snug_trace_create(NULL, '|', &error);
 
     /* As if it had read that many. The memory is never touched. */
-    trace->reader->capacity = 20000000;
-    trace->jobs = malloc(trace->reader->capacity * sizeof(*trace->jobs));
+    trace->jobs = malloc((1U << 25) * sizeof(*trace->jobs));
     trace->job_count = 19999999 + (size_t)_i;
     ck_assert_ptr_nonnull(trace->jobs);
     assert_outcome(snug_trace_read(trace, line, 1, &error), _i, "the limit of 20000000 jobs");

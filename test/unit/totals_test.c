@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "common/totals.h"
 #include "test/unit/unit.h"
+#include "tools/snug/totals.h"
 
 #define STAMP "[2026-01-02T03:04:05.678] "
 #define LAYOUT "snug: JobId=1 action=layout tasks=13 nodes=2 split=7,6 reason=\"fewest nodes\""

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/trace/trace.h"
 #include "test/unit/unit.h"
+#include "tools/snug/trace/trace.h"
 
 #define HEADER "JobID|Submit|Elapsed|Timelimit|NCPUS|ReqMem|NNodes|QOS\n"
 #define NOON "2024-03-01T12:00:00"

@@ -4,6 +4,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "common/array.h"
+
+void snug_out_of_memory(void)
+{
+    abort();
+}
+
 uint32_t random_between(uint64_t *state, uint32_t least, uint32_t most)
 {
     /* Knuth's MMIX generator, whose high bits are the good ones. */

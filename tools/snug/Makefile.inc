@@ -1,5 +1,7 @@
 # The operator's subcommands: check, why, status, resume, report and replay.
-bin_snug_SOURCES += \
+# A library, so that the unit tests and the fuzzer link the parts that they need.
+noinst_LIBRARIES += libcommand.a
+libcommand_a_SOURCES = \
 	tools/snug/check/audit.h \
 	tools/snug/check/check.c tools/snug/check/check.h \
 	tools/snug/check/findings.c \
@@ -10,7 +12,6 @@ bin_snug_SOURCES += \
 	tools/snug/check/running.c \
 	tools/snug/check/settings.c \
 	tools/snug/lines.c tools/snug/lines.h \
-	tools/snug/memory.c tools/snug/memory.h \
 	tools/snug/output.c tools/snug/output.h \
 	tools/snug/replay/agenda.c tools/snug/replay/agenda.h \
 	tools/snug/replay/figures.c tools/snug/replay/figures.h \
@@ -35,6 +36,12 @@ bin_snug_SOURCES += \
 	tools/snug/site/shape.c tools/snug/site/shape.h \
 	tools/snug/site/slurm_conf.c tools/snug/site/slurm_conf.h \
 	tools/snug/status.c tools/snug/status.h \
+	tools/snug/totals.c tools/snug/totals.h \
+	tools/snug/trace/columns.c \
+	tools/snug/trace/reader.h \
+	tools/snug/trace/sacct.c \
+	tools/snug/trace/swf.c \
+	tools/snug/trace/trace.c tools/snug/trace/trace.h \
 	tools/snug/why/explain.c tools/snug/why/explain.h \
 	tools/snug/why/why.c tools/snug/why/why.h
 bin_snug_LDADD += libclient.a $(SLURM_LIBS) $(LIBELF_LIBS) $(ZLIB_LIBS) -lm

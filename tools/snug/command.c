@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "tools/snug/memory.h"
+#include "common/array.h"
 
 __attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
 {
@@ -44,7 +44,7 @@ bool command_read_flags(int argc, char **argv, const char *help, const struct fl
     while (flags[count].name)
         count++;
 
-    struct option *const options = allocate(count + 2, sizeof(*options));
+    struct option *const options = snug_allocate(count + 2, sizeof(*options));
 
     for (size_t i = 0; i < count; i++)
         options[i].name = flags[i].name;
@@ -66,4 +66,9 @@ enum exit_code print_json(json_t *document)
     putchar('\n');
     json_decref(document);
     return EXIT_DONE;
+}
+
+void snug_out_of_memory(void)
+{
+    exit(command_failed("out of memory"));
 }

@@ -9,11 +9,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/array.h"
 #include "common/text.h"
-#include "common/totals.h"
 #include "tools/snug/lines.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/output.h"
+#include "tools/snug/totals.h"
 
 static const char help[] =
     "Usage: snug report LOGFILE... [OPTION]...\n"
@@ -60,7 +60,7 @@ static bool read_log(struct report *report, const char *path, struct snug_error 
         if (report->files[i].st_dev == status.st_dev && report->files[i].st_ino == status.st_ino)
             return true;
     }
-    report->files = grow(report->files, report->file_count, sizeof(status));
+    report->files = snug_grow(report->files, report->file_count, sizeof(status));
     report->files[report->file_count++] = status;
     return read_lines(path, take_line, &report->totals, error);
 }

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/array.h"
 #include "common/names.h"
 #include "tools/snug/check/audit.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/output.h"
 #include "tools/snug/site/hosts.h"
 
@@ -48,7 +48,7 @@ static bool check_list(struct audit *audit, enum snug_scope scope, const char *l
     if (is_qos && !audit->running)
         return false;
 
-    char *const copy = duplicate(list);
+    char *const copy = snug_duplicate(list);
 
     for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
         if (controller_knows(audit, scope, name) ||

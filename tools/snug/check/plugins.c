@@ -8,13 +8,13 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "common/array.h"
 #include "common/names.h"
 #include "common/text.h"
 #include "snug_config.h"
 #include "tools/snug/check/audit.h"
 #include "tools/snug/check/plugin_file.h"
 #include "tools/snug/lines.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/output.h"
 
 #define SELECT_FILE "select_cons_tres.so"
@@ -40,7 +40,7 @@ static const char *plugin_path(const struct audit *audit)
 /* The first file of that name along PluginDir; for the select plugin, the first that is snug's. */
 static struct found find_plugin(const struct audit *audit, const char *name)
 {
-    char *const folders = duplicate(plugin_path(audit));
+    char *const folders = snug_duplicate(plugin_path(audit));
     struct found found = {0};
 
     for (char *rest = folders, *folder; !found.plugin.exists && (folder = strsep(&rest, ":"));) {
@@ -59,7 +59,7 @@ static struct found find_plugin(const struct audit *audit, const char *name)
 /* By Slurm's own plugin: after an upgrade, what this command was built for and with is stale. */
 uint32_t installed_slurm_version(const struct audit *audit)
 {
-    char *const folders = duplicate(plugin_path(audit));
+    char *const folders = snug_duplicate(plugin_path(audit));
     uint32_t version = 0;
     char path[PATH_MAX];
 
@@ -112,7 +112,7 @@ static bool is_controller_host(const struct audit *audit)
 
 static void check_folders(struct audit *audit)
 {
-    char *const folders = duplicate(plugin_path(audit));
+    char *const folders = snug_duplicate(plugin_path(audit));
 
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
         if (*folder && access(folder, F_OK) != 0)

@@ -3,15 +3,15 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/array.h"
 #include "common/cap.h"
 #include "common/conf/describe.h"
 #include "tools/snug/check/audit.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/output.h"
 
 struct node_view *node_view_create(const struct audit *audit)
 {
-    struct node_view *const view = allocate(1, sizeof(*view));
+    struct node_view *const view = snug_allocate(1, sizeof(*view));
 
     for (size_t i = 0; i < audit->slurm.partition_count; i++)
         view->partitions[i] = snug_conf_for_job(audit->conf, audit->slurm.partitions[i].name, NULL);
@@ -47,7 +47,7 @@ static void list_preemptors(const struct snug_node_settings *settings, struct sn
             list = partition->preemptor_qos;
     }
 
-    char *const copy = duplicate(list);
+    char *const copy = snug_duplicate(list);
 
     for (char *rest = copy, *qos; (qos = strsep(&rest, ","));) {
         if (snug_may_preempt_on(settings, qos))
@@ -90,8 +90,8 @@ json_t *settings_in_force(const struct audit *audit, const char *node, const cha
 {
     struct snug_settings settings = snug_conf_for_job(audit->conf, partition, qos);
     json_t *const object = json_object();
-    char *const value = allocate(SNUG_CONF_MOST_BYTES, 1);
-    char *const names = allocate(SNUG_CONF_MOST_BYTES, 1);
+    char *const value = snug_allocate(SNUG_CONF_MOST_BYTES, 1);
+    char *const names = snug_allocate(SNUG_CONF_MOST_BYTES, 1);
     struct snug_text preemptors = snug_text_over(names, SNUG_CONF_MOST_BYTES);
 
     if (node)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "tools/snug/memory.h"
+#include "common/array.h"
 
 /* The jobs lie in one array in the order of submission, so their addresses break ties. */
 static size_t position_of(const struct agenda *agenda, int64_t time, const struct job *job)
@@ -26,7 +26,7 @@ void agenda_add(struct agenda *agenda, int64_t time, struct job *job)
 {
     const size_t position = position_of(agenda, time, job);
 
-    agenda->entries = grow(agenda->entries, agenda->count, sizeof(*agenda->entries));
+    agenda->entries = snug_grow(agenda->entries, agenda->count, sizeof(*agenda->entries));
     memmove(&agenda->entries[position + 1], &agenda->entries[position],
             (agenda->count++ - position) * sizeof(*agenda->entries));
     agenda->entries[position] = (struct appointment){time, job};

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "common/array.h"
 #include "common/minmax.h"
-#include "tools/snug/memory.h"
 
 /* The usual bound: without it, the shortest jobs would make up the whole mean. */
 enum { SLOWDOWN_BOUND = 10 };
@@ -12,7 +12,7 @@ enum { SLOWDOWN_BOUND = 10 };
 struct meter meter_open(const struct scenario *scenario, struct result *result)
 {
     return (struct meter){.result = result,
-                          .waits = allocate(scenario->job_count, sizeof(uint32_t))};
+                          .waits = snug_allocate(scenario->job_count, sizeof(uint32_t))};
 }
 
 static void measure_wait(const struct model *model, const struct job *job)

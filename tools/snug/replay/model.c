@@ -2,8 +2,8 @@
 /* The model's clock: it goes from event to event, and calls the scheduler at each. */
 #include "tools/snug/replay/model.h"
 
+#include "common/array.h"
 #include "tools/snug/command.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/replay/meter.h"
 
 enum { JOBS_BETWEEN_REPORTS = 4096 };
@@ -17,19 +17,19 @@ static void open_model(struct model *model)
     model->preempts = model->policy == POLICY_SNUG && scenario->preempts;
     model->now = scenario->jobs[0].record->submit;
     model->wake = NEVER;
-    model->free_cores = allocate(padded(model->node_count), sizeof(*model->free_cores));
-    model->free_memory = allocate(padded(model->node_count), sizeof(*model->free_memory));
-    model->reserved_in = allocate(padded(model->node_count), sizeof(*model->reserved_in));
-    model->room = allocate(padded(model->node_count), sizeof(*model->room));
+    model->free_cores = snug_allocate(padded(model->node_count), sizeof(*model->free_cores));
+    model->free_memory = snug_allocate(padded(model->node_count), sizeof(*model->free_memory));
+    model->reserved_in = snug_allocate(padded(model->node_count), sizeof(*model->reserved_in));
+    model->room = snug_allocate(padded(model->node_count), sizeof(*model->room));
     if (model->has_caps || model->preempts)
-        model->residents = allocate(model->node_count, sizeof(struct stay *));
+        model->residents = snug_allocate(model->node_count, sizeof(struct stay *));
     for (uint32_t node = 0; node < model->node_count; node++) {
         model->free_cores[node] = (uint16_t)scenario->cluster->nodes[node].cpus;
         model->free_memory[node] = scenario->cluster->nodes[node].memory;
     }
     model->all_free_cores = scenario->all_cores;
-    model->queues = allocate(scenario->rank_count, sizeof(struct job *));
-    model->queue_tails = allocate(scenario->rank_count, sizeof(struct job *));
+    model->queues = snug_allocate(scenario->rank_count, sizeof(struct job *));
+    model->queue_tails = snug_allocate(scenario->rank_count, sizeof(struct job *));
     place_open(model);
     reserve_open(model);
     schedule_open(model);
@@ -92,7 +92,7 @@ void run_job(struct model *model, struct job *job)
 void start_job(struct model *model, struct job *job)
 {
     job->stay_count = model->placement_count;
-    job->stays = allocate(job->stay_count, sizeof(*job->stays));
+    job->stays = snug_allocate(job->stay_count, sizeof(*job->stays));
     for (uint32_t i = 0; i < job->stay_count; i++) {
         struct stay *const stay = &job->stays[i];
 
@@ -147,7 +147,7 @@ static int64_t next_backfill(const struct model *model, int64_t from)
 void simulate(const struct scenario *scenario, enum policy policy,
               void (*progress)(enum policy policy, double share), struct result *result)
 {
-    struct job *const jobs = allocate(scenario->job_count, sizeof(*jobs));
+    struct job *const jobs = snug_allocate(scenario->job_count, sizeof(*jobs));
     struct meter meter = meter_open(scenario, result);
     struct model model = {.scenario = scenario, .policy = policy, .meter = &meter};
     int64_t backfill = NEVER;

@@ -2,10 +2,10 @@
 /* The choice of nodes: by snug's planner, or as cons_tres makes it without a topology. */
 #include <string.h>
 
+#include "common/array.h"
 #include "common/cap.h"
 #include "common/minmax.h"
 #include "tools/snug/command.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/replay/model.h"
 
 /* Consecutive nodes of one weight that all have room. */
@@ -24,10 +24,10 @@ struct bucket {
 
 void place_open(struct model *model)
 {
-    model->placement = allocate(model->node_count, sizeof(*model->placement));
-    model->shortlist = allocate(model->node_count, sizeof(*model->shortlist));
-    model->stretches = allocate(model->node_count, sizeof(*model->stretches));
-    model->buckets = allocate(model->scenario->most_cores + 1, sizeof(*model->buckets));
+    model->placement = snug_allocate(model->node_count, sizeof(*model->placement));
+    model->shortlist = snug_allocate(model->node_count, sizeof(*model->shortlist));
+    model->stretches = snug_allocate(model->node_count, sizeof(*model->stretches));
+    model->buckets = snug_allocate(model->scenario->most_cores + 1, sizeof(*model->buckets));
 }
 
 void place_close(struct model *model)

@@ -8,11 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/array.h"
 #include "common/conf/store.h"
 #include "common/names.h"
 #include "common/text.h"
 #include "tools/snug/lines.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/replay/model.h"
 #include "tools/snug/replay/options.h"
 #include "tools/snug/replay/page.h"
@@ -31,14 +31,14 @@ struct replay {
 
 static void make_uniform_cluster(const struct replay_options *options, struct slurm_conf *cluster)
 {
-    cluster->nodes = allocate(options->nodes, sizeof(*cluster->nodes));
+    cluster->nodes = snug_allocate(options->nodes, sizeof(*cluster->nodes));
     while (cluster->node_count < options->nodes) {
         char name[32];
 
         snprintf(name, sizeof(name), "n%zu", cluster->node_count + 1);
         cluster->nodes[cluster->node_count++] = (struct site_node){
-            duplicate(name), options->cores_per_node, 1, options->memory_per_node, "", "",
-            duplicate(name)};
+            snug_duplicate(name), options->cores_per_node, 1, options->memory_per_node, "", "",
+            snug_duplicate(name)};
     }
 }
 
@@ -232,7 +232,7 @@ static enum exit_code present(struct replay *replay)
 
 static enum exit_code run(int argc, char **argv)
 {
-    struct replay *const replay = allocate(1, sizeof(*replay));
+    struct replay *const replay = snug_allocate(1, sizeof(*replay));
     struct snug_error error;
     enum exit_code code = EXIT_DONE;
 

@@ -2,8 +2,8 @@
 /* Keeping nodes for a job that cannot start yet. As in Slurm's backfill, whole nodes are kept. */
 #include <string.h>
 
+#include "common/array.h"
 #include "common/minmax.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/replay/model.h"
 
 /* The last one made. While nodes drain for a wide job, pass after pass asks for the same again. */
@@ -18,11 +18,11 @@ struct reservation {
 
 void reserve_open(struct model *model)
 {
-    struct reservation *const last = model->reservation = allocate(1, sizeof(*last));
+    struct reservation *const last = model->reservation = snug_allocate(1, sizeof(*last));
 
-    last->room = allocate(model->node_count, sizeof(*last->room));
-    last->nodes = allocate(model->node_count, sizeof(*last->nodes));
-    last->offer.nodes_with_room = allocate(model->scenario->most_cores + 1, sizeof(uint32_t));
+    last->room = snug_allocate(model->node_count, sizeof(*last->room));
+    last->nodes = snug_allocate(model->node_count, sizeof(*last->nodes));
+    last->offer.nodes_with_room = snug_allocate(model->scenario->most_cores + 1, sizeof(uint32_t));
     clear_reservations(model);
 }
 

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "common/array.h"
 #include "common/minmax.h"
 #include "common/names.h"
-#include "tools/snug/memory.h"
 
 static int commonest_first(const void *first, const void *second)
 {
@@ -19,7 +19,7 @@ static int commonest_first(const void *first, const void *second)
 static struct pool pool_of(const struct scenario *scenario, const bool *has_node)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
-    struct pool pool = {.has_node = allocate(padded(cluster->node_count), sizeof(bool))};
+    struct pool pool = {.has_node = snug_allocate(padded(cluster->node_count), sizeof(bool))};
 
     for (size_t i = 0; i < cluster->node_count; i++) {
         const struct node_size size = {
@@ -33,7 +33,7 @@ static struct pool pool_of(const struct scenario *scenario, const bool *has_node
                (pool.sizes[same].cores != size.cores || pool.sizes[same].memory != size.memory))
             same++;
         if (same == pool.size_count) {
-            pool.sizes = grow(pool.sizes, pool.size_count, sizeof(size));
+            pool.sizes = snug_grow(pool.sizes, pool.size_count, sizeof(size));
             pool.sizes[pool.size_count++] = size;
         }
         pool.sizes[same].count++;
@@ -47,20 +47,20 @@ static void prepare_nodes(struct scenario *scenario)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
 
-    scenario->node_settings = allocate(cluster->node_count, sizeof(struct snug_settings));
+    scenario->node_settings = snug_allocate(cluster->node_count, sizeof(struct snug_settings));
     for (size_t i = 0; i < cluster->node_count; i++) {
         scenario->node_settings[i] = snug_conf_for_node(scenario->conf, cluster->nodes[i].name);
         scenario->most_cores = snug_max(scenario->most_cores, cluster->nodes[i].cpus);
         scenario->all_cores += cluster->nodes[i].cpus;
     }
-    scenario->alike_until = allocate(cluster->node_count, sizeof(uint32_t));
+    scenario->alike_until = snug_allocate(cluster->node_count, sizeof(uint32_t));
     for (uint32_t i = (uint32_t)cluster->node_count, end = i; i-- > 0;) {
         if (cluster->nodes[i].cpus != cluster->nodes[end - 1].cpus ||
             cluster->nodes[i].weight != cluster->nodes[end - 1].weight)
             end = i + 1;
         scenario->alike_until[i] = end;
     }
-    scenario->pools = allocate(cluster->partition_count + 1, sizeof(struct pool));
+    scenario->pools = snug_allocate(cluster->partition_count + 1, sizeof(struct pool));
     for (size_t i = 0; i < cluster->partition_count; i++)
         scenario->pools[scenario->pool_count++] =
             pool_of(scenario, cluster->partitions[i].has_node);
@@ -81,9 +81,10 @@ static void prepare_qos(struct scenario *scenario)
         for (uint32_t j = 0; first_alike == i && j < names->count; j++)
             scenario->qos[j].rank += scenario->qos[j].priority > qos->priority;
         if (qos->preempts)
-            scenario->qos[i].may_preempt_on = allocate(scenario->cluster->node_count, sizeof(bool));
+            scenario->qos[i].may_preempt_on =
+                snug_allocate(scenario->cluster->node_count, sizeof(bool));
         if (qos->preempts && !scenario->preempts)
-            scenario->preempts = allocate((size_t)names->count * names->count, sizeof(bool));
+            scenario->preempts = snug_allocate((size_t)names->count * names->count, sizeof(bool));
         for (uint32_t j = 0; qos->preempts && j < names->count; j++)
             scenario->preempts[i * names->count + j] =
                 snug_names_have(qos->preempts, names->names[j]);
@@ -97,15 +98,15 @@ static void prepare_limits(struct scenario *scenario)
     const struct snug_trace *const trace = scenario->trace;
     const size_t count =
         cluster->partition_count ? cluster->partition_count : trace->partitions.count;
-    struct snug_settings *const all = allocate(count, sizeof(*all));
-    const struct snug_settings **const own = allocate(count, sizeof(struct snug_settings *));
+    struct snug_settings *const all = snug_allocate(count, sizeof(*all));
+    const struct snug_settings **const own = snug_allocate(count, sizeof(struct snug_settings *));
 
     for (size_t i = 0; i < count; i++)
         all[i] = snug_conf_for_job(scenario->conf,
                                    cluster->partition_count ? cluster->partitions[i].name
                                                             : trace->partitions.names[i],
                                    NULL);
-    scenario->limits = allocate(cluster->node_count, sizeof(*scenario->limits));
+    scenario->limits = snug_allocate(cluster->node_count, sizeof(*scenario->limits));
     for (size_t node = 0; node < cluster->node_count; node++) {
         struct snug_node_settings settings = {&scenario->node_settings[node], own, 0};
 
@@ -130,7 +131,7 @@ static struct job_kind *create_kind(const struct scenario *scenario,
     const struct slurm_conf *const cluster = scenario->cluster;
     const char *name = scenario->trace->partitions.names[record->partition];
     const struct site_partition *partition = slurm_conf_partition(cluster, name);
-    struct job_kind *const kind = allocate(1, sizeof(*kind));
+    struct job_kind *const kind = snug_allocate(1, sizeof(*kind));
 
     for (size_t i = 0; !*name && i < cluster->partition_count; i++) {
         if (cluster->partitions[i].is_default)
@@ -208,8 +209,8 @@ void scenario_prepare(struct scenario *scenario)
     prepare_nodes(scenario);
     prepare_qos(scenario);
     prepare_limits(scenario);
-    scenario->kinds = allocate(kind_count(trace), sizeof(struct job_kind *));
-    scenario->jobs = allocate(trace->job_count, sizeof(*scenario->jobs));
+    scenario->kinds = snug_allocate(kind_count(trace), sizeof(struct job_kind *));
+    scenario->jobs = snug_allocate(trace->job_count, sizeof(*scenario->jobs));
     for (size_t i = 0; i < trace->job_count; i++) {
         const struct snug_trace_job *const record = &trace->jobs[i];
         struct job_kind **const kind =

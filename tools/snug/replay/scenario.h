@@ -5,8 +5,8 @@
 
 #include "common/conf/conf.h"
 #include "common/suspension.h"
-#include "common/trace/trace.h"
 #include "tools/snug/site/slurm_conf.h"
+#include "tools/snug/trace/trace.h"
 
 /* Arrays by node are padded to whole blocks, so that the compiler can vectorise loops over them. */
 enum { NODES_IN_BLOCK = 16 };

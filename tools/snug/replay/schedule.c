@@ -4,7 +4,7 @@
  * start blocks it. The main scheduler then leaves that partition's nodes alone. Backfill reserves
  * whole nodes for that job, as Slurm does, and starts later jobs that do not delay it.
  */
-#include "tools/snug/memory.h"
+#include "common/array.h"
 #include "tools/snug/replay/model.h"
 
 /* Slurm's defaults for default_queue_depth and bf_max_job_test. */
@@ -32,13 +32,13 @@ struct pass {
 
 void schedule_open(struct model *model)
 {
-    struct pass *const pass = model->pass = allocate(1, sizeof(*pass));
+    struct pass *const pass = model->pass = snug_allocate(1, sizeof(*pass));
 
-    pass->blocked = allocate(model->scenario->pool_count, sizeof(struct job *));
-    pass->reservation_starts = allocate(model->scenario->pool_count, sizeof(int64_t));
+    pass->blocked = snug_allocate(model->scenario->pool_count, sizeof(struct job *));
+    pass->reservation_starts = snug_allocate(model->scenario->pool_count, sizeof(int64_t));
     for (int i = 0; i <= MOST_REFUSALS; i++)
         pass->refusals[i].offer.nodes_with_room =
-            allocate(model->scenario->most_cores + 1, sizeof(uint32_t));
+            snug_allocate(model->scenario->most_cores + 1, sizeof(uint32_t));
 }
 
 void schedule_close(struct model *model)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Preemption in the model: the core chooses the victims, and this file carries that out. */
+#include "common/array.h"
 #include "common/minmax.h"
 #include "common/victims/victims.h"
 #include "tools/snug/command.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/replay/meter.h"
 
 struct attempt {
@@ -193,10 +193,11 @@ static bool choose_victims(struct attempt *attempt, bool *chosen)
 
     for (uint32_t i = 0; i < attempt->count; i++)
         stays += attempt->jobs[i]->stay_count;
-    attempt->candidates = allocate(attempt->count, sizeof(*attempt->candidates));
-    attempt->holdings = allocate(stays, sizeof(*attempt->holdings));
-    attempt->sites = allocate(model->node_count, sizeof(*attempt->sites));
-    attempt->offer.nodes_with_room = allocate(model->scenario->most_cores + 1, sizeof(uint32_t));
+    attempt->candidates = snug_allocate(attempt->count, sizeof(*attempt->candidates));
+    attempt->holdings = snug_allocate(stays, sizeof(*attempt->holdings));
+    attempt->sites = snug_allocate(model->node_count, sizeof(*attempt->sites));
+    attempt->offer.nodes_with_room =
+        snug_allocate(model->scenario->most_cores + 1, sizeof(uint32_t));
     for (uint32_t node = 0; node < model->node_count; node++)
         attempt->sites[node] = describe_site(model, attempt->claim, node);
 
@@ -238,9 +239,10 @@ static void suspend(struct model *model, struct job *job, int64_t expected_resum
 
 bool displace_for(struct model *model, const struct claim *claim)
 {
-    struct attempt attempt = {
-        .model = model, .claim = claim, .jobs = allocate(model->ends.count, sizeof(struct job *))};
-    bool *const chosen = allocate(model->ends.count, sizeof(*chosen));
+    struct attempt attempt = {.model = model,
+                              .claim = claim,
+                              .jobs = snug_allocate(model->ends.count, sizeof(struct job *))};
+    bool *const chosen = snug_allocate(model->ends.count, sizeof(*chosen));
     const uint64_t cores = list_candidates(&attempt);
     const bool displaces = cores > 0 && cores + model->all_free_cores >= claim->cpus &&
                            choose_victims(&attempt, chosen);

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "common/array.h"
 #include "common/suspension.h"
 #include "plugins/compat/job_hosts.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/site/controller.h"
 
 /* A job's cores on one host. */
@@ -59,7 +59,7 @@ static int by_host_and_turn(const void *first, const void *second)
 
 static bool seat_jobs(const job_info_msg_t *jobs, struct seating *seating, struct snug_error *error)
 {
-    seating->allocations = allocate(jobs->record_count, sizeof(struct snug_allocation *));
+    seating->allocations = snug_allocate(jobs->record_count, sizeof(struct snug_allocation *));
     for (uint32_t i = 0; i < jobs->record_count; i++) {
         const job_info_t *const job = &jobs->job_array[i];
 
@@ -73,7 +73,7 @@ static bool seat_jobs(const job_info_msg_t *jobs, struct seating *seating, struc
         if (!allocation)
             return snug_fail_within(error, "job %u", client_job_id(job));
         for (uint32_t host = 0; host < allocation->host_count; host++) {
-            seating->seats = grow(seating->seats, seating->count, sizeof(struct seat));
+            seating->seats = snug_grow(seating->seats, seating->count, sizeof(struct seat));
             seating->seats[seating->count++] = (struct seat){job, &allocation->hosts[host]};
         }
     }
@@ -118,7 +118,7 @@ bool victims_load(struct victims *victims, struct snug_error *error)
         const job_info_t *const job = &victims->jobs->job_array[i];
 
         if (is_victim(job) && leader_id(job) == client_job_id(job)) {
-            victims->items = grow(victims->items, victims->count, sizeof(struct victim));
+            victims->items = snug_grow(victims->items, victims->count, sizeof(struct victim));
             victims->items[victims->count++] = (struct victim){.job = job};
         }
     }

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/array.h"
 #include "common/names.h"
 #include "common/text.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/site/slurm_conf.h"
 
 bool hosts_expand(const char *list, struct hosts *hosts, struct snug_error *error)
@@ -29,7 +29,7 @@ bool hosts_expand(const char *list, struct hosts *hosts, struct snug_error *erro
     if (!expanded)
         return snug_fail(error, "Slurm cannot expand the host list %s", snug_quote(list).text);
     for (char *name; (name = slurm_hostlist_shift(expanded));) {
-        hosts->names = grow(hosts->names, hosts->count, sizeof(*hosts->names));
+        hosts->names = snug_grow(hosts->names, hosts->count, sizeof(*hosts->names));
         hosts->names[hosts->count++] = name;
     }
     slurm_hostlist_destroy(expanded);
@@ -51,7 +51,7 @@ static int by_name(const void *first, const void *second)
 
 struct name_index name_index_create(const void *items, size_t count, size_t size)
 {
-    struct name_index index = {allocate(count, sizeof(*index.entries)), 0};
+    struct name_index index = {snug_allocate(count, sizeof(*index.entries)), 0};
 
     for (size_t i = 0; i < count; i++) {
         char *const *const name = (const void *)((const char *)items + i * size);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tools/snug/site/loads.h"
 
+#include "common/array.h"
 #include "common/cap.h"
 #include "common/minmax.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/site/hosts.h"
 
 /* Slurm lists a partition's nodes as pairs of first and last index, and ends them with -1. */
@@ -25,13 +25,13 @@ static uint32_t cap_of(const struct snug_settings *job, const struct node_load *
 static void add_nodes(const struct snug_conf *policy, const partition_info_msg_t *partitions,
                       struct loads *loads)
 {
-    struct snug_settings *const all = allocate(partitions->record_count, sizeof(*all));
+    struct snug_settings *const all = snug_allocate(partitions->record_count, sizeof(*all));
     const struct snug_settings **const own =
-        allocate(partitions->record_count, sizeof(struct snug_settings *));
+        snug_allocate(partitions->record_count, sizeof(struct snug_settings *));
 
     for (uint32_t i = 0; i < partitions->record_count; i++)
         all[i] = snug_conf_for_job(policy, partitions->partition_array[i].name, NULL);
-    loads->nodes = allocate(loads->message->record_count, sizeof(*loads->nodes));
+    loads->nodes = snug_allocate(loads->message->record_count, sizeof(*loads->nodes));
     for (; loads->count < loads->message->record_count; loads->count++) {
         const node_info_t *const node = &loads->message->node_array[loads->count];
         struct node_load *const load = &loads->nodes[loads->count];

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/array.h"
 #include "common/layout/layout.h"
 #include "common/names.h"
 #include "common/text.h"
 #include "common/value.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/output.h"
 #include "tools/snug/site/hosts.h"
 
@@ -100,11 +100,12 @@ static bool add_nodes(struct shape *shape, struct slurm_conf *conf,
         return false;
     }
     for (size_t i = 0; i < names.count; i++) {
-        char *const host = duplicate(hosts.count ? hosts.names[i % hosts.count] : names.names[i]);
+        char *const host =
+            snug_duplicate(hosts.count ? hosts.names[i % hosts.count] : names.names[i]);
 
         host[strcspn(host, ".")] = '\0';
-        conf->nodes = grow(conf->nodes, conf->node_count, sizeof(*conf->nodes));
-        conf->nodes[conf->node_count++] = (struct site_node){.name = duplicate(names.names[i]),
+        conf->nodes = snug_grow(conf->nodes, conf->node_count, sizeof(*conf->nodes));
+        conf->nodes[conf->node_count++] = (struct site_node){.name = snug_duplicate(names.names[i]),
                                                              .cpus = (uint32_t)cpus,
                                                              .weight = line.numbers[WEIGHT],
                                                              .memory = line.numbers[MEMORY],
@@ -141,7 +142,7 @@ static bool add_partition(struct shape *shape, struct slurm_conf *conf,
     }
     if (conf->partition_count == SITE_MOST_PARTITIONS)
         return snug_fail(error, "more than the limit of %d partitions", SITE_MOST_PARTITIONS);
-    conf->partitions = grow(conf->partitions, conf->partition_count, sizeof(partition));
+    conf->partitions = snug_grow(conf->partitions, conf->partition_count, sizeof(partition));
     conf->partitions[conf->partition_count++] = partition;
     return true;
 }
@@ -156,7 +157,7 @@ static void add_set(struct shape *shape, const struct site_setting *pairs, size_
         else if (is_named(&pairs[i], "Feature"))
             set.feature = pairs[i].value;
     }
-    shape->sets = grow(shape->sets, shape->set_count, sizeof(set));
+    shape->sets = snug_grow(shape->sets, shape->set_count, sizeof(set));
     shape->sets[shape->set_count++] = set;
 }
 
@@ -223,7 +224,7 @@ bool shape_finish(const struct shape *shape, struct slurm_conf *conf, struct snu
     for (size_t i = 0; is_valid && i < conf->partition_count; i++) {
         struct site_partition *const partition = &conf->partitions[i];
 
-        partition->has_node = allocate(conf->node_count, sizeof(bool));
+        partition->has_node = snug_allocate(conf->node_count, sizeof(bool));
         is_valid = mark_nodes(shape, conf, &index, partition->nodes, partition->has_node, error) ||
                    snug_fail_within(error, "%s:%zu", shown(partition->place.file).text,
                                     partition->place.line);

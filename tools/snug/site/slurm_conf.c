@@ -9,10 +9,10 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "common/array.h"
 #include "common/conf/lexer.h"
 #include "snug_config.h"
 #include "tools/snug/lines.h"
-#include "tools/snug/memory.h"
 #include "tools/snug/output.h"
 #include "tools/snug/site/shape.h"
 
@@ -48,7 +48,7 @@ void path_beside(const char *file, const char *name, char *path, size_t size)
 
 static char *keep(struct slurm_conf *conf, char *text)
 {
-    conf->texts = grow(conf->texts, conf->text_count, sizeof(*conf->texts));
+    conf->texts = snug_grow(conf->texts, conf->text_count, sizeof(*conf->texts));
     return conf->texts[conf->text_count++] = text;
 }
 
@@ -103,7 +103,7 @@ static bool read_pairs(struct slurm_conf *conf, struct shape *shape, char *line,
             break;
         if (!value)
             return snug_fail(error, "expected Key=Value, but found %s", shown(key).text);
-        conf->settings = grow(conf->settings, conf->setting_count, sizeof(*conf->settings));
+        conf->settings = snug_grow(conf->settings, conf->setting_count, sizeof(*conf->settings));
         conf->settings[conf->setting_count++] = (struct site_setting){key, value, place};
     }
 
@@ -154,7 +154,7 @@ static bool read_file(struct slurm_conf *conf, struct shape *shape, const char *
 
     if (!text)
         return false;
-    path = keep(conf, duplicate(path));
+    path = keep(conf, snug_duplicate(path));
     for (char *line; (line = snug_lexer_line(&lexer));) {
         line += strspn(line, " \t");
         if (strncasecmp(line, "Include", word) == 0 && strspn(line + word, " \t") > 0) {

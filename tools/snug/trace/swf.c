@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/trace/reader.h"
+#include "tools/snug/trace/reader.h"
 
 #define BLANKS " \t"
 

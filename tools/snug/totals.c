@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "common/totals.h"
+#include "tools/snug/totals.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "common/names.h"
-#include "common/trace/reader.h"
+#include "tools/snug/trace/reader.h"
 
 static const char *const field_names[SACCT_FIELDS] = {
     [SACCT_ID] = "JobID,JobIDRaw",

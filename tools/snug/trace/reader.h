@@ -3,7 +3,7 @@
 #ifndef SNUG_TRACE_READER_H
 #define SNUG_TRACE_READER_H
 
-#include "common/trace/trace.h"
+#include "tools/snug/trace/trace.h"
 
 enum sacct_field {
     SACCT_ID,
@@ -38,7 +38,6 @@ struct sacct_columns {
 struct snug_trace_reader {
     enum { FORMAT_UNKNOWN, FORMAT_SWF, FORMAT_SACCT } format;
     char delimiter;
-    size_t capacity;
     struct sacct_columns columns;
     /* SWF numbers its queues and partitions. These hold their names' indexes, or 0. */
     uint16_t queues[SNUG_TRACE_MOST_NAMES];

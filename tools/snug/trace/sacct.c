@@ -6,8 +6,8 @@
 #include <time.h>
 
 #include "common/names.h"
-#include "common/trace/reader.h"
 #include "common/value.h"
+#include "tools/snug/trace/reader.h"
 
 #define ABSENT (-1.0)
 

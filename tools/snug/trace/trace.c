@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tells the format from the first record, and keeps the jobs that either reader finds. */
-#include "common/trace/trace.h"
+#include "tools/snug/trace/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/array.h"
 #include "common/text.h"
-#include "common/trace/reader.h"
+#include "tools/snug/trace/reader.h"
 
 #define LATEST_SUBMIT 1e12
 
@@ -126,19 +127,9 @@ static enum snug_trace_remark fault_of(const struct trace_record *record)
 
 static bool make_room(struct snug_trace *trace, struct snug_error *error)
 {
-    const size_t capacity = trace->reader->capacity ? 2 * trace->reader->capacity : 1024;
-
     if (trace->job_count == SNUG_TRACE_MOST_JOBS)
         return snug_fail(error, "more than the limit of %d jobs", SNUG_TRACE_MOST_JOBS);
-    if (trace->job_count < trace->reader->capacity)
-        return true;
-
-    void *const grown = reallocarray(trace->jobs, capacity, sizeof(*trace->jobs));
-
-    if (!grown)
-        return snug_fail(error, "out of memory");
-    trace->jobs = grown;
-    trace->reader->capacity = capacity;
+    trace->jobs = snug_grow(trace->jobs, trace->job_count, sizeof(*trace->jobs));
     return true;
 }
 
