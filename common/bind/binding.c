@@ -5,47 +5,47 @@
 
 #include "common/bind/machine.h"
 
-static struct snug_bind_demand demand_of(const struct snug_step *step,
-                                         const struct snug_strategy *strategy)
+static struct snug_bind_request request_of(const struct snug_step *step,
+                                           const struct snug_strategy *strategy)
 {
     /* slurm.conf may count each core as one CPU, however many threads the masks have. */
     const uint32_t real_cpus = (uint32_t)hwloc_bitmap_weight(step->cpus);
     const uint32_t scale =
-        step->wishes.threads_per_core ? 1 : MAX(1, real_cpus / MAX(1, step->slurm_cpus));
+        step->user_options.threads_per_core ? 1 : MAX(1, real_cpus / MAX(1, step->slurm_cpus));
 
-    return (struct snug_bind_demand){
+    return (struct snug_bind_request){
         .strategy = strategy,
         .cpus = step->cpus,
         .tasks = step->tasks,
         .cpus_per_task = MIN(step->cpus_per_task, real_cpus) * scale,
-        .threads_per_core = step->wishes.threads_per_core,
-        .thread_per_cpu = step->wishes.thread_per_cpu,
+        .threads_per_core = step->user_options.threads_per_core,
+        .thread_per_cpu = step->user_options.thread_per_cpu,
     };
 }
 
 static struct snug_plan *plan_step(const struct snug_step *step,
-                                   const struct snug_node_settings *settings,
+                                   const struct snug_spank_settings *settings,
                                    struct snug_error *error)
 {
     static const struct snug_strategy everything = {.kind = SNUG_BIND_AUTO};
-    struct snug_bind_demand demand = demand_of(step, &settings->strategy);
+    struct snug_bind_request request = request_of(step, &settings->strategy);
 
     if (step->kind == SNUG_STEP_TASKS)
-        return snug_plan_create(step->machine, &demand, error);
+        return snug_plan_create(step->machine, &request, error);
 
-    /* A script gets all its cores, but a request that none of its steps could meet fails now. */
+    /* A script is bound to all its cores. Test the user's strategy now, to fail before any step. */
     if (step->kind == SNUG_STEP_SCRIPT && settings->given_by_user[SNUG_OPTION_BIND]) {
-        struct snug_plan *const trial = snug_plan_create(step->machine, &demand, error);
+        struct snug_plan *const trial = snug_plan_create(step->machine, &request, error);
 
         if (!trial)
             return NULL;
         snug_plan_destroy(trial);
     }
-    demand.strategy = &everything;
-    return snug_plan_create(step->machine, &demand, error);
+    request.strategy = &everything;
+    return snug_plan_create(step->machine, &request, error);
 }
 
-enum snug_bind_outcome snug_outcome_of_failure(const struct snug_node_settings *settings)
+enum snug_bind_outcome snug_outcome_of_failure(const struct snug_spank_settings *settings)
 {
     return settings->given_by_user[SNUG_OPTION_BIND] && settings->strategy.kind != SNUG_BIND_AUTO
                ? SNUG_STEP_REFUSED
@@ -53,19 +53,19 @@ enum snug_bind_outcome snug_outcome_of_failure(const struct snug_node_settings *
 }
 
 struct snug_binding snug_decide_binding(const struct snug_step *step,
-                                        const struct snug_node_settings *settings)
+                                        const struct snug_spank_settings *settings)
 {
     struct snug_binding binding = {
         .outcome = SNUG_STEP_LEFT_ALONE,
-        .membind = step->wishes.leave_memory ? SNUG_MEMBIND_OFF : settings->membind,
+        .membind = step->user_options.leave_memory ? SNUG_MEMBIND_OFF : settings->membind,
     };
 
     if (settings->strategy.kind == SNUG_BIND_NONE) {
         snug_fail(&binding.reason, "the strategy is none");
-    } else if (step->wishes.overriding_option) {
-        snug_fail(&binding.reason, "%s was given", step->wishes.overriding_option);
+    } else if (step->user_options.overriding_option) {
+        snug_fail(&binding.reason, "%s was given", step->user_options.overriding_option);
     } else if (!step->cpus) {
-        binding.reason = step->obstacle;
+        binding.reason = step->load_error;
         binding.outcome = snug_outcome_of_failure(settings);
     } else {
         binding.plan = plan_step(step, settings, &binding.reason);
@@ -74,21 +74,21 @@ struct snug_binding snug_decide_binding(const struct snug_step *step,
     return binding;
 }
 
-bool snug_is_worth_a_policy(hwloc_topology_t machine, hwloc_const_nodeset_t mems,
-                            enum snug_membind membind)
+bool snug_needs_memory_policy(hwloc_topology_t machine, hwloc_const_nodeset_t mems,
+                              enum snug_membind membind)
 {
     if (membind != SNUG_MEMBIND_PREFER || hwloc_bitmap_weight(mems) == 1)
         return membind != SNUG_MEMBIND_OFF;
     for (hwloc_obj_t cpu = NULL; (cpu = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, cpu));) {
-        hwloc_obj_t home = snug_home_node(cpu);
+        hwloc_obj_t numa = snug_local_numa_node(cpu);
 
-        if (home && !hwloc_bitmap_isset(mems, home->os_index))
+        if (numa && !hwloc_bitmap_isset(mems, numa->os_index))
             return true;
     }
     return false;
 }
 
-bool snug_must_contain_mpirun(const struct snug_node_settings *settings,
+bool snug_must_contain_mpirun(const struct snug_spank_settings *settings,
                               const struct snug_step *step, const struct snug_env *env)
 {
     const bool has_all_of_its_only_host =
@@ -102,7 +102,7 @@ bool snug_must_contain_mpirun(const struct snug_node_settings *settings,
 uint32_t snug_threads_in_shared_mask(const struct snug_step *step, hwloc_const_cpuset_t mask,
                                      uint32_t sharers)
 {
-    const bool per_cpu = step->wishes.thread_per_cpu;
+    const bool per_cpu = step->user_options.thread_per_cpu;
     const uint32_t in_step =
         step->cpus ? snug_count_threads(step->machine, step->cpus, per_cpu) : step->slurm_cores;
     const uint32_t in_mask = snug_count_threads(step->machine, mask, per_cpu || !step->machine);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What becomes of a step on one host: whether it is bound, and how many threads its tasks get. */
+/* Whether a step is bound on one host, left to Slurm, or refused. */
 #ifndef SNUG_BIND_BINDING_H
 #define SNUG_BIND_BINDING_H
 
@@ -9,21 +9,21 @@
 
 #include "common/bind/plan.h"
 #include "common/bind/settings.h"
-#include "common/bind/wishes.h"
+#include "common/bind/user_bind_options.h"
 #include "common/error.h"
 
 struct snug_step {
     enum snug_step_kind kind;
-    struct snug_wishes wishes;
+    struct snug_user_bind_options user_options;
     uint32_t tasks;
     /* As Slurm counts them, which need not be the hardware's cores and CPUs. */
     uint32_t slurm_cores;
     uint32_t slurm_cpus;
     uint32_t cpus_per_task;
-    /* Either may be NULL, and `obstacle` then says why. Without a machine there are no CPUs. */
+    /* Either may be NULL, and `load_error` then says why. Without a machine there are no CPUs. */
     hwloc_topology_t machine;
     hwloc_cpuset_t cpus;
-    struct snug_error obstacle;
+    struct snug_error load_error;
 };
 
 enum snug_bind_outcome {
@@ -40,23 +40,23 @@ struct snug_binding {
 };
 
 struct snug_binding snug_decide_binding(const struct snug_step *step,
-                                        const struct snug_node_settings *settings);
+                                        const struct snug_spank_settings *settings);
 
-/* What follows when binding proves impossible: a default gives way, and a request fails. */
-enum snug_bind_outcome snug_outcome_of_failure(const struct snug_node_settings *settings);
+/* If binding fails: the step is refused if the user asked for a strategy, or else runs unbound. */
+enum snug_bind_outcome snug_outcome_of_failure(const struct snug_spank_settings *settings);
 
 /*
- * Preferring all of several NUMA nodes prefers nothing, and would only switch off the kernel's own
- * moving of pages towards their threads.
+ * False where `mems` covers all of several NUMA nodes: preferring them all would have no effect
+ * but to disable the kernel's automatic NUMA balancing.
  */
-bool snug_is_worth_a_policy(hwloc_topology_t machine, hwloc_const_nodeset_t mems,
-                            enum snug_membind membind);
+bool snug_needs_memory_policy(hwloc_topology_t machine, hwloc_const_nodeset_t mems,
+                              enum snug_membind membind);
 
 /*
  * Whether mpirun's own binding could reach other jobs' cores, if no cgroup hides them. `step` is
  * NULL where the job's hosts are not known yet.
  */
-bool snug_must_contain_mpirun(const struct snug_node_settings *settings,
+bool snug_must_contain_mpirun(const struct snug_spank_settings *settings,
                               const struct snug_step *step, const struct snug_env *env);
 
 /*

@@ -39,17 +39,17 @@ uint32_t snug_env_number(const struct snug_env *env, const char *name)
                                                                                         : 0;
 }
 
-void snug_env_offer(const struct snug_env *env, const char *marker, const char *name,
-                    const char *value)
+void snug_env_set_default(const struct snug_env *env, const char *marker, const char *name,
+                          const char *value)
 {
     env->put(env->context, name, value);
     env->put(env->context, marker, value);
 }
 
-void snug_env_withdraw(const struct snug_env *env, const char *marker, const char *name)
+void snug_env_unset_default(const struct snug_env *env, const char *marker, const char *name)
 {
-    const char *const offered = snug_env_text(env, marker);
+    const char *const ours = snug_env_text(env, marker);
 
-    if (*offered && strcmp(snug_env_text(env, name), offered) == 0)
+    if (*ours && strcmp(snug_env_text(env, name), ours) == 0)
         env->put(env->context, name, NULL);
 }

@@ -24,13 +24,13 @@ const char *snug_env_text(const struct snug_env *env, const char *name);
 uint32_t snug_env_number(const struct snug_env *env, const char *name);
 
 /*
- * Sets a variable, and `marker` to the same value. A marker's name starts with SLURM_, so that
- * Slurm passes it on whatever --export says.
+ * Sets a variable, and `marker` to the same value to record that snug set it. A marker's name
+ * starts with SLURM_, so that Slurm passes it on whatever --export says.
  */
-void snug_env_offer(const struct snug_env *env, const char *marker, const char *name,
-                    const char *value);
+void snug_env_set_default(const struct snug_env *env, const char *marker, const char *name,
+                          const char *value);
 
-/* Removes a variable that was offered to an outer script or task, unless the user changed it. */
-void snug_env_withdraw(const struct snug_env *env, const char *marker, const char *name);
+/* Removes a variable that snug set for an outer script or task, unless the user changed it. */
+void snug_env_unset_default(const struct snug_env *env, const char *marker, const char *name);
 
 #endif

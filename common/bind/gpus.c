@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/bind/cut.h"
+#include "common/bind/partition_cores.h"
 #include "common/bind/sets.h"
 #include "common/text.h"
 
@@ -13,13 +13,13 @@ struct gpu_list {
     hwloc_obj_t devices[SNUG_MOST_GPUS];
 };
 
-struct claim {
+struct task_affinity {
     uint32_t task;
     hwloc_cpuset_t near; /* the CPUs beside the task's GPUs */
-    bool is_served;
+    bool has_share;
 };
 
-static snug_gpu_set only(uint32_t gpu)
+static snug_gpu_set gpu_bit(uint32_t gpu)
 {
     return (snug_gpu_set)1 << gpu;
 }
@@ -35,7 +35,7 @@ bool snug_parse_gpus(const char *text, snug_gpu_set *gpus, struct snug_error *er
 
     *gpus = 0;
     for (int gpu = -1; fits && (gpu = hwloc_bitmap_next(set, gpu)) >= 0;)
-        *gpus |= only((uint32_t)gpu);
+        *gpus |= gpu_bit((uint32_t)gpu);
     hwloc_bitmap_free(set);
     return fits || snug_fail(error, "GPUs are numbered from 0 to %d", SNUG_MOST_GPUS - 1);
 }
@@ -45,7 +45,7 @@ bool snug_may_follow_gpus(const struct snug_strategy *strategy)
     return strategy->kind == SNUG_BIND_AUTO || strategy->kind == SNUG_BIND_SPREAD;
 }
 
-/* The console's adapter is a display controller too, but of another make or, if Intel's, VGA. */
+/* Excludes the BMC's video adapter, which is of another vendor, and Intel's integrated VGA. */
 static bool is_gpu(const struct hwloc_pcidev_attr_s *device)
 {
     enum { NVIDIA = 0x10de, AMD = 0x1002, INTEL = 0x8086 };
@@ -86,21 +86,22 @@ static void list_gpus(hwloc_topology_t machine, struct gpu_list *gpus)
 
 static snug_gpu_set part_of(snug_gpu_set all, uint32_t tasks, uint32_t task)
 {
-    const struct snug_run run = snug_even_run((uint32_t)__builtin_popcountll(all), tasks, task);
+    const struct snug_range range =
+        snug_even_range((uint32_t)__builtin_popcountll(all), tasks, task);
     snug_gpu_set part = 0;
 
     for (uint32_t gpu = 0, position = 0; gpu < SNUG_MOST_GPUS; gpu++) {
-        if (!(all & only(gpu)))
+        if (!(all & gpu_bit(gpu)))
             continue;
-        if (position >= run.first && position < run.end)
-            part |= only(gpu);
+        if (position >= range.first && position < range.end)
+            part |= gpu_bit(gpu);
         position++;
     }
     return part;
 }
 
-static bool make_claims(hwloc_topology_t machine, const snug_gpu_set *visible, uint32_t tasks,
-                        struct claim *claims, struct snug_error *error)
+static bool find_affinities(hwloc_topology_t machine, const snug_gpu_set *visible, uint32_t tasks,
+                            struct task_affinity *affinities, struct snug_error *error)
 {
     struct gpu_list gpus;
     bool all_see_the_same = true;
@@ -114,11 +115,11 @@ static bool make_claims(hwloc_topology_t machine, const snug_gpu_set *visible, u
             all_see_the_same ? part_of(visible[0], tasks, task) : visible[task];
         hwloc_cpuset_t near = hwloc_bitmap_alloc();
 
-        claims[task] = (struct claim){.task = task, .near = near};
+        affinities[task] = (struct task_affinity){.task = task, .near = near};
         if (!near)
             return snug_fail(error, "out of memory");
         for (uint32_t gpu = 0; gpu < SNUG_MOST_GPUS; gpu++) {
-            if (!(own & only(gpu)))
+            if (!(own & gpu_bit(gpu)))
                 continue;
             if (gpu >= gpus.count)
                 return snug_fail(error, "there is no GPU %u: the PCI bus has %u GPU%s", gpu,
@@ -132,13 +133,14 @@ static bool make_claims(hwloc_topology_t machine, const snug_gpu_set *visible, u
 
 static int by_task(const void *one, const void *other)
 {
-    return (int)((const struct claim *)one)->task - (int)((const struct claim *)other)->task;
+    return (int)((const struct task_affinity *)one)->task -
+           (int)((const struct task_affinity *)other)->task;
 }
 
 static int narrowest_first(const void *one, const void *other)
 {
-    const int wider = hwloc_bitmap_weight(((const struct claim *)one)->near) -
-                      hwloc_bitmap_weight(((const struct claim *)other)->near);
+    const int wider = hwloc_bitmap_weight(((const struct task_affinity *)one)->near) -
+                      hwloc_bitmap_weight(((const struct task_affinity *)other)->near);
 
     return wider ? wider : by_task(one, other);
 }
@@ -167,20 +169,21 @@ static bool has_same_socket(hwloc_const_cpuset_t share, hwloc_const_cpuset_t nea
     return false;
 }
 
-/* `unclaimed` loses the shares that go into the plan. Without a test, any share will do. */
-static void serve_claims(struct snug_plan *plan, hwloc_topology_t machine, struct claim *claims,
-                         struct snug_task_share *unclaimed,
-                         bool (*is_near)(hwloc_const_cpuset_t, hwloc_const_cpuset_t,
-                                         hwloc_topology_t))
+/* Moves to each task the first unassigned share that `is_near` accepts; NULL accepts any. */
+static void assign_shares(struct snug_plan *plan, hwloc_topology_t machine,
+                          struct task_affinity *affinities, struct snug_task_share *unassigned,
+                          bool (*is_near)(hwloc_const_cpuset_t, hwloc_const_cpuset_t,
+                                          hwloc_topology_t))
 {
-    for (struct claim *claim = claims; claim < claims + plan->tasks; claim++) {
-        for (uint32_t i = 0; !claim->is_served && i < plan->tasks; i++) {
-            if (!unclaimed[i].cpus ||
-                (is_near && !is_near(unclaimed[i].cpus, claim->near, machine)))
+    for (struct task_affinity *affinity = affinities; affinity < affinities + plan->tasks;
+         affinity++) {
+        for (uint32_t i = 0; !affinity->has_share && i < plan->tasks; i++) {
+            if (!unassigned[i].cpus ||
+                (is_near && !is_near(unassigned[i].cpus, affinity->near, machine)))
                 continue;
-            plan->shares[claim->task] = unclaimed[i];
-            unclaimed[i].cpus = NULL;
-            claim->is_served = true;
+            plan->shares[affinity->task] = unassigned[i];
+            unassigned[i].cpus = NULL;
+            affinity->has_share = true;
         }
     }
 }
@@ -192,25 +195,25 @@ bool snug_plan_follow_gpus(struct snug_plan *plan, hwloc_topology_t machine,
     if (plan->tasks > (uint32_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU))
         return true;
 
-    struct claim *const claims = calloc(plan->tasks, sizeof(*claims));
-    struct snug_task_share *const unclaimed = calloc(plan->tasks, sizeof(*unclaimed));
+    struct task_affinity *const affinities = calloc(plan->tasks, sizeof(*affinities));
+    struct snug_task_share *const unassigned = calloc(plan->tasks, sizeof(*unassigned));
     bool is_done = false;
 
-    if (!claims || !unclaimed) {
+    if (!affinities || !unassigned) {
         snug_fail(error, "out of memory");
-    } else if (make_claims(machine, visible, plan->tasks, claims, error)) {
-        memcpy(unclaimed, plan->shares, plan->tasks * sizeof(*unclaimed));
-        qsort(claims, plan->tasks, sizeof(*claims), narrowest_first);
-        serve_claims(plan, machine, claims, unclaimed, lies_within);
-        serve_claims(plan, machine, claims, unclaimed, touches);
-        qsort(claims, plan->tasks, sizeof(*claims), by_task);
-        serve_claims(plan, machine, claims, unclaimed, has_same_socket);
-        serve_claims(plan, machine, claims, unclaimed, NULL);
+    } else if (find_affinities(machine, visible, plan->tasks, affinities, error)) {
+        memcpy(unassigned, plan->shares, plan->tasks * sizeof(*unassigned));
+        qsort(affinities, plan->tasks, sizeof(*affinities), narrowest_first);
+        assign_shares(plan, machine, affinities, unassigned, lies_within);
+        assign_shares(plan, machine, affinities, unassigned, touches);
+        qsort(affinities, plan->tasks, sizeof(*affinities), by_task);
+        assign_shares(plan, machine, affinities, unassigned, has_same_socket);
+        assign_shares(plan, machine, affinities, unassigned, NULL);
         is_done = true;
     }
-    for (uint32_t task = 0; claims && task < plan->tasks; task++)
-        hwloc_bitmap_free(claims[task].near);
-    free(claims);
-    free(unclaimed);
+    for (uint32_t task = 0; affinities && task < plan->tasks; task++)
+        hwloc_bitmap_free(affinities[task].near);
+    free(affinities);
+    free(unassigned);
     return is_done;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/bind/cut.h"
+#include "common/bind/partition_cores.h"
 #include "common/bind/slots.h"
 
 const char *const snug_hostfile_names[] = {"pe",       "pbs",  "openmpi", "mpich",
@@ -32,7 +32,7 @@ void snug_allocation_destroy(struct snug_allocation *allocation)
     free(allocation);
 }
 
-/* A task for each host, and the rest in turn wherever there is room. */
+/* Gives each host one task, then adds the rest round-robin on hosts that have CPUs left. */
 static void count_slots_by_cpus(struct snug_allocation *allocation)
 {
     const uint32_t cpus_per_task = MAX(1, allocation->cpus_per_task);
@@ -74,15 +74,15 @@ static void write_pe_line(FILE *stream, const struct snug_host *host, const char
 static void write_rank(FILE *stream, const struct snug_host *host, uint32_t slot, uint64_t rank,
                        bool only_own_cores)
 {
-    const struct snug_run run =
-        snug_even_run((uint32_t)hwloc_bitmap_weight(host->cores), host->slots, slot);
+    const struct snug_range range =
+        snug_even_range((uint32_t)hwloc_bitmap_weight(host->cores), host->slots, slot);
     int core = -1;
 
     fprintf(stream, "rank %llu=%s slot=", (unsigned long long)rank, host->name);
-    for (uint32_t position = 0; position < run.end; position++) {
+    for (uint32_t position = 0; position < range.end; position++) {
         core = hwloc_bitmap_next(host->cores, core);
-        if (position >= run.first)
-            fprintf(stream, "%s%u", position > run.first ? "," : "",
+        if (position >= range.first)
+            fprintf(stream, "%s%u", position > range.first ? "," : "",
                     only_own_cores ? position : (uint32_t)core);
     }
     fputc('\n', stream);
@@ -120,7 +120,7 @@ void snug_write_hostfile(FILE *stream, const struct snug_allocation *allocation,
     }
 }
 
-bool snug_has_lookalike_hosts(const struct snug_allocation *allocation)
+bool snug_has_confusable_hosts(const struct snug_allocation *allocation)
 {
     const struct snug_host *const hosts = allocation->hosts;
 

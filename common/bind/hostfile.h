@@ -57,7 +57,7 @@ void snug_write_hostfile(FILE *stream, const struct snug_allocation *allocation,
  * Whether two hosts hold equally many cores but not the same ones. Seeing only those, Open MPI
  * may take the hosts for alike, and apply the CPU numbers of one to the other.
  */
-bool snug_has_lookalike_hosts(const struct snug_allocation *allocation);
+bool snug_has_confusable_hosts(const struct snug_allocation *allocation);
 
 /* The variable in which that format's own scheduler names the file, or NULL. */
 const char *snug_hostfile_variable(enum snug_hostfile_format format);

@@ -65,7 +65,7 @@ struct snug_core_name snug_name_core(hwloc_topology_t machine, hwloc_obj_t core)
     };
 }
 
-hwloc_obj_t snug_home_node(hwloc_obj_t core)
+hwloc_obj_t snug_local_numa_node(hwloc_obj_t core)
 {
     hwloc_obj_t holder = core;
 

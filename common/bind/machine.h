@@ -27,7 +27,7 @@ uint32_t snug_count_cores(hwloc_topology_t machine, hwloc_const_cpuset_t cpus);
 struct snug_core_name snug_name_core(hwloc_topology_t machine, hwloc_obj_t core);
 
 /* The NUMA node nearest to a core or CPU, whether or not it may be used. */
-hwloc_obj_t snug_home_node(hwloc_obj_t core);
+hwloc_obj_t snug_local_numa_node(hwloc_obj_t core);
 
 /* Removes all but the first `most` of each core's CPUs. */
 void snug_limit_threads(hwloc_topology_t machine, hwloc_cpuset_t cpus, uint32_t most);

@@ -17,24 +17,24 @@ bool snug_openmpi_sees_only_own_cores(const struct snug_env *env, bool is_confin
 void snug_openmpi_show_all_cores(const struct snug_env *env)
 {
     if (!*snug_env_text(env, view))
-        snug_env_offer(env, view_marker, view, "all");
+        snug_env_set_default(env, view_marker, view, "all");
 }
 
 void snug_openmpi_keep_masks(const struct snug_env *env, bool has_rankfile)
 {
     if (*snug_env_text(env, policy_until_version_4) || *snug_env_text(env, policy_from_version_5))
         return;
-    snug_env_offer(env, policy_marker, policy_until_version_4, "none");
+    snug_env_set_default(env, policy_marker, policy_until_version_4, "none");
     /* From version 5 on, this policy would win over the rankfile. */
     if (!has_rankfile)
-        snug_env_offer(env, policy_marker, policy_from_version_5, "none");
+        snug_env_set_default(env, policy_marker, policy_from_version_5, "none");
 }
 
-void snug_openmpi_withdraw(const struct snug_env *env)
+void snug_openmpi_unset_defaults(const struct snug_env *env)
 {
-    snug_env_withdraw(env, view_marker, view);
-    snug_env_withdraw(env, policy_marker, policy_until_version_4);
-    snug_env_withdraw(env, policy_marker, policy_from_version_5);
+    snug_env_unset_default(env, view_marker, view);
+    snug_env_unset_default(env, policy_marker, policy_until_version_4);
+    snug_env_unset_default(env, policy_marker, policy_from_version_5);
     env->put(env->context, view_marker, NULL);
     env->put(env->context, policy_marker, NULL);
 }

@@ -19,6 +19,6 @@ void snug_openmpi_show_all_cores(const struct snug_env *env);
 void snug_openmpi_keep_masks(const struct snug_env *env, bool has_rankfile);
 
 /* Undoes both, where they were done for an outer script or task. */
-void snug_openmpi_withdraw(const struct snug_env *env);
+void snug_openmpi_unset_defaults(const struct snug_env *env);
 
 #endif

@@ -13,7 +13,7 @@
 /* The most that Slurm starts on one host. */
 #define SNUG_MOST_TASKS 65535
 
-struct snug_bind_demand {
+struct snug_bind_request {
     const struct snug_strategy *strategy;
     hwloc_const_cpuset_t cpus; /* the step's */
     uint32_t tasks;
@@ -34,8 +34,9 @@ struct snug_plan {
     struct snug_task_share shares[];
 };
 
-/* NULL if the demand cannot be met. The plan does not refer to `machine` or `demand`. */
-struct snug_plan *snug_plan_create(hwloc_topology_t machine, const struct snug_bind_demand *demand,
+/* NULL if the request cannot be met. The plan does not refer to `machine` or `request`. */
+struct snug_plan *snug_plan_create(hwloc_topology_t machine,
+                                   const struct snug_bind_request *request,
                                    struct snug_error *error);
 void snug_plan_destroy(struct snug_plan *plan);
 

@@ -14,7 +14,7 @@ enum key { BIND, THREADS, HOSTFILE, MODE, MEMBIND, MPIRUN, THREAD_VARS };
 static const char *const key_names[] = {"bind",    "threads", "hostfile",    "mode",
                                         "membind", "mpirun",  "thread_vars", NULL};
 
-static bool apply(enum key key, const char *value, struct snug_node_settings *settings,
+static bool apply(enum key key, const char *value, struct snug_spank_settings *settings,
                   struct snug_error *error)
 {
     static const char *const membind_names[] = {"prefer", "strict", "off", NULL};
@@ -54,7 +54,7 @@ static bool apply(enum key key, const char *value, struct snug_node_settings *se
     return true;
 }
 
-static bool read_argument(const char *argument, struct snug_node_settings *settings,
+static bool read_argument(const char *argument, struct snug_spank_settings *settings,
                           struct snug_error *error)
 {
     const char *const equals = strchr(argument, '=');
@@ -70,10 +70,10 @@ static bool read_argument(const char *argument, struct snug_node_settings *setti
            snug_fail_within(error, "%s", key_names[key]);
 }
 
-bool snug_read_site_settings(int count, char *const *arguments, struct snug_node_settings *settings,
-                             struct snug_error *error)
+bool snug_read_site_settings(int count, char *const *arguments,
+                             struct snug_spank_settings *settings, struct snug_error *error)
 {
-    *settings = (struct snug_node_settings){
+    *settings = (struct snug_spank_settings){
         .mode = SNUG_MODE_ENFORCE,
         .strategy.kind = SNUG_BIND_AUTO,
         .threads = SNUG_THREADS_AUTO,
@@ -92,7 +92,7 @@ bool snug_read_site_settings(int count, char *const *arguments, struct snug_node
 }
 
 bool snug_apply_node_option(enum snug_node_option option, const char *value,
-                            struct snug_node_settings *settings, struct snug_error *error)
+                            struct snug_spank_settings *settings, struct snug_error *error)
 {
     static const enum key keys[] = {[SNUG_OPTION_BIND] = BIND,
                                     [SNUG_OPTION_THREADS] = THREADS,

@@ -25,7 +25,7 @@ enum snug_node_option {
 /* Without the leading "snug-", in the order of the enum. */
 extern const char *const snug_node_option_names[];
 
-struct snug_node_settings {
+struct snug_spank_settings {
     enum snug_mode mode;
     struct snug_strategy strategy;
     uint32_t threads;
@@ -37,10 +37,10 @@ struct snug_node_settings {
 };
 
 /* Reads the plugin's KEY=VALUE arguments. If one is wrong, the result has mode=off. */
-bool snug_read_site_settings(int count, char *const *arguments, struct snug_node_settings *settings,
-                             struct snug_error *error);
+bool snug_read_site_settings(int count, char *const *arguments,
+                             struct snug_spank_settings *settings, struct snug_error *error);
 
 bool snug_apply_node_option(enum snug_node_option option, const char *value,
-                            struct snug_node_settings *settings, struct snug_error *error);
+                            struct snug_spank_settings *settings, struct snug_error *error);
 
 #endif

@@ -38,7 +38,7 @@ static uint32_t take_count(const char **cursor, uint32_t most)
     return count <= most ? (uint32_t)count : 0;
 }
 
-/* The list reads 12(x3),11,7. */
+/* Slurm's format is 12(x3),11,7. */
 uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t host)
 {
     const char *cursor =
@@ -66,7 +66,7 @@ uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t hos
     }
 }
 
-uint32_t snug_count_sharers(const struct snug_env *env, uint32_t hosts, uint32_t host)
+uint32_t snug_tasks_on_host(const struct snug_env *env, uint32_t hosts, uint32_t host)
 {
     /* Without a task count, Slurm lists as many tasks as would fit, though the job has one. */
     if (hosts == 1 && !*snug_env_text(env, "SLURM_NTASKS") &&

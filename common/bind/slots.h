@@ -14,6 +14,6 @@ void snug_remember_job_slots(const struct snug_env *env);
 uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t host);
 
 /* Among how many tasks a script or an MPI launcher on that host must share its cores. */
-uint32_t snug_count_sharers(const struct snug_env *env, uint32_t hosts, uint32_t host);
+uint32_t snug_tasks_on_host(const struct snug_env *env, uint32_t hosts, uint32_t host);
 
 #endif

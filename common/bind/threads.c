@@ -113,13 +113,13 @@ void snug_offer_threads(const struct snug_env *env, const struct snug_thread_var
         return;
     snprintf(value, sizeof(value), "%u", threads);
     for (uint32_t i = 0; i < variables->count; i++)
-        snug_env_offer(env, marker, variables->names[i], value);
+        snug_env_set_default(env, marker, variables->names[i], value);
 }
 
 void snug_withdraw_threads(const struct snug_env *env,
                            const struct snug_thread_variables *variables)
 {
     for (uint32_t i = 0; i < variables->count; i++)
-        snug_env_withdraw(env, marker, variables->names[i]);
+        snug_env_unset_default(env, marker, variables->names[i]);
     env->put(env->context, marker, NULL);
 }

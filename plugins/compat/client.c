@@ -119,13 +119,13 @@ struct client_wrapper client_wrapper_of(const slurm_conf_t *conf)
 
 #endif
 
-struct client_seat client_seat_of(const job_info_t *job, uint32_t place)
+struct client_alloc client_alloc_of(const job_info_t *job, uint32_t node_index)
 {
     const job_resources_t *const resources = job->job_resrcs;
 
-    if (!resources || place >= resources->nhosts)
-        return (struct client_seat){0};
-    return (struct client_seat){resources->cpus ? resources->cpus[place] : 0,
-                                resources->memory_allocated ? resources->memory_allocated[place]
-                                                            : 0};
+    if (!resources || node_index >= resources->nhosts)
+        return (struct client_alloc){0};
+    return (struct client_alloc){
+        resources->cpus ? resources->cpus[node_index] : 0,
+        resources->memory_allocated ? resources->memory_allocated[node_index] : 0};
 }

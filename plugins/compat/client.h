@@ -26,12 +26,12 @@ struct client_wrapper client_wrapper_of(const slurm_conf_t *conf);
 /* Calls `visit` for each item of one of Slurm's lists, which may be NULL. */
 void client_for_each(void *list, void (*visit)(void *item, void *context), void *context);
 
-/* What a job that was loaded with SHOW_DETAIL has on the node at `place` in its node list. */
-struct client_seat {
+/* What a job that was loaded with SHOW_DETAIL has on the node at `node_index` in its node list. */
+struct client_alloc {
     uint32_t cpus;
     uint64_t memory; /* 0 where memory is not scheduled */
 };
 
-struct client_seat client_seat_of(const job_info_t *job, uint32_t place);
+struct client_alloc client_alloc_of(const job_info_t *job, uint32_t node_index);
 
 #endif

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* The translation comes first: libslurm exports its helpers only under their slurm_ names. */
+/* slurm_xlator.h comes first: libslurm exports its helpers only under their slurm_ names. */
 #include "config.h"
 #include "src/common/slurm_xlator.h"
 

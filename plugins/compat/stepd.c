@@ -35,7 +35,7 @@ hwloc_cpuset_t stepd_cpus_of_cores(const char *cores, struct snug_error *error)
     return cpus;
 }
 
-bool stepd_has_pretend_cpus(spank_t spank)
+bool stepd_has_more_cpus_than_hardware(spank_t spank)
 {
     slurmd_conf_t *const *const node = dlsym(RTLD_DEFAULT, "conf");
     const char *version = "";

@@ -13,7 +13,7 @@
 hwloc_cpuset_t stepd_cpus_of_cores(const char *cores, struct snug_error *error);
 
 /* Whether slurm.conf gives this node more CPUs than it has, which config_overrides allows. */
-bool stepd_has_pretend_cpus(spank_t spank);
+bool stepd_has_more_cpus_than_hardware(spank_t spank);
 
 /* Whether this node puts jobs into cpuset cgroups. */
 bool stepd_confines_cores(void);

@@ -8,7 +8,7 @@ libnodecompat_a_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_SOURCE_CPPFLAGS)
 plugin_PROGRAMS += lib/spank_snug.so
 lib_spank_snug_so_SOURCES = \
 	plugins/spank/client.c plugins/spank/client.h \
-	plugins/spank/gpu_roll.c plugins/spank/gpu_roll.h \
+	plugins/spank/gpu_barrier.c plugins/spank/gpu_barrier.h \
 	plugins/spank/host_file.c plugins/spank/host_file.h \
 	plugins/spank/job_env.c plugins/spank/job_env.h \
 	plugins/spank/kernel.c plugins/spank/kernel.h \

@@ -8,7 +8,7 @@
 #include "common/bind/binding.h"
 #include "common/bind/openmpi.h"
 #include "common/bind/slots.h"
-#include "common/bind/wishes.h"
+#include "common/bind/user_bind_options.h"
 #include "plugins/spank/node_options.h"
 
 void prepare_srun(void)
@@ -26,6 +26,6 @@ void prepare_srun(void)
 void prepare_allocator(void)
 {
     if (strcmp(program_invocation_short_name, "salloc") == 0 &&
-        snug_must_contain_mpirun(node_settings(), NULL, &snug_process_env))
+        snug_must_contain_mpirun(spank_settings(), NULL, &snug_process_env))
         snug_openmpi_keep_masks(&snug_process_env, false);
 }

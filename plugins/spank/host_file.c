@@ -18,7 +18,7 @@
 #define PATH_START "/tmp/snug_hosts."
 
 static bool needs_own_file(const struct snug_env *env, enum snug_step_kind kind,
-                           const struct snug_node_settings *settings, const char *own_path_start)
+                           const struct snug_spank_settings *settings, const char *own_path_start)
 {
     if (settings->hostfile == SNUG_HOSTFILE_NONE || kind == SNUG_STEP_LAUNCHER)
         return false;
@@ -31,7 +31,7 @@ static bool needs_own_file(const struct snug_env *env, enum snug_step_kind kind,
 }
 
 bool host_file_prepare(struct host_file *file, const struct snug_env *env, uint32_t job_id,
-                       enum snug_step_kind kind, const struct snug_node_settings *settings,
+                       enum snug_step_kind kind, const struct snug_spank_settings *settings,
                        struct snug_error *error)
 {
     struct snug_text path = snug_text_over(file->path, sizeof(file->path));

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "common/bind/settings.h"
-#include "common/bind/wishes.h"
+#include "common/bind/user_bind_options.h"
 
 struct host_file {
     struct snug_allocation *allocation; /* NULL where the step gets no file */
@@ -17,7 +17,7 @@ struct host_file {
 
 /* In slurmstepd. Asks the controller, but only if this step needs a file of its own. */
 bool host_file_prepare(struct host_file *file, const struct snug_env *env, uint32_t job_id,
-                       enum snug_step_kind kind, const struct snug_node_settings *settings,
+                       enum snug_step_kind kind, const struct snug_spank_settings *settings,
                        struct snug_error *error);
 
 /* In each task, which by then is the user's and sees the job's own /tmp. */

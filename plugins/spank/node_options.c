@@ -5,7 +5,7 @@
 
 #include "plugins/spank/job_env.h"
 
-static struct snug_node_settings settings;
+static struct snug_spank_settings settings;
 static struct snug_error site_error;
 static struct snug_error remote_error;
 
@@ -75,7 +75,7 @@ bool finish_remote_options(spank_t spank, struct snug_error *error)
     return !*remote_error.text;
 }
 
-const struct snug_node_settings *node_settings(void)
+const struct snug_spank_settings *spank_settings(void)
 {
     return &settings;
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* plugstack.conf's arguments, and --snug-bind, --snug-threads, --snug-hostfile and --snug-report.
- */
+/* plugstack.conf's arguments, and the --snug-* options that take effect on the nodes. */
 #ifndef SNUG_SPANK_NODE_OPTIONS_H
 #define SNUG_SPANK_NODE_OPTIONS_H
 
@@ -15,6 +14,6 @@ void register_node_options(spank_t spank, int argc, char **argv);
 bool finish_remote_options(spank_t spank, struct snug_error *error);
 
 /* The site's settings, with the user's options so far. */
-const struct snug_node_settings *node_settings(void);
+const struct snug_spank_settings *spank_settings(void);
 
 #endif

@@ -13,7 +13,7 @@ static int check_value(int option, const char *value, int remote)
     enum snug_style style;
     uint32_t cap;
 
-    /* On a node the job is already placed, and these options have nothing left to say. */
+    /* On a node the job is already placed, so these options have no effect. */
     if (remote)
         return 0;
     if (option == LAYOUT ? snug_parse_layout_option(value, &style, &error)

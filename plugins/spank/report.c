@@ -12,7 +12,7 @@
 
 static void add_kernel_state(struct snug_text *line, const struct snug_env *env)
 {
-    const uint32_t threads = snug_env_number(env, node_settings()->thread_variables.names[0]);
+    const uint32_t threads = snug_env_number(env, spank_settings()->thread_variables.names[0]);
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
     hwloc_nodeset_t mems = hwloc_bitmap_alloc();
 
@@ -38,7 +38,7 @@ void report_task(spank_t spank, const struct step *step, const struct snug_task_
     struct snug_text line = snug_text_over(buffer, sizeof(buffer));
 
     snug_text_add(&line, "snug: host=%s task=", snug_env_text(&env, "SLURMD_NODENAME"));
-    if (step->facts.kind == SNUG_STEP_SCRIPT)
+    if (step->info.kind == SNUG_STEP_SCRIPT)
         snug_text_add(&line, "script");
     else
         snug_text_add(&line, "%u", snug_env_number(&env, "SLURM_PROCID"));

@@ -23,7 +23,7 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 
 int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
-    const enum snug_mode mode = node_settings()->mode;
+    const enum snug_mode mode = spank_settings()->mode;
 
     (void)argc;
     (void)argv;

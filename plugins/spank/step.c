@@ -35,53 +35,53 @@ static void name_step(struct step *step, uint32_t job_id, uint32_t step_id)
         snug_text_add(&name, "%u", step_id);
 }
 
-static void read_counts(spank_t spank, const struct snug_env *env, struct snug_step *facts)
+static void read_counts(spank_t spank, const struct snug_env *env, struct snug_step *info)
 {
     /* Slurm 22.05 does not pass the job's --cpus-per-task on to srun, but the user counts on it. */
     const uint32_t inherited = snug_env_number(env, "SLURM_CPUS_PER_TASK");
     uint16_t cpus = 0;
 
-    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &facts->tasks);
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &info->tasks);
     spank_get_item(spank, S_JOB_NCPUS, &cpus);
-    spank_get_item(spank, S_STEP_CPUS_PER_TASK, &facts->cpus_per_task);
-    facts->slurm_cpus = cpus;
-    if (inherited > facts->cpus_per_task)
-        facts->cpus_per_task = inherited;
+    spank_get_item(spank, S_STEP_CPUS_PER_TASK, &info->cpus_per_task);
+    info->slurm_cpus = cpus;
+    if (inherited > info->cpus_per_task)
+        info->cpus_per_task = inherited;
 }
 
-/* Returns false for a fault. A host where binding is merely impossible leaves `cpus` NULL. */
-static bool find_cpus(spank_t spank, bool with_gpus, struct snug_step *facts)
+/* Returns false on an internal error. Where binding is impossible, `cpus` stays NULL. */
+static bool find_cpus(spank_t spank, bool with_gpus, struct snug_step *info)
 {
     /* Slurm cuts the list to fit 1024 bytes, which could turn core 123 into core 12. */
     enum { LONGEST_WHOLE_LIST = 1000 };
     const char *list = NULL;
 
-    facts->machine = snug_load_machine(NULL, with_gpus, &facts->obstacle);
-    spank_get_item(spank, facts->kind == SNUG_STEP_SCRIPT ? S_JOB_ALLOC_CORES : S_STEP_ALLOC_CORES,
+    info->machine = snug_load_machine(NULL, with_gpus, &info->load_error);
+    spank_get_item(spank, info->kind == SNUG_STEP_SCRIPT ? S_JOB_ALLOC_CORES : S_STEP_ALLOC_CORES,
                    &list);
     if (!list || !*list || strlen(list) > LONGEST_WHOLE_LIST) {
-        snug_fail(&facts->obstacle, "Slurm does not tell which cores the step has");
+        snug_fail(&info->load_error, "Slurm does not tell which cores the step has");
         return true;
     }
 
-    hwloc_bitmap_t cores = snug_parse_set(list, &facts->obstacle);
+    hwloc_bitmap_t cores = snug_parse_set(list, &info->load_error);
 
     if (!cores)
         return false;
-    facts->slurm_cores = (uint32_t)hwloc_bitmap_weight(cores);
+    info->slurm_cores = (uint32_t)hwloc_bitmap_weight(cores);
     hwloc_bitmap_free(cores);
-    if (!facts->machine)
+    if (!info->machine)
         return false;
-    if (stepd_has_pretend_cpus(spank)) {
-        snug_fail(&facts->obstacle, "slurm.conf gives this node more CPUs than the %d that it has",
-                  hwloc_get_nbobjs_by_type(facts->machine, HWLOC_OBJ_PU));
+    if (stepd_has_more_cpus_than_hardware(spank)) {
+        snug_fail(&info->load_error, "slurm.conf gives this node more CPUs than the %d that it has",
+                  hwloc_get_nbobjs_by_type(info->machine, HWLOC_OBJ_PU));
         return true;
     }
-    facts->cpus = stepd_cpus_of_cores(list, &facts->obstacle);
-    return facts->cpus != NULL;
+    info->cpus = stepd_cpus_of_cores(list, &info->load_error);
+    return info->cpus != NULL;
 }
 
-static void log_binding(const struct step *step, const struct snug_node_settings *settings)
+static void log_binding(const struct step *step, const struct snug_spank_settings *settings)
 {
     static const char *const actions[] = {[SNUG_STEP_BOUND] = "bind",
                                           [SNUG_STEP_LEFT_ALONE] = "unbound",
@@ -91,10 +91,10 @@ static void log_binding(const struct step *step, const struct snug_node_settings
     struct snug_text line = snug_text_over(buffer, sizeof(buffer));
 
     snug_say_action(&line, actions[step->binding.outcome], settings->mode);
-    if (step->facts.tasks)
+    if (step->info.tasks)
         snug_text_add(&line, " strategy=%s tasks=%u", snug_strategy_names[settings->strategy.kind],
-                      step->facts.tasks);
-    if (plan && !hwloc_topology_is_thissystem(step->facts.machine))
+                      step->info.tasks);
+    if (plan && !hwloc_topology_is_thissystem(step->info.machine))
         snug_say_reason(&line, "only planned: slurmd's topology is not known to be this host's");
     for (uint32_t task = 0; plan && task < plan->tasks && !line.truncated; task++)
         snug_text_add(&line, "%s%s",
@@ -106,33 +106,33 @@ static void log_binding(const struct step *step, const struct snug_node_settings
 
 static void prepare_binding(spank_t spank, const struct snug_env *env, struct step *step)
 {
-    const struct snug_node_settings *const settings = node_settings();
-    struct snug_step *const facts = &step->facts;
+    const struct snug_spank_settings *const settings = spank_settings();
+    struct snug_step *const info = &step->info;
 
-    facts->wishes = snug_read_wishes(env, facts->kind);
-    read_counts(spank, env, facts);
+    info->user_options = snug_read_user_bind_options(env, info->kind);
+    read_counts(spank, env, info);
 
-    /* With one GPU or one task there is nothing to choose, and the PCI scan is spared. */
-    const bool gpus_matter = facts->tasks > 1 && snug_may_follow_gpus(&settings->strategy) &&
+    /* With one GPU or one task there is nothing to choose, so skip the PCI scan. */
+    const bool gpus_matter = info->tasks > 1 && snug_may_follow_gpus(&settings->strategy) &&
                              strchr(snug_env_text(env, "SLURM_STEP_GPUS"), ',');
 
-    if (!find_cpus(spank, gpus_matter, facts))
-        slurm_error("snug: internal error: %s %s", step->name, facts->obstacle.text);
-    step->binding = snug_decide_binding(facts, settings);
+    if (!find_cpus(spank, gpus_matter, info))
+        slurm_error("snug: internal error: %s %s", step->name, info->load_error.text);
+    step->binding = snug_decide_binding(info, settings);
     log_binding(step, settings);
     if (step->binding.outcome == SNUG_STEP_REFUSED)
         snug_fail(&step->refusal, "--snug-bind=%s cannot be met: %s",
                   snug_strategy_names[settings->strategy.kind], step->binding.reason.text);
     if (step->binding.plan && gpus_matter && settings->mode == SNUG_MODE_ENFORCE)
-        step->gpu_roll = gpu_roll_create(facts->tasks);
+        step->gpu_barrier = gpu_barrier_create(info->tasks);
 }
 
 static void prepare_host_file(const struct snug_env *env, uint32_t job_id, struct step *step)
 {
-    const struct snug_node_settings *const settings = node_settings();
+    const struct snug_spank_settings *const settings = spank_settings();
     struct snug_error error;
 
-    if (host_file_prepare(&step->host_file, env, job_id, step->facts.kind, settings, &error))
+    if (host_file_prepare(&step->host_file, env, job_id, step->info.kind, settings, &error))
         return;
     slurm_error("snug: %s %s", step->name, error.text);
     if (settings->given_by_user[SNUG_OPTION_HOSTFILE])
@@ -150,17 +150,17 @@ void prepare_step(spank_t spank, struct step *step)
     if (step_id == SLURM_EXTERN_CONT)
         return;
     name_step(step, job_id, step_id);
-    step->facts.kind = kind_of(spank, step_id);
+    step->info.kind = kind_of(spank, step_id);
     step->is_batch = step_id == SLURM_BATCH_SCRIPT;
     step->is_prepared = true;
     if (!finish_remote_options(spank, &step->refusal)) {
         step->binding =
             (struct snug_binding){.outcome = SNUG_STEP_REFUSED, .reason = step->refusal};
-        log_binding(step, node_settings());
+        log_binding(step, spank_settings());
         return;
     }
     prepare_binding(spank, &env, step);
-    if (node_settings()->mode != SNUG_MODE_ENFORCE || *step->refusal.text)
+    if (spank_settings()->mode != SNUG_MODE_ENFORCE || *step->refusal.text)
         return;
     step->is_confined = stepd_confines_cores();
     prepare_host_file(&env, job_id, step);
@@ -169,10 +169,10 @@ void prepare_step(spank_t spank, struct step *step)
 void finish_step(struct step *step)
 {
     host_file_remove(&step->host_file);
-    gpu_roll_destroy(step->gpu_roll);
+    gpu_barrier_destroy(step->gpu_barrier);
     snug_plan_destroy(step->binding.plan);
-    hwloc_bitmap_free(step->facts.cpus);
-    if (step->facts.machine)
-        hwloc_topology_destroy(step->facts.machine);
+    hwloc_bitmap_free(step->info.cpus);
+    if (step->info.machine)
+        hwloc_topology_destroy(step->info.machine);
     memset(step, 0, sizeof(*step));
 }

@@ -10,18 +10,18 @@
 #include <stdbool.h>
 
 #include "common/bind/binding.h"
-#include "plugins/spank/gpu_roll.h"
+#include "plugins/spank/gpu_barrier.h"
 #include "plugins/spank/host_file.h"
 
 struct step {
     bool is_prepared;
     bool is_batch;
     char name[48]; /* "JobId=12 StepId=0" */
-    struct snug_step facts;
+    struct snug_step info;
     struct snug_binding binding;
     struct snug_error refusal; /* why the tasks must not start, or empty */
     bool is_confined;
-    struct gpu_roll *gpu_roll; /* NULL unless GPUs have a say */
+    struct gpu_barrier *gpu_barrier; /* NULL unless the tasks are placed by their GPUs */
     struct host_file host_file;
 };
 

@@ -18,14 +18,14 @@
 struct task {
     spank_t spank;
     const struct step *step;
-    const struct snug_node_settings *settings;
+    const struct snug_spank_settings *settings;
     struct snug_env env;
     uint32_t local_id;
     const struct snug_task_share *share; /* NULL without a plan */
     bool is_bound;
 };
 
-/* Slurm ignores what an optional plugin returns, and this process is only the task's. */
+/* Slurm ignores an optional plugin's return value. Exiting ends only this forked task. */
 _Noreturn static void refuse(const struct task *task, const char *reason)
 {
     dprintf(STDERR_FILENO, "snug: error: %s: %s\n", snug_env_text(&task->env, "SLURMD_NODENAME"),
@@ -33,7 +33,7 @@ _Noreturn static void refuse(const struct task *task, const char *reason)
     _exit(EXIT_FAILURE);
 }
 
-/* Errors would reach the user's terminal too. */
+/* At info level, because slurm_error() would also print to the user's terminal. */
 static void log_quietly(const struct task *task, const char *action, const char *reason)
 {
     slurm_info("snug: %s action=%s task=%u reason=%s", task->step->name, action, task->local_id,
@@ -49,11 +49,11 @@ static void follow_gpus(const struct task *task)
     if (!snug_parse_gpus(snug_env_text(&task->env, "SLURM_STEP_GPUS"), &own, &error))
         own = 0;
 
-    const snug_gpu_set *const all = gpu_roll_enter(step->gpu_roll, task->local_id, own);
+    const snug_gpu_set *const all = gpu_barrier_wait(step->gpu_barrier, task->local_id, own);
 
     if (!all)
         snug_fail(&error, "some task did not start in time");
-    else if (snug_plan_follow_gpus(step->binding.plan, step->facts.machine, all, &error))
+    else if (snug_plan_follow_gpus(step->binding.plan, step->info.machine, all, &error))
         return;
     if (task->local_id == 0)
         log_quietly(task, "ignore-gpus", error.text);
@@ -65,7 +65,7 @@ static void bind_memory(const struct task *task)
     hwloc_const_nodeset_t mems = task->share->mems;
     struct snug_error error;
 
-    if (snug_is_worth_a_policy(task->step->facts.machine, mems, membind) &&
+    if (snug_needs_memory_policy(task->step->info.machine, mems, membind) &&
         !kernel_set_memory(membind, mems, &error))
         log_quietly(task, "unbound-memory", error.text);
 }
@@ -75,7 +75,7 @@ static void bind_task(struct task *task)
     struct snug_error error;
 
     /* slurmd was given another machine's topology, so the plan's numbers mean nothing here. */
-    if (!hwloc_topology_is_thissystem(task->step->facts.machine))
+    if (!hwloc_topology_is_thissystem(task->step->info.machine))
         return;
     task->is_bound = kernel_set_cpus(task->share->cpus, &error);
     if (task->is_bound) {
@@ -88,34 +88,35 @@ static void bind_task(struct task *task)
         refuse(task, error.text);
 }
 
-static uint32_t count_sharers(const struct task *task)
+static uint32_t count_tasks_on_host(const struct task *task)
 {
     uint32_t host;
     uint32_t hosts;
 
-    if (task->step->facts.kind == SNUG_STEP_TASKS)
-        return task->step->facts.tasks;
+    if (task->step->info.kind == SNUG_STEP_TASKS)
+        return task->step->info.tasks;
     if (!find_host(snug_env_text(&task->env, "SLURM_JOB_NODELIST"),
                    snug_env_text(&task->env, "SLURMD_NODENAME"), &host, &hosts))
         return UINT32_MAX;
-    return snug_count_sharers(&task->env, hosts, host);
+    return snug_tasks_on_host(&task->env, hosts, host);
 }
 
 static uint32_t count_threads(const struct task *task)
 {
-    const struct snug_step *const facts = &task->step->facts;
+    const struct snug_step *const info = &task->step->info;
 
     if (task->settings->threads != SNUG_THREADS_AUTO)
         return task->settings->threads;
-    if (task->share && facts->kind == SNUG_STEP_TASKS)
+    if (task->share && info->kind == SNUG_STEP_TASKS)
         return task->share->threads;
     if (task->share)
-        return snug_threads_in_shared_mask(facts, task->share->cpus, count_sharers(task));
+        return snug_threads_in_shared_mask(info, task->share->cpus, count_tasks_on_host(task));
 
     hwloc_cpuset_t mask = hwloc_bitmap_alloc();
-    const uint32_t threads = mask && kernel_get_cpus(mask)
-                                 ? snug_threads_in_shared_mask(facts, mask, count_sharers(task))
-                                 : 1;
+    const uint32_t threads =
+        mask && kernel_get_cpus(mask)
+            ? snug_threads_in_shared_mask(info, mask, count_tasks_on_host(task))
+            : 1;
 
     hwloc_bitmap_free(mask);
     return threads;
@@ -146,19 +147,18 @@ static const char *read_script(const struct task *task)
 static void prepare_for_mpirun(const struct task *task)
 {
     const struct step *const step = task->step;
-    const struct snug_node_settings *const settings = task->settings;
-    const bool has_rankfile =
-        settings->hostfile == SNUG_HOSTFILE_RANKFILE &&
-        (step->facts.kind == SNUG_STEP_LAUNCHER || step->host_file.allocation);
+    const struct snug_spank_settings *const settings = task->settings;
+    const bool has_rankfile = settings->hostfile == SNUG_HOSTFILE_RANKFILE &&
+                              (step->info.kind == SNUG_STEP_LAUNCHER || step->host_file.allocation);
     struct snug_error error;
 
-    snug_openmpi_withdraw(&task->env);
+    snug_openmpi_unset_defaults(&task->env);
     if (has_rankfile && step->is_confined)
         snug_openmpi_show_all_cores(&task->env);
 
     const bool only_own_cores = snug_openmpi_sees_only_own_cores(&task->env, step->is_confined);
 
-    if (!only_own_cores && snug_must_contain_mpirun(settings, &step->facts, &task->env))
+    if (!only_own_cores && snug_must_contain_mpirun(settings, &step->info, &task->env))
         snug_openmpi_keep_masks(&task->env, has_rankfile);
     if (host_file_write(&step->host_file, &task->env, only_own_cores, &error))
         return;
@@ -169,11 +169,11 @@ static void prepare_for_mpirun(const struct task *task)
 
 static void enforce(struct task *task)
 {
-    const struct snug_node_settings *const settings = task->settings;
+    const struct snug_spank_settings *const settings = task->settings;
 
     if (*task->step->refusal.text)
         refuse(task, task->step->refusal.text);
-    if (task->step->gpu_roll)
+    if (task->step->gpu_barrier)
         follow_gpus(task);
     if (task->share)
         bind_task(task);
@@ -188,7 +188,7 @@ void start_task(spank_t spank, const struct step *step)
 {
     const struct snug_plan *const plan = step->binding.plan;
     struct task task = {
-        .spank = spank, .step = step, .settings = node_settings(), .env = job_env(spank)};
+        .spank = spank, .step = step, .settings = spank_settings(), .env = job_env(spank)};
     int local_id = -1;
 
     spank_get_item(spank, S_TASK_ID, &local_id);

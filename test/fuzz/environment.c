@@ -3,7 +3,7 @@
 #include "common/bind/plan.h"
 #include "common/bind/slots.h"
 #include "common/bind/threads.h"
-#include "common/bind/wishes.h"
+#include "common/bind/user_bind_options.h"
 #include "test/fuzz/fuzz.h"
 
 enum { MOST_GIVEN = 16, MOST_VARIABLES = 32, HOSTS = 3 };
@@ -52,7 +52,7 @@ static void try_slots(const struct snug_env *env)
         const uint32_t slots = snug_job_slots(env, HOSTS, host);
 
         require((slots > 0) == is_described && slots <= SNUG_MOST_TASKS);
-        require(snug_count_sharers(env, HOSTS, host) == (is_described ? slots : 1));
+        require(snug_tasks_on_host(env, HOSTS, host) == (is_described ? slots : 1));
     }
 }
 
@@ -76,7 +76,7 @@ static void try_threads(const struct snug_env *env, const char *script)
 }
 
 /* Only a step of tasks can ask to be left alone, and only through Slurm's own options. */
-static void try_wishes(const struct snug_env *env, char *arguments)
+static void try_bind_options(const struct snug_env *env, char *arguments)
 {
     const size_t length = strlen(arguments);
 
@@ -87,9 +87,9 @@ static void try_wishes(const struct snug_env *env, char *arguments)
 
     snug_note_cpu_bind(env, stream);
     fclose(stream);
-    require(!snug_read_wishes(env, SNUG_STEP_SCRIPT).overriding_option);
-    require(!snug_read_wishes(env, SNUG_STEP_LAUNCHER).overriding_option);
-    require(!snug_read_wishes(env, SNUG_STEP_TASKS).overriding_option ||
+    require(!snug_read_user_bind_options(env, SNUG_STEP_SCRIPT).overriding_option);
+    require(!snug_read_user_bind_options(env, SNUG_STEP_LAUNCHER).overriding_option);
+    require(!snug_read_user_bind_options(env, SNUG_STEP_TASKS).overriding_option ||
             *snug_env_text(env, "SLURM_CPU_BIND_TYPE") || *snug_env_text(env, "SLURM_MEM_BIND"));
     require(!snug_is_mpi_launcher(arguments) || strlen(arguments) >= strlen("orted"));
 }
@@ -110,7 +110,7 @@ void fuzz_environment(const struct input *input)
     snug_remember_job_slots(&env);
     try_slots(&env);
     try_threads(&env, input->parts[1]);
-    try_wishes(&env, input->parts[2]);
+    try_bind_options(&env, input->parts[2]);
     for (int i = 0; i < MOST_VARIABLES; i++) {
         free(variables.names[i]);
         free(variables.values[i]);

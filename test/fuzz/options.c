@@ -54,7 +54,7 @@ static void require_round_trip(const struct snug_strategy *strategy)
     require(snug_parse_strategy(value, &again, &error) && are_alike(strategy, &again));
 }
 
-static void read_settings(char *arguments, const char *value, struct snug_node_settings *settings)
+static void read_settings(char *arguments, const char *value, struct snug_spank_settings *settings)
 {
     struct snug_error error = {""};
     char *words[8];
@@ -65,7 +65,7 @@ static void read_settings(char *arguments, const char *value, struct snug_node_s
     if (!outcome(snug_read_site_settings(count, words, settings, &error), &error))
         require(settings->mode == SNUG_MODE_OFF);
 
-    const struct snug_node_settings site = *settings;
+    const struct snug_spank_settings site = *settings;
 
     for (enum snug_node_option option = 0; option < SNUG_NODE_OPTION_COUNT; option++)
         require(outcome(snug_apply_node_option(option, value, settings, &error), &error) ==
@@ -80,7 +80,7 @@ static void read_settings(char *arguments, const char *value, struct snug_node_s
                 !strpbrk(site.thread_variables.names[i], "= ,"));
 }
 
-static void try_binding(const struct snug_node_settings *settings, hwloc_cpuset_t cpus,
+static void try_binding(const struct snug_spank_settings *settings, hwloc_cpuset_t cpus,
                         const char *counts)
 {
     uint8_t bytes[4] = {0};
@@ -89,7 +89,7 @@ static void try_binding(const struct snug_node_settings *settings, hwloc_cpuset_
 
     const struct snug_step step = {
         .kind = bytes[3] % 3,
-        .wishes.threads_per_core = bytes[2] % 4,
+        .user_options.threads_per_core = bytes[2] % 4,
         .tasks = bytes[0] % 32 + 1,
         .slurm_cpus = (uint32_t)hwloc_bitmap_weight(cpus),
         .cpus_per_task = bytes[1] % 32,
@@ -111,7 +111,7 @@ static void try_binding(const struct snug_node_settings *settings, hwloc_cpuset_
 
 void fuzz_options(const struct input *input)
 {
-    struct snug_node_settings settings;
+    struct snug_spank_settings settings;
     struct snug_error error;
     hwloc_cpuset_t cpus = snug_parse_set(*input->parts[2] ? input->parts[2] : "2-15", &error);
 

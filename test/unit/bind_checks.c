@@ -15,7 +15,7 @@
 
 struct subject {
     hwloc_topology_t machine;
-    const struct snug_bind_demand *demand;
+    const struct snug_bind_request *request;
     const struct snug_plan *plan;
     uint32_t cores;
     char description[1024];
@@ -67,7 +67,7 @@ static void check_each_share(const struct subject *subject)
         const struct snug_task_share *const share = &subject->plan->shares[task];
 
         require(subject, !hwloc_bitmap_iszero(share->cpus));
-        require(subject, hwloc_bitmap_isincluded(share->cpus, subject->demand->cpus));
+        require(subject, hwloc_bitmap_isincluded(share->cpus, subject->request->cpus));
         require(subject, !hwloc_bitmap_iszero(share->mems));
         require(subject, hwloc_bitmap_isincluded(
                              share->mems, hwloc_topology_get_allowed_nodeset(subject->machine)));
@@ -83,16 +83,17 @@ static void check_nothing_is_shared(const struct subject *subject, hwloc_obj_typ
         require(subject, count_tasks_on(subject->plan, part->cpuset) <= 1);
 }
 
-/* Every CPU is given out, to tasks in the machine's order, and none gets much too little. */
+/* Every CPU is given out, to tasks in the machine's order, and each gets over half an even share.
+ */
 static void check_auto(const struct subject *subject)
 {
     const struct snug_plan *const plan = subject->plan;
     const uint32_t even = subject->cores / plan->tasks;
-    const uint32_t cpus = (uint32_t)hwloc_bitmap_weight(subject->demand->cpus);
+    const uint32_t cpus = (uint32_t)hwloc_bitmap_weight(subject->request->cpus);
     uint32_t task = 0;
 
     for (hwloc_obj_t cpu = NULL;
-         (cpu = hwloc_get_next_obj_inside_cpuset_by_type(subject->machine, subject->demand->cpus,
+         (cpu = hwloc_get_next_obj_inside_cpuset_by_type(subject->machine, subject->request->cpus,
                                                          HWLOC_OBJ_PU, cpu));) {
         while (task < plan->tasks && !hwloc_bitmap_isset(plan->shares[task].cpus, cpu->os_index))
             task++;
@@ -103,7 +104,7 @@ static void check_auto(const struct subject *subject)
 
         require(subject, 2 * cores > even);
         require(subject,
-                cores >= even || cores * cpus >= subject->demand->cpus_per_task * subject->cores);
+                cores >= even || cores * cpus >= subject->request->cpus_per_task * subject->cores);
         require(subject, plan->tasks < subject->cores || cores == 1);
     }
 }
@@ -112,14 +113,14 @@ bool check_plan(hwloc_topology_t machine, hwloc_const_cpuset_t cpus, uint32_t ta
                 uint32_t cpus_per_task, const char *strategy)
 {
     struct snug_strategy parsed;
-    const struct snug_bind_demand demand = {
+    const struct snug_bind_request request = {
         .strategy = &parsed, .cpus = cpus, .tasks = tasks, .cpus_per_task = cpus_per_task};
     struct snug_error error;
 
     ck_assert(snug_parse_strategy(strategy, &parsed, &error));
 
-    struct snug_plan *const plan = snug_plan_create(machine, &demand, &error);
-    struct subject subject = {machine, &demand, plan, count_touched(machine, HWLOC_OBJ_CORE, cpus),
+    struct snug_plan *const plan = snug_plan_create(machine, &request, &error);
+    struct subject subject = {machine, &request, plan, count_touched(machine, HWLOC_OBJ_CORE, cpus),
                               ""};
 
     if (!plan)

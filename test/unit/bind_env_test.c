@@ -70,7 +70,7 @@ START_TEST(the_users_mpirun_policy_stands)
     clearenv();
     setenv("OMPI_MCA_hwloc_base_binding_policy", "core", 1);
     snug_openmpi_keep_masks(env, false);
-    snug_openmpi_withdraw(env);
+    snug_openmpi_unset_defaults(env);
     ck_assert_pstr_eq(getenv("OMPI_MCA_hwloc_base_binding_policy"), "core");
     ck_assert_ptr_null(getenv("PRTE_MCA_hwloc_default_binding_policy"));
 }

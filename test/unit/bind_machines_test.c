@@ -36,7 +36,7 @@ START_TEST(there_are_machines)
 }
 END_TEST
 
-START_TEST(whole_holed_and_half_smt_allocations_keep_the_promises)
+START_TEST(whole_holed_and_half_smt_allocations_satisfy_the_invariants)
 {
     hwloc_topology_t machine = load(files.gl_pathv[_i]);
     uint64_t seed = (uint64_t)_i;
@@ -66,6 +66,6 @@ void add_tests(TCase *tests)
     if (glob(pattern, 0, NULL, &files) != 0)
         files.gl_pathc = 0;
     tcase_add_test(tests, there_are_machines);
-    tcase_add_loop_test(tests, whole_holed_and_half_smt_allocations_keep_the_promises, 0,
+    tcase_add_loop_test(tests, whole_holed_and_half_smt_allocations_satisfy_the_invariants, 0,
                         (int)files.gl_pathc);
 }

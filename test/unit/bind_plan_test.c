@@ -85,12 +85,12 @@ START_TEST(example_gives_its_masks_or_its_error)
     struct snug_strategy strategy;
     struct snug_error result;
     hwloc_cpuset_t cpus = snug_parse_set(example->cpus, &result);
-    const struct snug_bind_demand demand = {
+    const struct snug_bind_request request = {
         &strategy, cpus, example->tasks, example->cpus_per_task, example->threads_per_core, false};
 
     ck_assert(snug_parse_strategy(example->strategy, &strategy, &result));
 
-    struct snug_plan *const plan = snug_plan_create(machine, &demand, &result);
+    struct snug_plan *const plan = snug_plan_create(machine, &request, &result);
 
     if (plan) {
         struct snug_text text = snug_text_over(result.text, sizeof(result.text));
@@ -116,7 +116,7 @@ static hwloc_topology_t random_machine(uint64_t *seed)
     return synthetic(description);
 }
 
-START_TEST(every_plan_keeps_the_promises)
+START_TEST(every_plan_satisfies_the_invariants)
 {
     uint64_t seed = (uint64_t)_i;
     uint32_t picked_plans = 0;
@@ -179,18 +179,18 @@ START_TEST(tasks_follow_the_boundaries_of_a_whole_machine)
     const uint32_t nodes = (uint32_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
     const uint32_t caches = (uint32_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_L3CACHE);
     const uint32_t cores = (uint32_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_CORE);
-    struct snug_bind_demand demand = {.strategy = &automatic,
-                                      .cpus = hwloc_topology_get_allowed_cpuset(machine)};
+    struct snug_bind_request request = {.strategy = &automatic,
+                                        .cpus = hwloc_topology_get_allowed_cpuset(machine)};
     struct snug_error error;
 
-    for (demand.tasks = 1; demand.tasks <= 2 * cores + 1; demand.tasks++) {
-        struct snug_plan *const plan = snug_plan_create(machine, &demand, &error);
+    for (request.tasks = 1; request.tasks <= 2 * cores + 1; request.tasks++) {
+        struct snug_plan *const plan = snug_plan_create(machine, &request, &error);
 
         ck_assert_ptr_nonnull(plan);
         check_alignment(machine, plan, HWLOC_OBJ_PACKAGE);
         check_alignment(machine, plan, HWLOC_OBJ_NUMANODE);
-        if (are_multiples(nodes, demand.tasks) && are_multiples(caches, demand.tasks) &&
-            cores % demand.tasks == 0)
+        if (are_multiples(nodes, request.tasks) && are_multiples(caches, request.tasks) &&
+            cores % request.tasks == 0)
             check_alignment(machine, plan, HWLOC_OBJ_L3CACHE);
         snug_plan_destroy(plan);
     }
@@ -221,7 +221,7 @@ static const struct outcome_case {
     {SNUG_STEP_LAUNCHER, SNUG_STEP_BOUND, "bind=auto", "linear:9", "0-7", "0-7"},
 };
 
-START_TEST(a_default_gives_way_and_a_request_fails)
+START_TEST(an_unmet_default_runs_unbound_and_an_unmet_request_fails)
 {
     const struct outcome_case *const expected = &outcome_cases[_i];
     struct snug_step step = {.kind = expected->kind,
@@ -229,7 +229,7 @@ START_TEST(a_default_gives_way_and_a_request_fails)
                              .slurm_cpus = 4,
                              .cpus_per_task = 2,
                              .machine = synthetic(WITH_SMT)};
-    struct snug_node_settings settings;
+    struct snug_spank_settings settings;
     struct snug_error error;
     char masks[64];
     struct snug_text text = snug_text_over(masks, sizeof(masks));
@@ -255,7 +255,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, example_gives_its_masks_or_its_error, 0, COUNT_OF(examples));
-    tcase_add_loop_test(tests, every_plan_keeps_the_promises, 0, 10);
+    tcase_add_loop_test(tests, every_plan_satisfies_the_invariants, 0, 10);
     tcase_add_loop_test(tests, tasks_follow_the_boundaries_of_a_whole_machine, 0, 4);
-    tcase_add_loop_test(tests, a_default_gives_way_and_a_request_fails, 0, COUNT_OF(outcome_cases));
+    tcase_add_loop_test(tests, an_unmet_default_runs_unbound_and_an_unmet_request_fails, 0,
+                        COUNT_OF(outcome_cases));
 }

@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "test/unit/unit.h"
 
-static struct snug_node_settings settings;
+static struct snug_spank_settings settings;
 static struct snug_error error;
 
 static const struct {

@@ -73,7 +73,7 @@ START_TEST(hosts_look_alike_with_equally_many_cores_in_other_places)
     static const char *const second[] = {"2-3", "0-1", "1-3"};
     struct snug_allocation *const allocation = two_hosts("0-1", second[_i], "1(x2)");
 
-    ck_assert(snug_has_lookalike_hosts(allocation) == (_i == 0));
+    ck_assert(snug_has_confusable_hosts(allocation) == (_i == 0));
     snug_allocation_destroy(allocation);
 }
 END_TEST

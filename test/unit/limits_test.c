@@ -46,7 +46,7 @@ END_TEST
 START_TEST(the_value_of_an_option_or_a_plugstack_argument)
 {
     static const char complaint[] = "the value is longer than the limit of 8192 bytes";
-    struct snug_node_settings settings;
+    struct snug_spank_settings settings;
     uint32_t cap;
 
     assert_outcome(snug_parse_jobs_per_node_option(repeated("", "0", 8191 + _i, "2"), &cap, &error),

@@ -32,10 +32,10 @@ static const char usage[] =
     "  --draw                also draw sockets, NUMA nodes and cores with their tasks\n"
     "  --json                print JSON\n";
 
-struct request {
+struct arguments {
     const char *topology;
     struct snug_strategy strategy;
-    struct snug_bind_demand demand;
+    struct snug_bind_request request;
     hwloc_cpuset_t cpus;
     snug_gpu_set gpus;
     bool draw;
@@ -57,58 +57,58 @@ static const struct option options[] = {
     {0},
 };
 
-static bool take_option(int option, struct request *request, struct snug_error *error)
+static bool take_option(int option, struct arguments *arguments, struct snug_error *error)
 {
     switch (option) {
     case 'n':
-        return snug_parse_count(optarg, 1, SNUG_MOST_TASKS, &request->demand.tasks, error);
+        return snug_parse_count(optarg, 1, SNUG_MOST_TASKS, &arguments->request.tasks, error);
     case 'c':
-        return snug_parse_count(optarg, 1, UINT16_MAX, &request->demand.cpus_per_task, error);
+        return snug_parse_count(optarg, 1, UINT16_MAX, &arguments->request.cpus_per_task, error);
     case 'T':
-        return snug_parse_count(optarg, 1, UINT16_MAX, &request->demand.threads_per_core, error);
+        return snug_parse_count(optarg, 1, UINT16_MAX, &arguments->request.threads_per_core, error);
     case 'b':
-        return snug_parse_strategy(optarg, &request->strategy, error);
+        return snug_parse_strategy(optarg, &arguments->strategy, error);
     case 'G':
-        return snug_parse_gpus(optarg, &request->gpus, error);
+        return snug_parse_gpus(optarg, &arguments->gpus, error);
     case 'C':
-        hwloc_bitmap_free(request->cpus);
-        request->cpus = snug_parse_set(optarg, error);
-        return request->cpus != NULL;
+        hwloc_bitmap_free(arguments->cpus);
+        arguments->cpus = snug_parse_set(optarg, error);
+        return arguments->cpus != NULL;
     case 't':
-        request->topology = optarg;
+        arguments->topology = optarg;
         return true;
     default:
-        request->draw |= option == 'd';
-        request->json |= option == 'j';
-        request->help |= option == 'h';
+        arguments->draw |= option == 'd';
+        arguments->json |= option == 'j';
+        arguments->help |= option == 'h';
         return true;
     }
 }
 
-static enum exit_code read_request(int argc, char **argv, struct request *request)
+static enum exit_code read_arguments(int argc, char **argv, struct arguments *arguments)
 {
     struct snug_error error;
 
     for (int option, index = 0; (option = getopt_long(argc, argv, "h", options, &index)) != -1;) {
         if (option == '?')
             return command_misused("see `snug bind --help`");
-        if (!take_option(option, request, &error))
+        if (!take_option(option, arguments, &error))
             return command_misused("--%s: %s", options[index].name, error.text);
     }
-    if (request->help)
+    if (arguments->help)
         return EXIT_DONE;
     if (optind < argc)
         return command_misused("unexpected argument %s; see `snug bind --help`",
                                snug_quote(argv[optind]).text);
-    if (request->demand.tasks == 0)
+    if (arguments->request.tasks == 0)
         return command_misused("give --tasks=N; see `snug bind --help`");
-    if (request->draw && request->json)
+    if (arguments->draw && arguments->json)
         return command_misused("give either --draw or --json");
     return EXIT_DONE;
 }
 
 /* hwloc's built-in XML reader takes only what hwloc wrote: no byte-order mark, and no CR. */
-static const char *tidy(char *text)
+static const char *without_bom_and_cr(char *text)
 {
     char *kept = text;
 
@@ -140,7 +140,7 @@ static hwloc_topology_t load_file(const char *path, struct snug_error *error)
     else if (strlen(text) < length)
         snug_fail(error, "this is not text in UTF-8; is it compressed, or saved as UTF-16?");
     else
-        machine = snug_load_machine(tidy(text), true, error);
+        machine = snug_load_machine(without_bom_and_cr(text), true, error);
     if (!machine)
         snug_fail_within(error, "%s", snug_quote(path).text);
     if (stream)
@@ -183,10 +183,10 @@ static json_t *plan_as_json(const struct snug_plan *plan)
     return json_pack("{s:o}", "tasks", tasks);
 }
 
-static enum exit_code show(const struct request *request, hwloc_topology_t machine,
+static enum exit_code show(const struct arguments *arguments, hwloc_topology_t machine,
                            const struct snug_plan *plan)
 {
-    if (request->json)
+    if (arguments->json)
         return print_json(plan_as_json(plan));
     for (uint32_t task = 0; task < plan->tasks; task++) {
         const struct snug_task_share *const share = &plan->shares[task];
@@ -194,29 +194,29 @@ static enum exit_code show(const struct request *request, hwloc_topology_t machi
         printf("task=%u cpus=%s mems=%s threads=%u\n", task, snug_format_set(share->cpus).text,
                snug_format_set(share->mems).text, share->threads);
     }
-    if (request->draw)
-        draw_plan(machine, request->demand.cpus, plan);
+    if (arguments->draw)
+        draw_plan(machine, arguments->request.cpus, plan);
     return EXIT_DONE;
 }
 
-static enum exit_code plan_and_show(struct request *request)
+static enum exit_code plan_and_show(struct arguments *arguments)
 {
     struct snug_error error;
-    hwloc_topology_t machine = request->topology
-                                   ? load_file(request->topology, &error)
-                                   : snug_load_machine(NULL, request->gpus != 0, &error);
+    hwloc_topology_t machine = arguments->topology
+                                   ? load_file(arguments->topology, &error)
+                                   : snug_load_machine(NULL, arguments->gpus != 0, &error);
 
     if (!machine)
         return command_failed("%s", error.text);
-    request->demand.strategy = &request->strategy;
-    request->demand.cpus =
-        request->cpus ? request->cpus : hwloc_topology_get_allowed_cpuset(machine);
+    arguments->request.strategy = &arguments->strategy;
+    arguments->request.cpus =
+        arguments->cpus ? arguments->cpus : hwloc_topology_get_allowed_cpuset(machine);
 
-    struct snug_plan *const plan = snug_plan_create(machine, &request->demand, &error);
-    const bool gpus_matter = request->gpus && snug_may_follow_gpus(&request->strategy);
+    struct snug_plan *const plan = snug_plan_create(machine, &arguments->request, &error);
+    const bool gpus_matter = arguments->gpus && snug_may_follow_gpus(&arguments->strategy);
     const enum exit_code code =
-        plan && (!gpus_matter || follow_gpus(plan, machine, request->gpus, &error))
-            ? show(request, machine, plan)
+        plan && (!gpus_matter || follow_gpus(plan, machine, arguments->gpus, &error))
+            ? show(arguments, machine, plan)
             : command_failed("%s", error.text);
 
     snug_plan_destroy(plan);
@@ -226,14 +226,14 @@ static enum exit_code plan_and_show(struct request *request)
 
 static enum exit_code run(int argc, char **argv)
 {
-    struct request request = {.strategy.kind = SNUG_BIND_AUTO};
-    enum exit_code code = read_request(argc, argv, &request);
+    struct arguments arguments = {.strategy.kind = SNUG_BIND_AUTO};
+    enum exit_code code = read_arguments(argc, argv, &arguments);
 
-    if (code == EXIT_DONE && request.help)
+    if (code == EXIT_DONE && arguments.help)
         fputs(usage, stdout);
     else if (code == EXIT_DONE)
-        code = plan_and_show(&request);
-    hwloc_bitmap_free(request.cpus);
+        code = plan_and_show(&arguments);
+    hwloc_bitmap_free(arguments.cpus);
     return code;
 }
 

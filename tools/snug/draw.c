@@ -61,10 +61,11 @@ static void draw_line(const struct canvas *canvas, const hwloc_obj_t *cores, int
                       bool with_tasks)
 {
     for (int i = 0; i < count; i++) {
-        const bool is_parted = i > 0 && !share_last_cache(canvas->machine, cores[i - 1], cores[i]);
+        const bool starts_cache =
+            i > 0 && !share_last_cache(canvas->machine, cores[i - 1], cores[i]);
         const struct cell cell = cell_of(canvas, cores[i]);
 
-        fputs(is_parted ? " |" : "  ", stdout);
+        fputs(starts_cache ? " |" : "  ", stdout);
         if (!with_tasks)
             printf("%*u", canvas->cell_width, snug_name_core(canvas->machine, cores[i]).core);
         else if (cell.colour)
@@ -77,28 +78,28 @@ static void draw_line(const struct canvas *canvas, const hwloc_obj_t *cores, int
 
 static bool are_drawn_together(hwloc_topology_t machine, hwloc_obj_t one, hwloc_obj_t other)
 {
-    return snug_home_node(one) == snug_home_node(other) &&
+    return snug_local_numa_node(one) == snug_local_numa_node(other) &&
            snug_name_core(machine, one).socket == snug_name_core(machine, other).socket;
 }
 
 /* Draws as many cores from `first` on as make one line, and returns the next. */
 static hwloc_obj_t draw_cores(const struct canvas *canvas, hwloc_obj_t first)
 {
-    const int room = (PAGE_WIDTH - MARGIN) / (canvas->cell_width + 2);
+    const int most = (PAGE_WIDTH - MARGIN) / (canvas->cell_width + 2);
     hwloc_obj_t before = first->prev_cousin;
-    hwloc_obj_t home = snug_home_node(first);
+    hwloc_obj_t numa = snug_local_numa_node(first);
     hwloc_obj_t cores[MOST_IN_A_LINE];
     hwloc_obj_t core = first;
     char label[32] = "";
     int count = 0;
 
-    for (; core && count < room && are_drawn_together(canvas->machine, first, core);
+    for (; core && count < most && are_drawn_together(canvas->machine, first, core);
          core = core->next_cousin)
         cores[count++] = core;
     if (snug_name_core(canvas->machine, first).core == 0)
         printf("socket %u\n", snug_name_core(canvas->machine, first).socket);
-    if (home && (!before || !are_drawn_together(canvas->machine, before, first)))
-        snprintf(label, sizeof(label), "  NUMA %u", home->os_index);
+    if (numa && (!before || !are_drawn_together(canvas->machine, before, first)))
+        snprintf(label, sizeof(label), "  NUMA %u", numa->os_index);
     printf("%-*score", MARGIN - 6, label);
     draw_line(canvas, cores, count, false);
     printf("%-*stask", MARGIN - 6, "");

@@ -49,7 +49,7 @@ static enum exit_code print_rankfile(const struct snug_allocation *allocation)
 
     const bool only_own_cores = snug_openmpi_sees_only_own_cores(&snug_process_env, is_confined);
 
-    if (only_own_cores && snug_has_lookalike_hosts(allocation))
+    if (only_own_cores && snug_has_confusable_hosts(allocation))
         fputs("snug: warning: mpirun may confuse hosts that hold equally many cores in different "
               "places; run `export HWLOC_ALLOW=all` before both commands, or submit with "
               "--snug-hostfile=rankfile\n",

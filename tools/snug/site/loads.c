@@ -65,7 +65,7 @@ static uint64_t memory_held(const job_info_t *job, const struct snug_settings *s
                             uint32_t place, const struct node_load *load)
 {
     const node_info_t *const node = load->node;
-    const struct client_seat seat = client_seat_of(job, place);
+    const struct client_alloc seat = client_alloc_of(job, place);
     const uint64_t megabytes = job->pn_min_memory & ~MEM_PER_CPU;
 
     if (!megabytes && !(job->bitflags & JOB_MEM_SET) && !job->mem_per_tres)

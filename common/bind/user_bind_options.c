@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "common/bind/wishes.h"
+#include "common/bind/user_bind_options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,8 +41,8 @@ bool snug_is_mpi_launcher(const char *program)
 
 void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments)
 {
-    static const char *const chatter[] = {"v", "verbose", "q", "quiet", NULL};
-    bool is_given = has_word(snug_env_text(env, "SLURM_CPU_BIND"), false, chatter);
+    static const char *const verbosity[] = {"v", "verbose", "q", "quiet", NULL};
+    bool is_given = has_word(snug_env_text(env, "SLURM_CPU_BIND"), false, verbosity);
     bool value_follows = false;
     char *argument = NULL;
     size_t size = 0;
@@ -54,7 +54,7 @@ void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments)
         const char *const equals = strchr(argument, '=');
 
         if (value_follows || (is_option && equals))
-            is_given = has_word(value_follows ? argument : equals + 1, false, chatter);
+            is_given = has_word(value_follows ? argument : equals + 1, false, verbosity);
         value_follows = is_option && !equals;
     }
     free(argument);
@@ -63,7 +63,8 @@ void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments)
 
 /*
  * srun also derives the types "cores" and "threads" from --hint, --threads-per-core and
- * --ntasks-per-core, each of which sets one of the two counts. Only then is srun's note needed.
+ * --ntasks-per-core, each of which sets one of the two counts. The type alone is then ambiguous,
+ * and the variable that snug_note_cpu_bind() set in srun decides.
  */
 static bool gave_cpu_bind(const struct snug_env *env)
 {
@@ -76,7 +77,7 @@ static bool gave_cpu_bind(const struct snug_env *env)
     return *type && (!may_be_derived || snug_env_number(env, cpu_bind_note));
 }
 
-/* srun does not export its --hint, but turns this one into no limit on the tasks of a core. */
+/* srun does not export its --hint, but exports multithread as an unlimited --ntasks-per-core. */
 static bool hinted_multithread(const struct snug_env *env, enum snug_step_kind kind)
 {
     static const char *const multithread[] = {"multithread", NULL};
@@ -86,25 +87,27 @@ static bool hinted_multithread(const struct snug_env *env, enum snug_step_kind k
     return snug_env_number(env, "SLURM_NTASKS_PER_CORE") == UINT16_MAX;
 }
 
-struct snug_wishes snug_read_wishes(const struct snug_env *env, enum snug_step_kind kind)
+struct snug_user_bind_options snug_read_user_bind_options(const struct snug_env *env,
+                                                          enum snug_step_kind kind)
 {
-    static const char *const placing[] = {"local", "rank", "map_mem", "mask_mem", NULL};
+    static const char *const binding_types[] = {"local", "rank", "map_mem", "mask_mem", NULL};
     static const char *const none[] = {"no", "none", NULL};
     const char *const mem_bind = snug_env_text(env, "SLURM_MEM_BIND");
-    const bool places_memory = has_word(mem_bind, true, placing);
-    struct snug_wishes wishes = {
-        .leave_memory = places_memory || has_word(mem_bind, true, none),
+    const bool binds_memory = has_word(mem_bind, true, binding_types);
+    struct snug_user_bind_options user_options = {
+        .leave_memory = binds_memory || has_word(mem_bind, true, none),
         .threads_per_core = snug_env_number(env, "SLURM_THREADS_PER_CORE"),
         .thread_per_cpu = hinted_multithread(env, kind),
     };
 
-    /* A launcher's --cpu-bind=none is mpirun's doing, and would let the ranks leave the job. */
+    /* mpirun, not the user, gives its daemons --cpu-bind=none. Obeying it would unbind the ranks.
+     */
     if (kind != SNUG_STEP_TASKS)
-        return wishes;
-    /* Slurm has chosen the memory for its own masks, so moving the task would part the two. */
-    if (places_memory)
-        wishes.overriding_option = "--mem-bind";
+        return user_options;
+    /* Slurm binds memory to match its own CPU masks. Other masks would make that memory remote. */
+    if (binds_memory)
+        user_options.overriding_option = "--mem-bind";
     if (gave_cpu_bind(env))
-        wishes.overriding_option = "--cpu-bind";
-    return wishes;
+        user_options.overriding_option = "--cpu-bind";
+    return user_options;
 }

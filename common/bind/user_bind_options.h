@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the user told Slurm itself about binding, read from a step's environment before launch. */
-#ifndef SNUG_BIND_WISHES_H
-#define SNUG_BIND_WISHES_H
+#ifndef SNUG_BIND_USER_BIND_OPTIONS_H
+#define SNUG_BIND_USER_BIND_OPTIONS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,7 +15,7 @@ enum snug_step_kind {
     SNUG_STEP_LAUNCHER, /* mpirun's daemon, which starts the job's ranks on its host */
 };
 
-struct snug_wishes {
+struct snug_user_bind_options {
     const char *overriding_option; /* the Slurm option that places the tasks instead, or NULL */
     bool leave_memory;
     uint32_t threads_per_core; /* 0 for all */
@@ -27,6 +27,7 @@ bool snug_is_mpi_launcher(const char *program);
 /* For srun to call, with its own arguments as in /proc/self/cmdline (or NULL). */
 void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments);
 
-struct snug_wishes snug_read_wishes(const struct snug_env *env, enum snug_step_kind kind);
+struct snug_user_bind_options snug_read_user_bind_options(const struct snug_env *env,
+                                                          enum snug_step_kind kind);
 
 #endif
