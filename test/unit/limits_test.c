@@ -10,6 +10,7 @@
 #include "common/request_text.h"
 #include "test/unit/unit.h"
 #include "tools/snug/totals.h"
+#include "tools/snug/trace/trace.h"
 
 static struct snug_error error;
 static char buffer[2 << 20];
