@@ -19,7 +19,7 @@ make_sanitized() {
         "-fsanitize-coverage-ignorelist=$SNUG_ROOT/test/fuzz/uncovered")
     ensure_packages clang libclang-rt-dev llvm
     [[ -e $SNUG_BUILD/Makefile ]] || "$SNUG_ROOT/tools/build"
-    source_flag=$(sed -n 's/^SLURM_SOURCE_CPPFLAGS = -isystem /--with-slurm-source=/p' "$SNUG_BUILD/Makefile")
+    source_flag=--with-slurm-source=$(configured_slurm_source)
     if [[ $(cat "$SANITIZED/configured-for" 2>/dev/null) != "$source_flag ${flags[*]}" ]]; then
         rm -rf "$SANITIZED"
         mkdir "$SANITIZED"

@@ -147,7 +147,7 @@ assert_binding() {
 @test "install: the RPM packages are split and tied to Slurm alike, and bind lazily under -z now and -fno-plt" {
     cd "$BATS_TEST_TMPDIR"
     tar -xf "$SHARE/snug.tar.gz" --strip-components=1
-    source=$(sed -n 's/^SLURM_SOURCE_CPPFLAGS = -isystem //p' "$SNUG_BUILD/Makefile")
+    source=$(configured_slurm_source)
     SNUG_BUILD=$PWD/build CFLAGS='-O0 -fstack-protector-strong -fcf-protection -fno-plt' \
         LDFLAGS='-Wl,-z,relro -Wl,--as-needed -Wl,-z,now' run -0 tools/package --rpm --with-slurm-source="$source"
     mkdir root

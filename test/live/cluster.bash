@@ -20,11 +20,6 @@ snug() {
     "$SNUG_BUILD/bin/snug" "$@"
 }
 
-# configured VARIABLE: what configure has found, such as SLURM_PLUGINDIR.
-configured() {
-    sed -n "s/^$1 = //p" "$SNUG_BUILD/Makefile"
-}
-
 # slurm_since RELEASE, such as 24.11: for where Slurm itself differs.
 slurm_since() {
     printf '%s\n' "$1" "$(configured SLURM_VERSION)" | sort --version-sort --check=quiet

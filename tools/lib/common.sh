@@ -21,6 +21,16 @@ print_help() {
     sed -n '3,/^[^#]/s/^# \{0,1\}//p' "$0"
 }
 
+# configured VARIABLE: what configure has found, such as SLURM_PLUGINDIR.
+configured() {
+    sed -n "s/^$1 = //p" "$SNUG_BUILD/Makefile"
+}
+
+# Prints the folder of the Slurm source that snug was built against.
+configured_slurm_source() {
+    configured SLURM_SOURCE_CPPFLAGS | sed 's/^-isystem //'
+}
+
 # wait_until COMMAND...: retries until it succeeds. The deadline only ends a wait that has failed.
 wait_until() {
     local -i deadline=$((SECONDS + ${SNUG_PATIENCE:-60})) tries=0

@@ -51,7 +51,7 @@ install_snug() {
 
 snug_settings() {
     [[ -n $plugins ]] || return 0
-    echo "PluginDir=$dir/snug/lib:$(sed -n 's/^SLURM_PLUGINDIR = //p' "$SNUG_BUILD/Makefile")"
+    echo "PluginDir=$dir/snug/lib:$(configured SLURM_PLUGINDIR)"
     [[ ,$plugins, != *,job_submit,* ]] || echo "JobSubmitPlugins=snug"
     [[ ,$plugins, != *,preempt,* ]] || printf 'PreemptType=preempt/snug\nPreemptMode=REQUEUE\n'
 }
