@@ -58,7 +58,9 @@ class Cluster:
     def __init__(self, folder: Path, in_place_of_snug: str) -> None:
         self.folder = folder
         conf = (folder / "etc/slurm.conf").read_text()
-        plain = re.sub(r"^(PluginDir|JobSubmitPlugins|PreemptType)=.*\n", "", conf, flags=re.MULTILINE)
+        plain = re.sub(
+            r"^(PluginDir|JobSubmitPlugins|PreemptType)=.*\n", "", conf, flags=re.MULTILINE
+        )
         self.conf_with = {True: conf, False: plain + in_place_of_snug}
 
     @property
@@ -67,7 +69,9 @@ class Cluster:
 
     def sandbox(self, *arguments: str, feed: str = "") -> str:
         command = [str(ROOT / "tools/sandbox"), f"--dir={self.folder}", *arguments]
-        return subprocess.run(command, input=feed, stdout=subprocess.PIPE, text=True, check=True).stdout
+        return subprocess.run(
+            command, input=feed, stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
 
     def run(self, *command: str, feed: str = "") -> str:
         return self.sandbox("run", *command, feed=feed)
@@ -97,8 +101,12 @@ class Cluster:
         self.run(str(BUILD / "test/bench/load"), feed="".join(job.line() for job in jobs))
 
     def add_qos_levels(self) -> None:
-        self.run("bash", "-ec", 'source "$0"/common.sh; source "$0"/jobs.sh; add_qos_levels',
-                 str(ROOT / "tools/lib"))
+        self.run(
+            "bash",
+            "-ec",
+            'source "$0"/common.sh; source "$0"/jobs.sh; add_qos_levels',
+            str(ROOT / "tools/lib"),
+        )
 
     def open_partition(self) -> None:
         self.run("scontrol", "update", "PartitionName=work", "State=UP")
