@@ -107,6 +107,13 @@ static inline uint32_t requested_max_nodes(const job_record_t *job)
     return job->details->max_nodes;
 }
 
+/* Whether the job's script will see the SLURM_NTASKS that it was submitted with, despite updates.
+ */
+static inline bool keeps_submitted_ntasks(const job_record_t *job)
+{
+    return !SLURM_SINCE(23, 2) && job->batch_flag && (job->bit_flags & JOB_NTASKS_SET);
+}
+
 /* The cores that a node keeps for GPU jobs are clear in this map. NULL if it keeps none. */
 static inline bitstr_t *cores_open_to_cpu_jobs(const node_record_t *node)
 {

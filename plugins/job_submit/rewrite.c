@@ -97,7 +97,7 @@ static void complete_request(const struct submission *submission,
     if (!submission->job && request->task_dist == NO_VAL)
         request->task_dist = SLURM_DIST_UNKNOWN;
     /* For a new task count, some releases keep the old CPU count and others forget -c. */
-    if (submission->job && request->num_tasks != NO_VAL && request->min_cpus == NO_VAL &&
+    if (submission->job && submission->view.tasks && request->min_cpus == NO_VAL &&
         keeps_cpu_limits(submission)) {
         request->min_cpus = (uint32_t)snug_min64(
             (uint64_t)shape->request.tasks * shape->demand.cpus_per_task, INT32_MAX);

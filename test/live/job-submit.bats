@@ -60,7 +60,7 @@ follows_updates() {
     start_cluster --plugins="$1" --nodes='n[1-4] CPUs=8' --nodes='b[1-2] CPUs=16' \
         --conf='PartitionName=small Nodes=n[1-4] Default=YES' --conf='PartitionName=big Nodes=b[1-2]' \
         --conf='PartitionName=whole Nodes=n[1-4] OverSubscribe=EXCLUSIVE'
-    for change in '13 NumTasks=26 7+7+6+6' '13 NumTasks=4 4' '4 NumTasks=18 6+6+6' \
+    for change in '13 NumTasks=26 7+7+6+6' '4 NumTasks=18 6+6+6' \
         '20 Partition=big 10+10' '13 Partition=big 13' '13 NumNodes=3 5+4+4' '18 Partition=whole 8+8+8'; do
         read -r tasks update expected <<<"$change"
         job=$(as_user sbatch --parsable --hold -n "$tasks" --wrap='exec sleep 3600')
@@ -81,6 +81,17 @@ follows_updates() {
 
 @test "job_submit with select: follows updates of a pending job" {
     follows_updates job_submit,select
+}
+
+@test "job_submit: after an update to fewer tasks, the script's srun still has its CPUs" {
+    start_cluster
+    job=$(submit --hold -n 13 --output=out --wrap='srun echo task; touch finished; exec sleep 3600')
+    scontrol update JobId="$job" NumTasks=4
+    scontrol release "$job"
+    wait_until test -e finished
+    # On Slurm 22.05 the script sees the SLURM_NTASKS of its submission.
+    if slurm_since 23.02; then expected='4 tasks on 4'; else expected='13 tasks on 7+6'; fi
+    assert_equal "$(grep -cx task out) tasks on $(cpus_held "$job")" "$expected"
 }
 
 @test "job_submit: another user's update changes nothing" {
