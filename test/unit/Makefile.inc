@@ -6,14 +6,17 @@ libunit_a_SOURCES = test/unit/unit.c test/unit/unit.h
 LDADD = libunit.a libcommand.a libsnug.a $(CHECK_LIBS) $(HWLOC_LIBS) -lm
 
 check_PROGRAMS += \
+	test/unit/bill_test \
 	test/unit/cap_test \
 	test/unit/conf_test \
 	test/unit/describe_test \
+	test/unit/job_shape_test \
 	test/unit/layout_property_test \
 	test/unit/layout_test \
 	test/unit/limits_test \
 	test/unit/note_test \
 	test/unit/request_text_test \
+	test/unit/room_test \
 	test/unit/suspension_test \
 	test/unit/victims_test \
 	test/unit/text_test \

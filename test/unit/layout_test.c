@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/decision.h"
 #include "common/layout/layout.h"
-#include "common/room.h"
 #include "common/value.h"
 #include "test/unit/unit.h"
 
@@ -184,31 +183,55 @@ START_TEST(max_spread_rounds_down)
 }
 END_TEST
 
-START_TEST(room_is_set_by_the_scarcest_resource)
+static void add_threaded(uint32_t count, uint32_t room, uint16_t threads)
 {
-    static const struct {
-        struct snug_demand demand;
-        uint32_t room;
-    } cases[] = {
-        {{.cpus_per_task = 1}, 12},
-        {{.cpus_per_task = 5}, 2},
-        {{.cpus_per_task = 1, .threads_per_core = 1}, 6},
-        {{.cpus_per_task = 1, .memory_per_cpu = 1500}, 4},
-        {{.cpus_per_task = 1, .memory_per_cpu = 1500, .threads_per_core = 1}, 5},
-        {{.cpus_per_task = 1, .memory_per_node = 8000}, 12},
-        {{.cpus_per_task = 1, .memory_per_node = 8001}, 0},
-        {{.cpus_per_task = 1, .all_memory = true}, 0},
-        {{.cpus_per_task = 1, .whole_node = true}, 0},
-        {{.cpus_per_task = 1, .gres_per_task = 2}, 1},
-        {{.cpus_per_task = 1, .gres_per_node = 4}, 0},
-        {{.cpus_per_task = 1, .tasks_per_node = 5}, 5},
-        {{.cpus_per_task = 1, .cpus_per_node = 13}, 0},
-    };
-    const struct snug_supply supply = {
-        .cores = 6, .all_cores = 8, .threads = 2, .memory = 8000, .all_memory = 9000, .gres = 3};
+    add(count, room, (struct snug_node){.cpus_per_core = threads});
+}
 
-    for (int i = 0; i < COUNT_OF(cases); i++)
-        ck_assert_msg(snug_room(&cases[i].demand, &supply) == cases[i].room, "case %d", i);
+START_TEST(shares_end_on_whole_cores)
+{
+    add_threaded(4, 8, 2);
+    ck_assert_str_eq(split_of(13), "7,6");
+    ck_assert_str_eq(balanced(14), "8@0+6@1 (fewest nodes)");
+    ck_assert_str_eq(split_of(21), "8,7,6");
+    ck_assert_str_eq(split_of(28), "8,8,6,6");
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 14, .cpus_per_task = 2}),
+                     "7@0+7@1 (fewest nodes)");
+    /* cons_tres would distribute these one at a time, so it must be held to the split. */
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 14, .cpus_per_task = 3}),
+                     "8@0+6@1! (fewest nodes)");
+}
+END_TEST
+
+START_TEST(filling_a_core_neither_empties_a_node_nor_overfills_one)
+{
+    add_threaded(2, 7, 2);
+    ck_assert_str_eq(split_of(14), "7,7");
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 2, .min_nodes = 2}),
+                     "1@0+1@1 (node count requested)");
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 6, .min_nodes = 2}),
+                     "4@0+2@1 (node count requested)");
+}
+END_TEST
+
+START_TEST(cores_of_four_threads_are_filled_too)
+{
+    add_threaded(3, 16, 4);
+    ck_assert_str_eq(split_of(20), "12,8");
+    ck_assert_str_eq(split_of(18), "10,8");
+    ck_assert_str_eq(split_of(39), "15,12,12");
+    ck_assert_str_eq(split_of(44), "16,16,12");
+}
+END_TEST
+
+START_TEST(a_node_without_hardware_threads_takes_the_odd_task)
+{
+    add_threaded(1, 12, 2);
+    add_free(1, 8);
+    ck_assert_str_eq(balanced(14), "8@1+6@0! (fewest nodes)");
+    ck_assert_str_eq(balanced(16), "8@0!+8@1 (fewest nodes)");
+    /* Where it is full, it gives one up instead. */
+    ck_assert_str_eq(balanced(17), "10@0!+7@1! (fewest nodes)");
 }
 END_TEST
 
@@ -232,5 +255,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, fewer_switches_beat_fewer_nodes);
     tcase_add_test(tests, a_job_stays_under_one_root);
     tcase_add_test(tests, max_spread_rounds_down);
-    tcase_add_test(tests, room_is_set_by_the_scarcest_resource);
+    tcase_add_test(tests, shares_end_on_whole_cores);
+    tcase_add_test(tests, filling_a_core_neither_empties_a_node_nor_overfills_one);
+    tcase_add_test(tests, cores_of_four_threads_are_filled_too);
+    tcase_add_test(tests, a_node_without_hardware_threads_takes_the_odd_task);
 }
