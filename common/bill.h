@@ -22,7 +22,7 @@ struct snug_node_kind {
 
 bool snug_bill_exceeds(struct snug_bill bill, struct snug_bill other);
 
-/* Keeps of `kind` what `node` has too. */
+/* Sets to 0 each figure of `kind` in which `node` differs. */
 void snug_node_kind_narrow(struct snug_node_kind *kind, struct snug_node_kind node);
 
 /* No allocation on at least `fewest_nodes` nodes of this kind has fewer CPUs or less memory. */

@@ -6,7 +6,7 @@
 #include "common/layout/layout.h"
 #include "common/room.h"
 
-/* Each says that the user or the site has already chosen a shape, and a choice beats a default. */
+/* The ways in which the user or the site can choose a job's shape. snug then lays nothing out. */
 enum snug_choice {
     SNUG_CHOSE_PER_NODE_COUNT,
     SNUG_CHOSE_NODES,
@@ -34,12 +34,12 @@ const char *snug_left_alone_because(const struct snug_job_shape *shape);
 struct snug_request snug_request_among(const struct snug_job_shape *shape,
                                        const struct snug_node *nodes, size_t count);
 
-/* Of nodes that are alike and each have this `room`, any beyond so many change no plan. */
+/* The most identical nodes with this `room` that a plan can use. Offering more changes nothing. */
 uint32_t snug_most_nodes_of_a_kind(const struct snug_job_shape *shape, uint32_t room);
 
 /*
- * The least value of a job's max_cpus at which Slurm trims none of its nodes, and so deals the
- * tasks evenly: it must leave room for a whole further node until the last is chosen.
+ * The least value of a job's max_cpus at which Slurm trims none of its nodes, and so distributes
+ * the tasks evenly: it must leave room for a whole further node until the last is chosen.
  */
 uint32_t snug_untrimmed_cpus(const struct snug_job_shape *shape, uint32_t most_cpus_on_a_node);
 

@@ -43,9 +43,9 @@ static bool rank_nodes(struct planner *planner, const struct snug_node *nodes, s
     return true;
 }
 
-/* Names a stage as the layout's reason if it has raised the number of nodes. */
-static void account_for(const struct planner *planner, const struct choice *choice,
-                        const char *reason, struct snug_layout *layout)
+/* After a stage, whose `reason` becomes the layout's if it has raised the number of nodes. */
+static void update_node_count(const struct planner *planner, const struct choice *choice,
+                              const char *reason, struct snug_layout *layout)
 {
     const uint32_t count =
         choice->settled.count + planner_nodes_needed(planner, choice, choice->pool);
@@ -58,23 +58,24 @@ static void account_for(const struct planner *planner, const struct choice *choi
 static enum snug_outcome run_stages(const struct planner *planner, const struct snug_tree *tree,
                                     struct choice *choice, struct snug_layout *layout)
 {
-    account_for(planner, choice,
-                planner->request.min_nodes > 1 ? "node count requested" : "fewest nodes", layout);
+    update_node_count(planner, choice,
+                      planner->request.min_nodes > 1 ? "node count requested" : "fewest nodes",
+                      layout);
     if (layout->count == 0)
         return SNUG_DOES_NOT_FIT;
     layout->fewest = layout->count;
     if (!planner_prefer_light(planner, choice))
         return SNUG_OUT_OF_MEMORY;
-    account_for(planner, choice, "lightest nodes", layout);
+    update_node_count(planner, choice, "lightest nodes", layout);
     if (tree) {
         const enum snug_outcome outcome = planner_join_switches(planner, tree, choice);
 
         if (outcome != SNUG_FITS)
             return outcome;
-        account_for(planner, choice, "fewest switches", layout);
+        update_node_count(planner, choice, "fewest switches", layout);
     }
     planner_avoid_gpus(planner, choice);
-    account_for(planner, choice, "away from GPUs", layout);
+    update_node_count(planner, choice, "away from GPUs", layout);
 
     layout->shares = calloc(layout->count, sizeof(*layout->shares));
     if (!layout->shares)

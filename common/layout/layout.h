@@ -44,7 +44,7 @@ struct snug_request {
 struct snug_share {
     uint32_t id;
     uint32_t tasks;
-    bool is_held_back; /* dealing the tasks evenly would put more here */
+    bool is_held_back; /* cons_tres's round-robin would put more tasks here */
 };
 
 struct snug_layout {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What the stages of the planner share. The usable nodes are ranked once, most room first. Every
- * list holds ascending ranks, so the first N of any list are its N roomiest nodes.
+ * list holds ascending ranks, so the first N of any list are the N with the most room.
  */
 #ifndef SNUG_PLANNER_H
 #define SNUG_PLANNER_H
@@ -13,7 +13,7 @@ struct rank_list {
     uint32_t count;
 };
 
-/* Each stage narrows the pool, and may settle on some nodes for good. */
+/* Each stage narrows the pool, and may settle some nodes: those are in the layout in any case. */
 struct choice {
     struct rank_list settled; /* in no order */
     uint64_t settled_room;
@@ -47,7 +47,7 @@ uint32_t planner_split(const struct planner *planner, const struct choice *choic
 
 /*
  * Moves single tasks between the shares, whose ids are ranks, so that they leave fewer hardware
- * threads unused. Returns whether cons_tres would deal the tasks otherwise if left to itself.
+ * threads unused. Returns whether cons_tres would distribute the tasks differently.
  */
 bool planner_fill_cores(const struct planner *planner, struct snug_share *shares, uint32_t count);
 

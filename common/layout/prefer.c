@@ -57,8 +57,8 @@ static bool classes_suffice(const struct planner *planner, const struct choice *
 }
 
 /*
- * Leaves only class `worst` in the pool, and settles on the better nodes: on all of them, or on
- * the roomiest where the node count is limited.
+ * Leaves only class `worst` in the pool, and settles the better nodes: all of them, or those with
+ * the most room where the node count is limited.
  */
 static void narrow_to(const struct planner *planner, struct choice *choice, node_class *class_of,
                       uint64_t worst)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The last stage. The roomiest nodes allow the most even split, so the split is worked out on
- * them. Then each share moves to the tightest node that can hold it.
+ * The last stage. The nodes with the most room allow the most even split, so the split is worked
+ * out on them. Then each share moves to the node with the fewest free CPUs that can hold it.
  */
 #include "common/layout/planner.h"
 #include "common/minmax.h"
@@ -22,7 +22,7 @@ static uint32_t room_of(const struct group *group, uint32_t share)
     return node->has_unwanted_gpus == group->on_gpu_nodes ? node->room : 0;
 }
 
-static uint64_t tasks_up_to(const struct group *group, uint32_t level)
+static uint64_t tasks_with_limit(const struct group *group, uint32_t level)
 {
     uint64_t tasks = 0;
 
@@ -31,15 +31,15 @@ static uint64_t tasks_up_to(const struct group *group, uint32_t level)
     return tasks;
 }
 
-static uint32_t highest_level(const struct group *group, uint32_t tasks)
+static uint32_t most_tasks_for_each(const struct group *group, uint32_t tasks)
 {
     uint32_t low = 1;
 
-    /* The first node is the roomiest. */
+    /* The first node has the most room. */
     for (uint32_t high = snug_min(tasks, group->planner->nodes[0].room); low < high;) {
         const uint32_t middle = high - (high - low) / 2;
 
-        if (tasks_up_to(group, middle) <= tasks)
+        if (tasks_with_limit(group, middle) <= tasks)
             low = middle;
         else
             high = middle - 1;
@@ -47,12 +47,12 @@ static uint32_t highest_level(const struct group *group, uint32_t tasks)
     return low;
 }
 
-/* Fills every node to a common level, and hands out the rest in turn. */
-static void deal(const struct group *group, uint32_t tasks)
+/* Gives each node the same number of tasks as far as it has room, then the rest in rank order. */
+static void distribute(const struct group *group, uint32_t tasks)
 {
     const bool packs = group->planner->request.style == SNUG_STYLE_PACK;
-    const uint32_t level = packs ? 1 : highest_level(group, tasks);
-    uint32_t rest = tasks - (uint32_t)tasks_up_to(group, level);
+    const uint32_t level = packs ? 1 : most_tasks_for_each(group, tasks);
+    uint32_t rest = tasks - (uint32_t)tasks_with_limit(group, level);
 
     for (uint32_t i = 0; i < group->count; i++) {
         const uint32_t room = room_of(group, i);
@@ -65,17 +65,18 @@ static void deal(const struct group *group, uint32_t tasks)
 }
 
 /* Returns whether the job lies both on nodes with unwanted GPUs and on others. */
-static bool deal_tasks(const struct planner *planner, struct snug_share *shares, uint32_t count)
+static bool distribute_tasks(const struct planner *planner, struct snug_share *shares,
+                             uint32_t count)
 {
-    const struct group plain = {planner, shares, count, false};
+    const struct group without_gpus = {planner, shares, count, false};
     const struct group with_gpus = {planner, shares, count, true};
-    const uint32_t gpu_nodes = (uint32_t)tasks_up_to(&with_gpus, 1);
+    const uint32_t gpu_nodes = (uint32_t)tasks_with_limit(&with_gpus, 1);
     const uint32_t tasks = planner->request.tasks;
-    const uint32_t on_plain =
-        (uint32_t)snug_min64(tasks - gpu_nodes, tasks_up_to(&plain, SNUG_MOST_ROOM));
+    const uint32_t off_gpu_nodes =
+        (uint32_t)snug_min64(tasks - gpu_nodes, tasks_with_limit(&without_gpus, SNUG_MOST_ROOM));
 
-    deal(&plain, on_plain);
-    deal(&with_gpus, tasks - on_plain);
+    distribute(&without_gpus, off_gpu_nodes);
+    distribute(&with_gpus, tasks - off_gpu_nodes);
     return gpu_nodes > 0 && gpu_nodes < count;
 }
 
@@ -151,11 +152,12 @@ static uint32_t take_tightest(struct heap *heap)
 }
 
 /*
- * Shares come largest first, so a node that suits one suits all later ones, and greed is exact.
- * Like nodes form one run, which keeps the heap small for a job of thousands of nodes.
+ * Shares come largest first, so a node that suits one suits all later ones, and taking the
+ * tightest each time is optimal. Identical nodes form one run, which keeps the heap small for a job
+ * of thousands of nodes.
  */
-static void tighten(const struct planner *planner, struct rank_list pool, struct snug_share *shares,
-                    uint32_t count)
+static void move_to_tightest(const struct planner *planner, struct rank_list pool,
+                             struct snug_share *shares, uint32_t count)
 {
     struct heap suitable = {planner, pool.ranks, planner->scratch[0], planner->scratch[1], 0};
     uint32_t next = 0;
@@ -186,10 +188,10 @@ uint32_t planner_split(const struct planner *planner, const struct choice *choic
         shares[i] = (struct snug_share){.id = rank};
     }
 
-    const bool is_mixed = deal_tasks(planner, shares, count);
+    const bool is_mixed = distribute_tasks(planner, shares, count);
     const bool packs = planner->request.style == SNUG_STYLE_PACK && count > 1;
 
-    tighten(planner, choice->pool, shares + settled, count - settled);
+    move_to_tightest(planner, choice->pool, shares + settled, count - settled);
 
     const bool is_exact = planner_fill_cores(planner, shares, count) || packs;
 

@@ -9,7 +9,7 @@
 #include "common/layout/planner.h"
 #include "common/minmax.h"
 
-/* A result's costs, the weightiest first. */
+/* A result's costs, the most important first. */
 enum { SWITCHES, TASKS_ON_GPU_NODES, NODES, UNEVENNESS, FREE_CPUS, EMPTY_NODES, LAST_LEAF, COSTS };
 
 struct leaf {
@@ -139,7 +139,7 @@ static uint32_t switches_spanned(const struct search *search, uint32_t share_cou
 }
 
 /* Runs the later stages on the trial, and keeps it if it comes out best. */
-static void judge_trial(struct search *search, uint64_t last_leaf_size)
+static void score_trial(struct search *search, uint64_t last_leaf_size)
 {
     const struct planner *const planner = search->planner;
     struct choice *const finished = &search->finished;
@@ -197,7 +197,7 @@ static void search_under(struct search *search, uint32_t top)
     if (!gather_settled_leaves(search, top))
         return;
     if (extend(search, (struct rank_list){0})) {
-        judge_trial(search, 0);
+        score_trial(search, 0);
         return;
     }
     for (uint32_t i = 0; i < search->tree->count && search->leaves[i].size && effort_left; i++) {
@@ -206,7 +206,7 @@ static void search_under(struct search *search, uint32_t top)
         if (leaf->has_settled_nodes || !is_under(search->tree, leaf->id, top))
             continue;
         if (extend(search, leaf->nodes)) {
-            judge_trial(search, leaf->size);
+            score_trial(search, leaf->size);
             is_trying_last_leaves = true;
         } else if (!is_trying_last_leaves) {
             copy_list(&search->gathered, search->trial);

@@ -12,7 +12,7 @@ static uint32_t cpus_per_core(const struct planner *planner, const struct snug_s
 }
 
 /* The fewest tasks that fill whole cores on the share's node. */
-static uint32_t step_of(const struct planner *planner, const struct snug_share *share)
+static uint32_t tasks_per_whole_cores(const struct planner *planner, const struct snug_share *share)
 {
     const uint64_t per_task = snug_max(planner->request.cpus_per_task, 1);
     uint32_t tasks = 1;
@@ -22,12 +22,13 @@ static uint32_t step_of(const struct planner *planner, const struct snug_share *
     return tasks;
 }
 
+/* The tasks beyond the last that ends on a whole core. */
 static uint32_t odd_tasks(const struct planner *planner, const struct snug_share *share)
 {
-    return share->tasks % step_of(planner, share);
+    return share->tasks % tasks_per_whole_cores(planner, share);
 }
 
-/* Moves as many tasks, if `to` has the room and `from` keeps one. */
+/* Moves exactly `tasks`, if `to` has the room and `from` keeps one. */
 static bool move(const struct planner *planner, struct snug_share *from, struct snug_share *to,
                  uint32_t tasks)
 {
@@ -39,22 +40,23 @@ static bool move(const struct planner *planner, struct snug_share *from, struct 
 }
 
 /* Both shares have odd tasks. Afterwards at most one has. */
-static bool top_up(const struct planner *planner, struct snug_share *from, struct snug_share *to)
+static bool complete_core(const struct planner *planner, struct snug_share *from,
+                          struct snug_share *to)
 {
-    const uint32_t missing = step_of(planner, to) - odd_tasks(planner, to);
+    const uint32_t missing = tasks_per_whole_cores(planner, to) - odd_tasks(planner, to);
 
     return move(planner, from, to, snug_min(missing, odd_tasks(planner, from)));
 }
 
-/* Trades with a node on which any number of tasks fills whole cores. */
+/* Moves tasks to or from a node on which any number of them fills whole cores. */
 static void round_off(const struct planner *planner, struct snug_share *odd,
                       struct snug_share *shares, uint32_t count)
 {
     const uint32_t excess = odd_tasks(planner, odd);
-    const uint32_t missing = step_of(planner, odd) - excess;
+    const uint32_t missing = tasks_per_whole_cores(planner, odd) - excess;
 
     for (uint32_t i = 0; i < count; i++) {
-        if (step_of(planner, &shares[i]) == 1 &&
+        if (tasks_per_whole_cores(planner, &shares[i]) == 1 &&
             (move(planner, odd, &shares[i], excess) || move(planner, &shares[i], odd, missing)))
             return;
     }
@@ -69,7 +71,7 @@ bool planner_fill_cores(const struct planner *planner, struct snug_share *shares
     for (struct snug_share *share = shares; share < shares + count; share++) {
         cores_differ |= cpus_per_core(planner, share) != cpus_per_core(planner, shares);
         if (odd && odd_tasks(planner, share))
-            has_moved |= top_up(planner, share, odd) || top_up(planner, odd, share);
+            has_moved |= complete_core(planner, share, odd) || complete_core(planner, odd, share);
         if (odd_tasks(planner, share))
             odd = share;
         else if (odd && !odd_tasks(planner, odd))

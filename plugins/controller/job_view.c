@@ -40,7 +40,7 @@ struct job_view view_of_record(const job_record_t *job)
         .memory = details->pn_min_memory,
     };
 
-    /* Not num_tasks: cons_tres allocates by the CPU count, and an update can part the two. */
+    /* Not num_tasks: cons_tres allocates by the CPU count, and an update can change just one. */
     take32(&view.cpus, details->min_cpus);
     take32(&view.min_nodes, details->min_nodes);
     take32(&view.max_nodes, requested_max_nodes(job));

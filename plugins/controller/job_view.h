@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A job's request, whether it is a submission, a record, or a record with an update on its way.
+ * A job's request, whether it is a submission, a record, or a record with an update applied.
  * Slurm has several ways to say "not given"; here it is always 0 or NULL.
  */
 #ifndef SNUG_CONTROLLER_JOB_VIEW_H

@@ -29,14 +29,14 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
     struct ideal ideal = {.may_need_several_nodes = shape->request.max_nodes > 1};
     const node_record_t *node;
     const config_record_t *kind = NULL;
-    uint32_t still_useful = 0;
+    uint32_t useful_nodes_left = 0;
     size_t count = 0;
 
     for (int i = 0; count < partition->total_nodes && partition->node_bitmap &&
                     (node = next_node_in(partition->node_bitmap, &i));
          i++) {
         /* Nodes of one line in slurm.conf are alike, and a job can use only so many of them. */
-        if (node->config_ptr == kind && !still_useful)
+        if (node->config_ptr == kind && !useful_nodes_left)
             continue;
 
         const struct snug_supply supply = idle_supply(node, partition, consumables, gpu);
@@ -46,9 +46,9 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
         if (!room || !snug_meets_constraint(node->features, submission->view.features))
             continue;
         if (node->config_ptr != kind)
-            still_useful = snug_most_nodes_of_a_kind(&job, room);
+            useful_nodes_left = snug_most_nodes_of_a_kind(&job, room);
         kind = node->config_ptr;
-        still_useful--;
+        useful_nodes_left--;
         ideal.may_need_several_nodes |= room < shape->request.tasks;
         nodes[count++] = (struct snug_node){
             .id = (uint32_t)i,

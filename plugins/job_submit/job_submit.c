@@ -41,7 +41,7 @@ static bool is_enforced(const struct submission *submission)
     return false;
 }
 
-/* A cap is never silently passed, so it must be allowed wherever the job may start. */
+/* A cap is never silently ignored, so it must be allowed wherever the job may start. */
 static bool check_users_cap(const struct submission *submission, struct snug_error *fault)
 {
     if (submission->options.jobs_per_node == SNUG_UNLIMITED)

@@ -9,7 +9,7 @@
 #include "plugins/controller/report.h"
 #include "plugins/job_submit/ideal.h"
 
-/* Variables in the SPANK environment that tell a count which we wrote from a user's. */
+/* Variables in the SPANK environment that mark a CPU count as written by snug, not the user. */
 #define MAX_CPUS_MARK "SNUG_MAX_CPUS"
 #define MIN_CPUS_MARK "SNUG_MIN_CPUS" /* only in an update, whose environment Slurm ignores */
 
@@ -76,7 +76,7 @@ static void write_to_record(job_record_t *job, uint32_t max_cpus)
 
 /*
  * A new CPU count from an operator exempts the job from its CPU limits, and one from its user ends
- * an exemption. Neither may follow from a count that nobody typed.
+ * an exemption. A count that snug writes must do neither.
  */
 static bool keeps_cpu_limits(const struct submission *submission)
 {
@@ -87,7 +87,7 @@ static bool keeps_cpu_limits(const struct submission *submission)
            submission->is_from_operator == is_exempt;
 }
 
-/* Fills in what Slurm would otherwise fill in against the layout. */
+/* Sets the fields whose defaults in Slurm would prevent or distort the layout. */
 static void complete_request(const struct submission *submission,
                              const struct snug_job_shape *shape)
 {
@@ -144,7 +144,7 @@ void rewrite_layout(const struct submission *submission)
             complete_request(submission, &shape);
         evens_out &=
             is_ours && settings.mode == SNUG_MODE_ENFORCE && settings.layout == SNUG_STYLE_BALANCED;
-        /* There an even split can cost a further socket, and only the select plugin can tell. */
+        /* Under CR_Socket an even split can cost a further socket. */
         evens_out &= !(consumables_in(partition) & CR_SOCKET);
         if (!is_ours || (has_logged && !evens_out))
             continue;

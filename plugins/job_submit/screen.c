@@ -55,13 +55,13 @@ bool screen_request(const job_desc_msg_t *request, struct snug_error *fault)
         request->work_dir,
     };
     bool breaks_a_line = false;
-    bool speaks_as_snug = false;
+    bool has_log_prefix = false;
 
     for (size_t i = 0; i < sizeof(texts) / sizeof(texts[0]); i++) {
         breaks_a_line |= texts[i] && strpbrk(texts[i], "\r\n");
-        speaks_as_snug |= texts[i] && strstr(texts[i], "snug:");
+        has_log_prefix |= texts[i] && strstr(texts[i], "snug:");
     }
-    return !breaks_a_line || !speaks_as_snug ||
+    return !breaks_a_line || !has_log_prefix ||
            snug_fail(fault, "a job's name and options may not hold both a line break and the "
                             "prefix of snug's log lines");
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Keeps a request's texts from passing for lines of snug's in the controller's log. */
+/* Refuses a request whose texts could forge one of snug's lines in the controller's log. */
 #ifndef SNUG_JOB_SUBMIT_SCREEN_H
 #define SNUG_JOB_SUBMIT_SCREEN_H
 
