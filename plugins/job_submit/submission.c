@@ -87,12 +87,9 @@ static void apply_default_qos(const struct submission *submission)
 }
 
 /* The script's srun would still start the old number of tasks, and fail for lack of CPUs. */
-static bool must_keep_cpus(const struct submission *submission)
+static bool must_keep_cpus(const job_record_t *job, const struct job_view *view)
 {
-    const struct job_view *const view = &submission->view;
-    const job_record_t *const job = submission->job;
-
-    return job && view->tasks && !view->cpus && keeps_submitted_ntasks(job) &&
+    return view->tasks && !view->cpus && keeps_submitted_ntasks(job) &&
            (uint64_t)view->tasks * MAX(view->cpus_per_task, 1) < job->details->min_cpus;
 }
 
@@ -103,7 +100,7 @@ bool submission_open(struct submission *submission, job_desc_msg_t *request, job
     if (job)
         submission->view = view_of_record(job);
     view_apply(&submission->view, request);
-    if (must_keep_cpus(submission)) {
+    if (job && must_keep_cpus(job, &submission->view)) {
         submission->view.tasks = 0;
         submission->view.cpus = job->details->min_cpus;
     }
