@@ -56,6 +56,7 @@ install -d -m 755 %{_libdir}/snug
 %license COPYING
 %{_bindir}/snug
 %dir %{_libdir}/snug
+%{_libdir}/snug/rank_threads
 %{_libdir}/snug/spank_snug.so
 %{_datadir}/bash-completion/
 %{_docdir}/%{name}/

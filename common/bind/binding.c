@@ -99,8 +99,9 @@ bool snug_must_contain_mpirun(const struct snug_spank_settings *settings,
            !has_all_of_its_only_host;
 }
 
-uint32_t snug_threads_in_shared_mask(const struct snug_step *step, hwloc_const_cpuset_t mask,
-                                     uint32_t sharers)
+/* What the mask holds, but no more than a part in `sharers` of the step. */
+static uint32_t threads_in_shared_mask(const struct snug_step *step, hwloc_const_cpuset_t mask,
+                                       uint32_t sharers)
 {
     const bool per_cpu = step->user_options.thread_per_cpu;
     const uint32_t in_step =
@@ -108,4 +109,43 @@ uint32_t snug_threads_in_shared_mask(const struct snug_step *step, hwloc_const_c
     const uint32_t in_mask = snug_count_threads(step->machine, mask, per_cpu || !step->machine);
 
     return MAX(1, MIN(in_mask, in_step / sharers));
+}
+
+struct snug_thread_count snug_decide_threads(const struct snug_step *step, uint32_t setting,
+                                             const struct snug_task_share *share,
+                                             hwloc_const_cpuset_t mask, uint32_t tasks)
+{
+    struct snug_thread_count count = {.scope = SNUG_SCOPE_ALL};
+
+    if (setting != SNUG_THREADS_AUTO && setting != SNUG_THREADS_PER_TASK) {
+        count.threads = setting == SNUG_THREADS_OFF ? 0 : setting;
+        return count;
+    }
+    count.threads = share && step->kind == SNUG_STEP_TASKS
+                        ? share->threads
+                        : threads_in_shared_mask(step, mask, tasks);
+    if (setting == SNUG_THREADS_PER_TASK)
+        return count;
+
+    const uint32_t in_mask = snug_count_threads(
+        step->machine, mask, step->user_options.thread_per_cpu || !step->machine);
+
+    count.scope = count.threads < in_mask ? SNUG_SCOPE_SHARED_MASK : SNUG_SCOPE_OWN_MASK;
+    if (step->kind == SNUG_STEP_TASKS)
+        return count;
+    /*
+     * The script of several tasks may run one program on all its cores, or many, and MPICH would
+     * carry its count to other hosts.
+     */
+    if (step->kind == SNUG_STEP_SCRIPT && (tasks > 1 || step->job_hosts > 1))
+        count.threads = 0;
+
+    const uint32_t cores = threads_in_shared_mask(step, mask, 1);
+
+    /* The script's own count of 1 suits every rank. */
+    if (cores > 1 || !count.threads) {
+        count.cores_for_ranks = cores;
+        count.cpus_for_ranks = (uint32_t)hwloc_bitmap_weight(mask) * cores / MAX(1, in_mask);
+    }
+    return count;
 }

@@ -16,6 +16,7 @@ struct snug_step {
     enum snug_step_kind kind;
     struct snug_user_bind_options user_options;
     uint32_t tasks;
+    uint32_t job_hosts;
     /* As Slurm counts them, which need not be the hardware's cores and CPUs. */
     uint32_t slurm_cores;
     uint32_t slurm_cpus;
@@ -59,11 +60,20 @@ bool snug_needs_memory_policy(hwloc_topology_t machine, hwloc_const_nodeset_t me
 bool snug_must_contain_mpirun(const struct snug_spank_settings *settings,
                               const struct snug_step *step, const struct snug_env *env);
 
+struct snug_thread_count {
+    uint32_t threads; /* 0 to set none */
+    enum snug_thread_scope scope;
+    /* What the ranks of mpirun on this host divide among them, or 0 to leave their count alone. */
+    uint32_t cores_for_ranks;
+    uint32_t cpus_for_ranks;
+};
+
 /*
- * The threads of a task that runs on `mask`: what that holds, but no more than a part in `sharers`
- * of the step. Tasks with a share of a plan take that share's figure instead.
+ * For a task that runs on `mask`, under the value of --snug-threads. `share` is its part of the
+ * plan, or NULL. `tasks` counts the step's on this host; for a script or a launcher, the job's.
  */
-uint32_t snug_threads_in_shared_mask(const struct snug_step *step, hwloc_const_cpuset_t mask,
-                                     uint32_t sharers);
+struct snug_thread_count snug_decide_threads(const struct snug_step *step, uint32_t setting,
+                                             const struct snug_task_share *share,
+                                             hwloc_const_cpuset_t mask, uint32_t tasks);
 
 #endif

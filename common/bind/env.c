@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/bind/env.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +38,14 @@ uint32_t snug_env_number(const struct snug_env *env, const char *name)
 
     return snug_parse_count(snug_env_text(env, name), 0, UINT32_MAX, &number, &ignored) ? number
                                                                                         : 0;
+}
+
+void snug_env_put_number(const struct snug_env *env, const char *name, uint32_t number)
+{
+    char value[16];
+
+    snprintf(value, sizeof(value), "%u", number);
+    env->put(env->context, name, number ? value : NULL);
 }
 
 void snug_env_set_default(const struct snug_env *env, const char *marker, const char *name,

@@ -23,6 +23,9 @@ const char *snug_env_text(const struct snug_env *env, const char *name);
 /* 0 unless the variable holds a whole number. */
 uint32_t snug_env_number(const struct snug_env *env, const char *name);
 
+/* 0 removes the variable. */
+void snug_env_put_number(const struct snug_env *env, const char *name, uint32_t number);
+
 /*
  * Sets a variable, and `marker` to the same value to record that snug set it. A marker's name
  * starts with SLURM_, so that Slurm passes it on whatever --export says.

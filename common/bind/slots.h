@@ -7,7 +7,7 @@
 
 #include "common/bind/env.h"
 
-/* For srun to call before it replaces the job's SLURM_TASKS_PER_NODE with its step's. */
+/* Saves the job's SLURM_TASKS_PER_NODE, which srun replaces and MPICH's mpiexec cuts short. */
 void snug_remember_job_slots(const struct snug_env *env);
 
 /* The tasks on one of the job's `hosts`, or 0 if the environment does not describe that many. */

@@ -17,9 +17,15 @@ lib_spank_snug_so_SOURCES = \
 	plugins/spank/report.c plugins/spank/report.h \
 	plugins/spank/step.c plugins/spank/step.h \
 	plugins/spank/task.c plugins/spank/task.h \
+	plugins/spank/thread_count.c plugins/spank/thread_count.h \
 	plugins/spank/spank.c
 lib_spank_snug_so_LDADD = libnodecompat.a libsnug.a $(HWLOC_LIBS) -ldl
 lib_spank_snug_so_LDFLAGS = $(PLUGIN_LDFLAGS) \
 	-Wl,--version-script=$(srcdir)/plugins/spank/exports.map
 EXTRA_lib_spank_snug_so_DEPENDENCIES = plugins/spank/exports.map
 EXTRA_DIST += plugins/spank/exports.map
+
+# The plugin finds this beside itself.
+plugin_PROGRAMS += lib/rank_threads
+lib_rank_threads_SOURCES = plugins/spank/rank_threads.c
+lib_rank_threads_LDADD = libsnug.a

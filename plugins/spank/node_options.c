@@ -34,9 +34,10 @@ void register_node_options(spank_t spank, int argc, char **argv)
          (char *)"Bind tasks to cores: auto, spread, linear[:N], striding:N:STEP, "
                  "explicit:S,C[:S,C...] or none.",
          1, SNUG_OPTION_BIND, take_value},
-        {(char *)"snug-threads", (char *)"auto|N|off",
-         (char *)"Set OMP_NUM_THREADS and its kin to each task's cores, to N, or not at all.", 1,
-         SNUG_OPTION_THREADS, take_value},
+        {(char *)"snug-threads", (char *)"auto|per-task|N|off",
+         (char *)"Set OMP_NUM_THREADS to each task's cores; set every library's variable to one "
+                 "task's cores, or to N; or set none.",
+         1, SNUG_OPTION_THREADS, take_value},
         {(char *)"snug-hostfile", (char *)"FORMAT",
          (char *)"Write the job's hosts to $SNUG_HOSTFILE as pe, pbs, openmpi, mpich or rankfile, "
                  "or none.",

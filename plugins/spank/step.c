@@ -45,6 +45,7 @@ static void read_counts(spank_t spank, const struct snug_env *env, struct snug_s
     spank_get_item(spank, S_JOB_NCPUS, &cpus);
     spank_get_item(spank, S_STEP_CPUS_PER_TASK, &info->cpus_per_task);
     info->slurm_cpus = cpus;
+    info->job_hosts = snug_env_number(env, "SLURM_JOB_NUM_NODES");
     if (inherited > info->cpus_per_task)
         info->cpus_per_task = inherited;
 }

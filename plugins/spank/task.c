@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/spank/task.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,11 +8,11 @@
 #include "common/bind/openmpi.h"
 #include "common/bind/slots.h"
 #include "common/text.h"
-#include "plugins/compat/job_hosts.h"
 #include "plugins/spank/job_env.h"
 #include "plugins/spank/kernel.h"
 #include "plugins/spank/node_options.h"
 #include "plugins/spank/report.h"
+#include "plugins/spank/thread_count.h"
 
 struct task {
     spank_t spank;
@@ -88,62 +87,6 @@ static void bind_task(struct task *task)
         refuse(task, error.text);
 }
 
-static uint32_t count_tasks_on_host(const struct task *task)
-{
-    uint32_t host;
-    uint32_t hosts;
-
-    if (task->step->info.kind == SNUG_STEP_TASKS)
-        return task->step->info.tasks;
-    if (!find_host(snug_env_text(&task->env, "SLURM_JOB_NODELIST"),
-                   snug_env_text(&task->env, "SLURMD_NODENAME"), &host, &hosts))
-        return UINT32_MAX;
-    return snug_tasks_on_host(&task->env, hosts, host);
-}
-
-static uint32_t count_threads(const struct task *task)
-{
-    const struct snug_step *const info = &task->step->info;
-
-    if (task->settings->threads != SNUG_THREADS_AUTO)
-        return task->settings->threads;
-    if (task->share && info->kind == SNUG_STEP_TASKS)
-        return task->share->threads;
-    if (task->share)
-        return snug_threads_in_shared_mask(info, task->share->cpus, count_tasks_on_host(task));
-
-    hwloc_cpuset_t mask = hwloc_bitmap_alloc();
-    const uint32_t threads =
-        mask && kernel_get_cpus(mask)
-            ? snug_threads_in_shared_mask(info, mask, count_tasks_on_host(task))
-            : 1;
-
-    hwloc_bitmap_free(mask);
-    return threads;
-}
-
-/* The start of a batch script, or NULL. */
-static const char *read_script(const struct task *task)
-{
-    static char text[65536];
-    char **argv = NULL;
-    int argc = 0;
-
-    spank_get_item(task->spank, S_JOB_ARGV, &argc, &argv);
-    if (!task->step->is_batch || argc < 1 || !argv || !argv[0])
-        return NULL;
-
-    const int descriptor = open(argv[0], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-    if (descriptor < 0)
-        return NULL;
-
-    const ssize_t length = read(descriptor, text, sizeof(text) - 1);
-
-    close(descriptor);
-    return length > 0 ? text : NULL;
-}
-
 static void prepare_for_mpirun(const struct task *task)
 {
     const struct step *const step = task->step;
@@ -152,7 +95,6 @@ static void prepare_for_mpirun(const struct task *task)
                               (step->info.kind == SNUG_STEP_LAUNCHER || step->host_file.allocation);
     struct snug_error error;
 
-    snug_openmpi_unset_defaults(&task->env);
     if (has_rankfile && step->is_confined)
         snug_openmpi_show_all_cores(&task->env);
 
@@ -160,6 +102,8 @@ static void prepare_for_mpirun(const struct task *task)
 
     if (!only_own_cores && snug_must_contain_mpirun(settings, &step->info, &task->env))
         snug_openmpi_keep_masks(&task->env, has_rankfile);
+    if (step->info.kind == SNUG_STEP_SCRIPT)
+        snug_openmpi_allow_more_ranks(&task->env);
     if (host_file_write(&step->host_file, &task->env, only_own_cores, &error))
         return;
     log_quietly(task, "no-hostfile", error.text);
@@ -169,18 +113,16 @@ static void prepare_for_mpirun(const struct task *task)
 
 static void enforce(struct task *task)
 {
-    const struct snug_spank_settings *const settings = task->settings;
-
     if (*task->step->refusal.text)
         refuse(task, task->step->refusal.text);
     if (task->step->gpu_barrier)
         follow_gpus(task);
     if (task->share)
         bind_task(task);
-    snug_withdraw_threads(&task->env, &settings->thread_variables);
-    if (settings->threads != SNUG_THREADS_OFF)
-        snug_offer_threads(&task->env, &settings->thread_variables, count_threads(task),
-                           read_script(task));
+    if (task->step->is_batch)
+        snug_remember_job_slots(&task->env);
+    snug_openmpi_unset_defaults(&task->env);
+    set_thread_count(task->spank, task->step, task->share);
     prepare_for_mpirun(task);
 }
 

@@ -6,7 +6,7 @@
 #include "common/bind/user_bind_options.h"
 #include "test/fuzz/fuzz.h"
 
-enum { MOST_GIVEN = 16, MOST_VARIABLES = 32, HOSTS = 3 };
+enum { MOST_GIVEN = 16, MOST_VARIABLES = 64, HOSTS = 3 };
 
 /* Not the process's own, because setenv() never frees. */
 struct variables {
@@ -65,7 +65,7 @@ static void try_threads(const struct snug_env *env, const char *script)
 
     char *const before = strdup(snug_env_text(env, "OMP_NUM_THREADS"));
 
-    snug_offer_threads(env, variables, 77, script);
+    snug_offer_threads(env, variables, SNUG_SCOPE_ALL, 77, script);
 
     const char *const offered = snug_env_text(env, "OMP_NUM_THREADS");
 

@@ -25,7 +25,7 @@ load node
     config_file shell 'hwloc-bind --get' 'echo $OMP_NUM_THREADS' 'cat $SNUG_HOSTFILE'
     start_real_nodes n1 --conf=LaunchParameters=use_interactive_step \
         --conf='InteractiveStepOptions="--interactive --preserve-env sh ../etc/shell"'
-    assert_equal "$(salloc --quiet -n2 --snug-hostfile=mpich </dev/null | xargs)" "$(cores 0-1) 1 n1:2"
+    assert_equal "$(salloc --quiet -n2 --snug-threads=3 --snug-hostfile=mpich </dev/null | xargs)" "$(cores 0-1) 3 n1:2"
 }
 
 @test "bind: concurrent steps keep to their own cores" {
@@ -253,7 +253,7 @@ fingerprint() {
     assert_equal "$(masks -n2)" "$(cores 0 1)"
     usual=$(fingerprint)
     defaults=$(sed -n 's/^#   \([a-z_]*=[^| ]*\).*/\1/p' "$fragment" | xargs)
-    assert_equal "$(wc -w <<<"$defaults")" 7
+    assert_equal "$(wc -w <<<"$defaults")" 6
     site "$defaults"
     start_real_nodes n1
     srun true

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What is read from a job's environment, and what is put there. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/bind/openmpi.h"
 #include "common/bind/slots.h"
@@ -12,8 +13,97 @@ static const struct snug_env *const env = &snug_process_env;
 static void offer(uint32_t threads, const char *script)
 {
     snug_withdraw_threads(env, &snug_usual_thread_variables);
-    snug_offer_threads(env, &snug_usual_thread_variables, threads, script);
+    snug_offer_threads(env, &snug_usual_thread_variables, SNUG_SCOPE_ALL, threads, script);
 }
+
+static void offer_in_scope(enum snug_thread_scope scope, uint32_t threads)
+{
+    snug_withdraw_threads(env, &snug_usual_thread_variables);
+    snug_offer_threads(env, &snug_usual_thread_variables, scope, threads, "OMP_NUM_THREADS=1 x");
+}
+
+START_TEST(only_what_the_scope_needs_is_set_and_withdrawn)
+{
+    clearenv();
+    offer_in_scope(SNUG_SCOPE_SHARED_MASK, 2);
+    ck_assert_pstr_eq(getenv("NUMBA_NUM_THREADS"), "2");
+    ck_assert_ptr_null(getenv("OPENBLAS_NUM_THREADS"));
+    offer_in_scope(SNUG_SCOPE_OWN_MASK, 4);
+    ck_assert_pstr_eq(getenv("OMP_NUM_THREADS"), "4");
+    ck_assert_ptr_null(getenv("NUMBA_NUM_THREADS"));
+    /* The user's, although it equals ours. */
+    setenv("NUMBA_NUM_THREADS", "4", 1);
+    offer_in_scope(SNUG_SCOPE_OWN_MASK, 1);
+    ck_assert_pstr_eq(getenv("NUMBA_NUM_THREADS"), "4");
+    ck_assert_ptr_null(getenv("OMP_NUM_THREADS"));
+}
+END_TEST
+
+START_TEST(numexprs_limit_is_raised_only_above_64)
+{
+    clearenv();
+    offer_in_scope(SNUG_SCOPE_OWN_MASK, 65);
+    ck_assert_pstr_eq(getenv("NUMEXPR_MAX_THREADS"), "65");
+    offer_in_scope(SNUG_SCOPE_OWN_MASK, 64);
+    ck_assert_ptr_null(getenv("NUMEXPR_MAX_THREADS"));
+    setenv("NUMEXPR_MAX_THREADS", "64", 1);
+    offer_in_scope(SNUG_SCOPE_OWN_MASK, 2);
+    ck_assert_pstr_eq(getenv("NUMEXPR_MAX_THREADS"), "64");
+}
+END_TEST
+
+static const struct {
+    uint32_t cores, all_cpus, ranks, cpus;
+    const char *openmp, *numba;
+} ranks[] = {
+    {8, 16, 2, 16, "4", "4"},   {8, 16, 2, 8, "4", NULL},  {8, 16, 2, 2, "1", NULL},
+    {8, 16, 2, 1, "1", NULL},   {8, 16, 9, 16, "1", "1"},  {8, 16, 1, 64, "8", NULL},
+    {0, 16, 2, 16, NULL, NULL}, {8, 0, 2, 16, NULL, NULL}, {8, 16, 0, 16, NULL, NULL},
+};
+
+START_TEST(a_rank_gets_its_part_of_the_host_within_its_mask)
+{
+    clearenv();
+    snug_note_host_cores(env, ranks[_i].cores, ranks[_i].all_cpus);
+    snug_offer_rank_threads(env, &snug_usual_thread_variables, ranks[_i].ranks, ranks[_i].cpus);
+    ck_assert_pstr_eq(getenv("OMP_NUM_THREADS"), ranks[_i].openmp);
+    ck_assert_pstr_eq(getenv("NUMBA_NUM_THREADS"), ranks[_i].numba);
+}
+END_TEST
+
+START_TEST(the_agent_has_three_words_and_nothing_that_double_quotes_would_expand)
+{
+    clearenv();
+    setenv("PRTE_MCA_odls_base_exec_agent", "own", 1);
+    snug_openmpi_prepare_ranks(env, "/it's/x", "");
+    ck_assert_ptr_null(getenv("OMPI_MCA_orte_fork_agent"));
+    snug_openmpi_prepare_ranks(env, "/a b/$x", "A,B");
+
+    const char *const agent = snug_env_text(env, "OMPI_MCA_orte_fork_agent");
+
+    ck_assert_ptr_nonnull(strstr(agent, "/a\\040b/\\044x\\047\\040A,B"));
+    ck_assert_ptr_null(strpbrk(agent + strlen("/bin/bash -pc "), " $\"`"));
+    snug_openmpi_unset_defaults(env);
+    ck_assert_ptr_null(getenv("OMPI_MCA_orte_fork_agent"));
+    ck_assert_pstr_eq(getenv("PRTE_MCA_odls_base_exec_agent"), "own");
+}
+END_TEST
+
+START_TEST(only_one_task_with_several_cpus_may_be_oversubscribed)
+{
+    static const char *const jobs[][3] = {
+        {"1", "2", "1"}, {"1", "1", NULL}, {"2", "4", NULL}, {"1(x2)", "2(x2)", NULL}};
+
+    clearenv();
+    setenv("SLURM_TASKS_PER_NODE", jobs[_i][0], 1);
+    setenv("SLURM_JOB_CPUS_PER_NODE", jobs[_i][1], 1);
+    snug_openmpi_allow_more_ranks(env);
+    ck_assert_pstr_eq(getenv("OMPI_MCA_rmaps_base_oversubscribe"), jobs[_i][2]);
+    snug_openmpi_unset_defaults(env);
+    ck_assert_ptr_null(getenv("OMPI_MCA_rmaps_base_oversubscribe"));
+    ck_assert_ptr_null(getenv("PRTE_MCA_rmaps_default_mapping_policy"));
+}
+END_TEST
 
 START_TEST(our_values_give_way_to_the_next_ones)
 {
@@ -109,6 +199,12 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, only_what_the_scope_needs_is_set_and_withdrawn);
+    tcase_add_test(tests, numexprs_limit_is_raised_only_above_64);
+    tcase_add_loop_test(tests, a_rank_gets_its_part_of_the_host_within_its_mask, 0,
+                        COUNT_OF(ranks));
+    tcase_add_test(tests, the_agent_has_three_words_and_nothing_that_double_quotes_would_expand);
+    tcase_add_loop_test(tests, only_one_task_with_several_cpus_may_be_oversubscribed, 0, 4);
     tcase_add_test(tests, our_values_give_way_to_the_next_ones);
     tcase_add_loop_test(tests, one_value_of_the_users_drives_out_all_of_ours, 0, 3);
     tcase_add_loop_test(tests, an_assignment_in_the_script_counts_as_the_users_value, 0,

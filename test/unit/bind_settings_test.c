@@ -31,9 +31,10 @@ static const struct {
     {SNUG_OPTION_BIND, "explicit:0,0:", "expected explicit:SOCKET,CORE"},
     {SNUG_OPTION_BIND, "explicit:0,0,1", "expected explicit:SOCKET,CORE"},
     {SNUG_OPTION_BIND, "explicit:0,1:0,1", "core 0,1 is named twice"},
-    {SNUG_OPTION_THREADS, "0", "--snug-threads: \"0\" is not auto, off or a whole number"},
-    {SNUG_OPTION_THREADS, "4x", "is not auto, off or a whole number"},
-    {SNUG_OPTION_THREADS, NULL, "is not auto, off or a whole number"},
+    {SNUG_OPTION_THREADS, "0",
+     "--snug-threads: \"0\" is not auto, per-task, off or a whole number"},
+    {SNUG_OPTION_THREADS, "4x", "is not auto, per-task, off or a whole number"},
+    {SNUG_OPTION_THREADS, NULL, "is not auto, per-task, off or a whole number"},
     {SNUG_OPTION_HOSTFILE, "/etc/passwd", "--snug-hostfile: \"/etc/passwd\" is not one of pe, pbs"},
 };
 
