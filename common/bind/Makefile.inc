@@ -6,6 +6,7 @@ libsnug_a_SOURCES += \
 	common/bind/hostfile.c common/bind/hostfile.h \
 	common/bind/machine.c common/bind/machine.h \
 	common/bind/openmpi.c common/bind/openmpi.h \
+	common/bind/outer_job.c common/bind/outer_job.h \
 	common/bind/plan.c common/bind/plan.h \
 	common/bind/core_list.c common/bind/core_list.h \
 	common/bind/sets.c common/bind/sets.h \

@@ -89,10 +89,10 @@ bool snug_needs_memory_policy(hwloc_topology_t machine, hwloc_const_nodeset_t me
 }
 
 bool snug_must_contain_mpirun(const struct snug_spank_settings *settings,
-                              const struct snug_step *step, const struct snug_env *env)
+                              const struct snug_step *step)
 {
     const bool has_all_of_its_only_host =
-        step && step->cpus && snug_env_number(env, "SLURM_JOB_NUM_NODES") == 1 &&
+        step->cpus && step->job_hosts == 1 &&
         hwloc_bitmap_isincluded(hwloc_topology_get_topology_cpuset(step->machine), step->cpus);
 
     return settings->contain_mpirun && settings->strategy.kind != SNUG_BIND_NONE &&

@@ -54,11 +54,10 @@ bool snug_needs_memory_policy(hwloc_topology_t machine, hwloc_const_nodeset_t me
                               enum snug_membind membind);
 
 /*
- * Whether mpirun's own binding could reach other jobs' cores, if no cgroup hides them. `step` is
- * NULL where the job's hosts are not known yet.
+ * Whether mpirun's own binding could reach other jobs' cores, if no cgroup hides them.
  */
 bool snug_must_contain_mpirun(const struct snug_spank_settings *settings,
-                              const struct snug_step *step, const struct snug_env *env);
+                              const struct snug_step *step);
 
 struct snug_thread_count {
     uint32_t threads; /* 0 to set none */

@@ -10,6 +10,8 @@
 
 static const char saved_job[] = "SLURM_SNUG_JOB_ID";
 static const char saved_slots[] = "SLURM_SNUG_JOB_TASKS_PER_NODE";
+static const char per_node[] = "SLURM_NTASKS_PER_NODE";
+static const char per_node_marker[] = "SLURM_SNUG_SET_NTASKS_PER_NODE";
 
 static bool is_remembered(const struct snug_env *env)
 {
@@ -76,4 +78,29 @@ uint32_t snug_tasks_on_host(const struct snug_env *env, uint32_t hosts, uint32_t
     const uint32_t slots = snug_job_slots(env, hosts, host);
 
     return MAX(1, slots);
+}
+
+void snug_offer_tasks_per_node(const struct snug_env *env)
+{
+    const uint32_t all = snug_env_number(env, "SLURM_NTASKS");
+    const char *cursor = snug_env_text(env, "SLURM_TASKS_PER_NODE");
+    const uint32_t tasks = take_count(&cursor, SNUG_MOST_TASKS);
+    uint32_t hosts = 1;
+
+    if (strncmp(cursor, "(x", 2) == 0) {
+        cursor += 2;
+        hosts = take_count(&cursor, UINT32_MAX);
+    }
+    /* One task needs none, and Lightning would refuse it more than one device. */
+    if (all < 2 || (uint64_t)tasks * hosts != all || *snug_env_text(env, per_node) ||
+        *snug_env_text(env, "SLURM_HET_SIZE"))
+        return;
+    snug_env_put_number(env, per_node, tasks);
+    snug_env_put_number(env, per_node_marker, tasks);
+}
+
+void snug_withdraw_tasks_per_node(const struct snug_env *env)
+{
+    snug_env_unset_default(env, per_node_marker, per_node);
+    env->put(env->context, per_node_marker, NULL);
 }

@@ -16,4 +16,13 @@ uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t hos
 /* Among how many tasks a script or an MPI launcher on that host must share its cores. */
 uint32_t snug_tasks_on_host(const struct snug_env *env, uint32_t hosts, uint32_t host);
 
+/*
+ * Sets SLURM_NTASKS_PER_NODE, which training frameworks insist on, where a job or step of several
+ * tasks has equally many on each host. Slurm's own value stands.
+ */
+void snug_offer_tasks_per_node(const struct snug_env *env);
+
+/* Removes ours. srun would take it for --ntasks-per-node, and warn or start other tasks. */
+void snug_withdraw_tasks_per_node(const struct snug_env *env);
+
 #endif

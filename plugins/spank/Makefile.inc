@@ -12,9 +12,11 @@ lib_spank_snug_so_SOURCES = \
 	plugins/spank/host_file.c plugins/spank/host_file.h \
 	plugins/spank/job_env.c plugins/spank/job_env.h \
 	plugins/spank/kernel.c plugins/spank/kernel.h \
+	plugins/spank/mpirun.c plugins/spank/mpirun.h \
 	plugins/spank/node_options.c plugins/spank/node_options.h \
 	plugins/spank/placement_options.c plugins/spank/placement_options.h \
 	plugins/spank/report.c plugins/spank/report.h \
+	plugins/spank/salloc.c plugins/spank/salloc.h \
 	plugins/spank/step.c plugins/spank/step.h \
 	plugins/spank/task.c plugins/spank/task.h \
 	plugins/spank/thread_count.c plugins/spank/thread_count.h \

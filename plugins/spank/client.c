@@ -1,15 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/spank/client.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "common/bind/binding.h"
-#include "common/bind/openmpi.h"
+#include "common/bind/outer_job.h"
 #include "common/bind/slots.h"
 #include "common/bind/user_bind_options.h"
 #include "plugins/spank/node_options.h"
+
+void clean_environment(void)
+{
+    const struct snug_env *const env = &snug_process_env;
+
+    snug_withdraw_tasks_per_node(env);
+    if (spank_context() == S_CTX_LOCAL && *snug_env_text(env, "SLURM_JOB_ID"))
+        return;
+    snug_forget_outer_options(env);
+    if (spank_settings()->mode == SNUG_MODE_ENFORCE)
+        snug_forget_outer_placement(env);
+}
 
 void prepare_srun(void)
 {
@@ -20,12 +29,4 @@ void prepare_srun(void)
     if (arguments)
         fclose(arguments);
     snug_remember_job_slots(&snug_process_env);
-}
-
-/* salloc's command runs where no hook of slurmstepd can reach it, and may be mpirun. */
-void prepare_allocator(void)
-{
-    if (strcmp(program_invocation_short_name, "salloc") == 0 &&
-        snug_must_contain_mpirun(spank_settings(), NULL, &snug_process_env))
-        snug_openmpi_keep_masks(&snug_process_env, false);
 }

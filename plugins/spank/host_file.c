@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <slurm/spank.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,6 @@
 
 #include "common/text.h"
 #include "plugins/compat/job_hosts.h"
-
-/* No part of a path is the user's choice, because it is root who removes the file. Open MPI 5.0
- * rejects a rankfile whose path has a hyphen. */
-#define PATH_START "/tmp/snug_hosts."
 
 static bool needs_own_file(const struct snug_env *env, enum snug_step_kind kind,
                            const struct snug_spank_settings *settings, const char *own_path_start)
@@ -37,7 +34,10 @@ bool host_file_prepare(struct host_file *file, const struct snug_env *env, uint3
     struct snug_text path = snug_text_over(file->path, sizeof(file->path));
     uint64_t secret;
 
-    snug_text_add(&path, PATH_START "%u.%s.", job_id, snug_hostfile_names[settings->hostfile]);
+    /* salloc's file may be on none of the job's hosts, so its steps must not take it for theirs. */
+    snug_text_add(&path, SNUG_HOSTFILE_START "%s%u.%s.",
+                  spank_context() == S_CTX_ALLOCATOR ? "salloc." : "", job_id,
+                  snug_hostfile_names[settings->hostfile]);
     if (!needs_own_file(env, kind, settings, file->path))
         return true;
     if (getrandom(&secret, sizeof(secret), GRND_NONBLOCK) != sizeof(secret))
@@ -66,7 +66,7 @@ static bool fill(int descriptor, const struct host_file *file, bool only_own_cor
 /* Tasks race to write the same text. Renaming lets none of them read a part of it. */
 static bool publish(const struct host_file *file, bool only_own_cores, struct snug_error *error)
 {
-    char draft[] = PATH_START "XXXXXX";
+    char draft[] = SNUG_HOSTFILE_START "XXXXXX";
     const int descriptor = mkstemp(draft);
 
     if (descriptor >= 0 && fill(descriptor, file, only_own_cores) && rename(draft, file->path) == 0)

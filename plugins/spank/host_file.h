@@ -15,16 +15,16 @@ struct host_file {
     char path[96];
 };
 
-/* In slurmstepd. Asks the controller, but only if this step needs a file of its own. */
+/* In slurmstepd or salloc. Asks the controller, but only if this step needs a file of its own. */
 bool host_file_prepare(struct host_file *file, const struct snug_env *env, uint32_t job_id,
                        enum snug_step_kind kind, const struct snug_spank_settings *settings,
                        struct snug_error *error);
 
-/* In each task, which by then is the user's and sees the job's own /tmp. */
+/* In salloc, or in each task, which by then is the user's and sees the job's own /tmp. */
 bool host_file_write(const struct host_file *file, const struct snug_env *env, bool only_own_cores,
                      struct snug_error *error);
 
-/* In slurmstepd, when the tasks have ended. */
+/* When the tasks, or salloc's command, have ended. */
 void host_file_remove(struct host_file *file);
 
 #endif

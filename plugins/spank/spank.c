@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The hooks that Slurm looks up in spank_snug.so. */
+#include <errno.h>
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
+#include <string.h>
 
 #include "plugins/spank/client.h"
 #include "plugins/spank/node_options.h"
 #include "plugins/spank/placement_options.h"
+#include "plugins/spank/salloc.h"
 #include "plugins/spank/step.h"
 #include "plugins/spank/task.h"
 
@@ -18,6 +21,8 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
     register_placement_options(spank);
     register_node_options(spank, argc, argv);
+    if (spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR)
+        clean_environment();
     return 0;
 }
 
@@ -31,8 +36,9 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
         prepare_step(spank, &step);
     else if (spank_context() == S_CTX_LOCAL && mode == SNUG_MODE_ENFORCE)
         prepare_srun();
-    else if (spank_context() == S_CTX_ALLOCATOR && mode == SNUG_MODE_ENFORCE)
-        prepare_allocator();
+    else if (spank_context() == S_CTX_ALLOCATOR && mode == SNUG_MODE_ENFORCE &&
+             strcmp(program_invocation_short_name, "salloc") == 0)
+        prepare_salloc();
     return 0;
 }
 
@@ -52,5 +58,6 @@ int slurm_spank_exit(spank_t spank, int argc, char **argv)
     (void)argc;
     (void)argv;
     finish_step(&step);
+    finish_salloc();
     return 0;
 }

@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "plugins/spank/job_env.h"
 #include "plugins/spank/kernel.h"
+#include "plugins/spank/mpirun.h"
 #include "plugins/spank/node_options.h"
 #include "plugins/spank/report.h"
 #include "plugins/spank/thread_count.h"
@@ -87,32 +88,10 @@ static void bind_task(struct task *task)
         refuse(task, error.text);
 }
 
-static void prepare_for_mpirun(const struct task *task)
-{
-    const struct step *const step = task->step;
-    const struct snug_spank_settings *const settings = task->settings;
-    const bool has_rankfile = settings->hostfile == SNUG_HOSTFILE_RANKFILE &&
-                              (step->info.kind == SNUG_STEP_LAUNCHER || step->host_file.allocation);
-    struct snug_error error;
-
-    if (has_rankfile && step->is_confined)
-        snug_openmpi_show_all_cores(&task->env);
-
-    const bool only_own_cores = snug_openmpi_sees_only_own_cores(&task->env, step->is_confined);
-
-    if (!only_own_cores && snug_must_contain_mpirun(settings, &step->info, &task->env))
-        snug_openmpi_keep_masks(&task->env, has_rankfile);
-    if (step->info.kind == SNUG_STEP_SCRIPT)
-        snug_openmpi_allow_more_ranks(&task->env);
-    if (host_file_write(&step->host_file, &task->env, only_own_cores, &error))
-        return;
-    log_quietly(task, "no-hostfile", error.text);
-    if (settings->given_by_user[SNUG_OPTION_HOSTFILE])
-        refuse(task, error.text);
-}
-
 static void enforce(struct task *task)
 {
+    struct snug_error error;
+
     if (*task->step->refusal.text)
         refuse(task, task->step->refusal.text);
     if (task->step->gpu_barrier)
@@ -123,7 +102,13 @@ static void enforce(struct task *task)
         snug_remember_job_slots(&task->env);
     snug_openmpi_unset_defaults(&task->env);
     set_thread_count(task->spank, task->step, task->share);
-    prepare_for_mpirun(task);
+    if (task->step->info.kind != SNUG_STEP_LAUNCHER)
+        snug_offer_tasks_per_node(&task->env);
+    if (prepare_for_mpirun(task->step, &task->env, &error))
+        return;
+    log_quietly(task, "no-hostfile", error.text);
+    if (task->settings->given_by_user[SNUG_OPTION_HOSTFILE])
+        refuse(task, error.text);
 }
 
 void start_task(spank_t spank, const struct step *step)

@@ -97,6 +97,20 @@ n1:6 n2:12
         "$(salloc --quiet -N2 -n9 snug hostfile --format=mpich)"
 }
 
+@test "hostfile: salloc's command gets one too, which goes with it, or does not start" {
+    start_cluster --plugins=spank
+    run -0 salloc --quiet -N2 --ntasks-per-node=2 --snug-hostfile=pbs sh -c 'echo $PBS_NODEFILE; xargs <$SNUG_HOSTFILE'
+    assert_equal "${lines[1]}" "n1 n1 n2 n2"
+    [[ ${lines[0]} == /tmp/snug_hosts.* && ! -e ${lines[0]} ]]
+    assert_equal "$(salloc --quiet -n1 --snug-hostfile=rankfile : -n1 sh -c 'cat $SNUG_HOSTFILE')" "rank 0=n1 slot=0"
+    assert_equal "$(salloc --quiet sh -c 'echo ${SNUG_HOSTFILE:-none}')" none
+
+    run -1 bash -c 'trap "" XFSZ; ulimit -f 0; salloc --quiet --snug-hostfile=pe touch started 2>&1 | cat; exit $PIPESTATUS'
+    assert_contains "$output" "cannot write the host file"
+    [[ ! -e started ]]
+    wait_until queue_is_empty
+}
+
 @test "hostfile: costs one request to the controller, and a job without one costs none" {
     start_cluster --plugins=spank
     requests_of() {

@@ -148,6 +148,7 @@ END
     run -0 batch -c2 <<<'for mpirun in mpirun mpiexec.mpich; do $mpirun -np 2 echo rank; done
 mpirun -np 2 printenv OMP_NUM_THREADS; mpirun echo alone'
     assert_equal "$(xargs <<<"$output")" "rank rank rank rank 1 1 alone"
+    assert_equal "$(salloc --quiet -c2 mpirun -np 2 echo rank | xargs)" "rank rank"
     assert_contains "$(batch -n2 <<<'mpirun -np 3 true')" "not enough slots"
 }
 
