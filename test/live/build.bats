@@ -84,3 +84,25 @@ load cluster
     [[ $output =~ sbatch\ -n\ 13\ +8\+5\ +7\+6 ]]
     assert_contains "$output" 'action=layout tasks=13 nodes=2 split=7,6'
 }
+
+@test "build: the demo shows the build's messages but no compiler lines, unless it fails" {
+    mkdir -p "$BATS_TEST_TMPDIR/tools/scenes"
+    cd "$BATS_TEST_TMPDIR"
+    cp -r "$SNUG_ROOT"/tools/{demo,lib} tools
+    # shellcheck disable=SC2016 # for the scene and the stand-in for the build
+    {
+        echo 'echo played; exit' >tools/scenes/10-only.sh
+        printf '#!/bin/sh\necho "  CC       x.o"; echo "build: done" >&2; exit $STATUS\n' |
+            install /dev/stdin tools/build
+    }
+    STATUS=0 SNUG_BUILD=$PWD/build run -0 tools/demo
+    assert_equal "${lines[*]:1}" "demo: done played"
+    STATUS=1 SNUG_BUILD=$PWD/build run -1 tools/demo
+    assert_contains "$output" "CC       x.o"
+    assert_contains "${lines[-1]}" "the build failed"
+}
+
+@test "build: in the demo plain Slurm suspends too" {
+    SNUG_IS_BUILT=1 run -0 "$SNUG_ROOT/tools/demo" suspension
+    assert_equal "$(grep 'H arrives' <<<"$output" | grep -o 'L.=S\|H=R' | cut -c1 | xargs)" "L L H L L H"
+}
