@@ -15,8 +15,8 @@ cpus_of() {
 
 @test "threads: a task gets its cores in OMP_NUM_THREADS alone, and each library runs that many" {
     start_real_nodes n1
-    assert_equal "$(srun -c2 env | grep -E '_THREADS|^OMP_')" OMP_NUM_THREADS=2
-    assert_equal "$(batch -c2 <<<'env | grep _THREADS; $pools nproc openmp blas numexpr numba' | xargs)" \
+    assert_equal "$(srun -c2 env | grep -E '_THREADS=|^OMP_')" OMP_NUM_THREADS=2
+    assert_equal "$(batch -c2 <<<'env | grep _THREADS=; $pools nproc openmp blas numexpr numba' | xargs)" \
         "OMP_NUM_THREADS=2 2 2 2 2 $(cpus_of 2)"
     assert_equal "$(srun -n2 "$pools" openmp blas numexpr | xargs)" "1 1 1 1 1 1"
     assert_equal "$(srun -c2 --snug-bind=linear:1 printenv OMP_NUM_THREADS)" 1
@@ -39,7 +39,7 @@ cpus_of() {
 @test "threads: per-task gives every library's variable one task's share, in a script too" {
     site threads=per-task
     start_made_up_nodes 'n[1-2]' 2 16 1
-    assert_equal "$(batch -N1 -n4 -c3 <<<'env | grep _THREADS' | sort | xargs)" \
+    assert_equal "$(batch -N1 -n4 -c3 <<<'env | grep _THREADS=' | sort | xargs)" \
         "$(echo {BLIS,MKL,NUMBA,NUMEXPR,OMP,OPENBLAS}_NUM_THREADS=3)"
     assert_equal "$(batch -N2 --exclusive <<<"$show")" 1,1
     assert_equal "$(batch -N2 --exclusive --ntasks-per-node=4 <<<"$show")" 8,8
