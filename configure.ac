@@ -27,6 +27,10 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes],
      AC_MSG_WARN([Check was not found, so "make check" cannot run the unit tests])])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+AC_PATH_PROG([LOWDOWN], [lowdown], [lowdown])
+AS_IF([test "$LOWDOWN" = lowdown && test ! -f "$srcdir/man/snug.1"],
+    [AC_MSG_ERROR([lowdown is needed for the man pages, which only the tarball brings along])])
+
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])

@@ -5,7 +5,7 @@
 # To configure Slurm's source, and to compile snug and its unit tests.
 # shellcheck disable=SC2034 # for the scripts that read this file
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkgconf dpkg-dev python3 libmunge-dev check
-    libhwloc-dev libjansson-dev libelf-dev zlib1g-dev)
+    libhwloc-dev libjansson-dev libelf-dev zlib1g-dev lowdown)
 
 is_installed() {
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
