@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Parts: a job's environment, a variable a line; its script; srun's arguments, one a line. */
+#include "common/bind/outer_job.h"
 #include "common/bind/plan.h"
 #include "common/bind/slots.h"
 #include "common/bind/threads.h"
 #include "common/bind/user_bind_options.h"
 #include "test/fuzz/fuzz.h"
 
-enum { MOST_GIVEN = 16, MOST_VARIABLES = 64, HOSTS = 3 };
+enum { MOST_GIVEN = 16, MOST_VARIABLES = 96, HOSTS = 3 };
 
 /* Not the process's own, because setenv() never frees. */
 struct variables {
@@ -75,6 +76,23 @@ static void try_threads(const struct snug_env *env, const char *script)
     free(before);
 }
 
+/* The user's SLURM_NTASKS_PER_NODE stays, and ours divides the tasks and leaves nothing behind. */
+static void try_tasks_per_node(const struct snug_env *env)
+{
+    snug_withdraw_tasks_per_node(env);
+
+    char *const before = strdup(snug_env_text(env, "SLURM_NTASKS_PER_NODE"));
+
+    snug_offer_tasks_per_node(env);
+
+    const uint32_t offered = snug_env_number(env, "SLURM_NTASKS_PER_NODE");
+
+    require(*before || !offered || snug_env_number(env, "SLURM_NTASKS") % offered == 0);
+    snug_withdraw_tasks_per_node(env);
+    require(strcmp(snug_env_text(env, "SLURM_NTASKS_PER_NODE"), before) == 0);
+    free(before);
+}
+
 /* Only a step of tasks can ask to be left alone, and only through Slurm's own options. */
 static void try_bind_options(const struct snug_env *env, char *arguments)
 {
@@ -110,7 +128,11 @@ void fuzz_environment(const struct input *input)
     snug_remember_job_slots(&env);
     try_slots(&env);
     try_threads(&env, input->parts[1]);
+    try_tasks_per_node(&env);
     try_bind_options(&env, input->parts[2]);
+    snug_offer_rank_threads(&env, &snug_usual_thread_variables, HOSTS, HOSTS);
+    snug_forget_outer_options(&env);
+    snug_forget_outer_placement(&env);
     for (int i = 0; i < MOST_VARIABLES; i++) {
         free(variables.names[i]);
         free(variables.values[i]);

@@ -69,8 +69,9 @@ socket 1
 @test "snug bind: the planner keeps its promises on every recorded machine" {
     need_topologies
     make -s -C "$SNUG_BUILD" test/unit/bind_machines_test
+    made_up=$(SNUG_DATA=/ "$SNUG_BUILD/test/unit/bind_machines_test" | grep -oP 'Checks: \K\d+')
     SNUG_DATA=$SNUG_DATA run -0 "$SNUG_BUILD/test/unit/bind_machines_test"
-    assert_contains "$output" "100%: Checks: $(($(find "$SNUG_DATA/topologies" -name '*.xml' | wc -l) + 1)),"
+    assert_contains "$output" "100%: Checks: $(($(find "$SNUG_DATA/topologies" -name '*.xml' | wc -l) + made_up)),"
 }
 
 @test "snug bind: what is peculiar to each recorded machine" {

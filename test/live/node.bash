@@ -75,7 +75,7 @@ need_mpirun() {
 }
 
 need_topologies() {
-    [[ -d $SNUG_DATA/topologies ]] || skip "no recorded machines in \$SNUG_DATA/topologies"
+    [[ -d $SNUG_DATA/topologies ]] || skip "no recorded machines in \$SNUG_DATA/topologies; the unit tests have made-up ones"
 }
 
 # Two sockets of two cores. The first GPU on the bus is at the second socket, the second at the

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The binding planner on recorded machines, which are not part of the project. They are read from
- * topologies/ in $SNUG_DATA. test/live/bind_command.bats runs this, or says why it cannot.
+ * The binding planner on irregular machines: made-up ones, and any recorded ones that lie in
+ * $SNUG_DATA/topologies, which are not part of the project.
  */
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/bind/machine.h"
+#include "common/bind/sets.h"
+#include "common/text.h"
 #include "test/unit/bind_checks.h"
 #include "test/unit/unit.h"
 
@@ -30,15 +32,97 @@ static hwloc_topology_t load(const char *path)
     return machine;
 }
 
-START_TEST(there_are_machines)
+static const struct made_up {
+    const char *description;
+    const char *online_cpus; /* these three are NULL for all */
+    const char *allowed_cpus;
+    const char *allowed_mems;
+    uint32_t tasks;
+    const char *shares; /* CPUS/MEMS/THREADS of each task, on the allowed CPUs */
+} made_up[] = {
+    /* A core's second CPU comes after all the first ones. */
+    {"pack:2 group:4 [numa] l3:2 core:3 pu:2(indexes=2*48:1*2)", NULL, "44-47,92-95", NULL, 2,
+     "44-45,92-93/7/2 46-47,94-95/7/2"},
+    /* CPU numbers alternate between the sockets. */
+    {"pack:2 [numa] core:4 pu:1(indexes=0,2,4,6,1,3,5,7)", NULL, NULL, NULL, 2,
+     "0,2,4,6/0/4 1,3,5,7/1/4"},
+    /* High-bandwidth memory beside each NUMA node. */
+    {"group:2 [numa] [numa] l2:4 core:2 pu:4", NULL, NULL, NULL, 2, "0-31/0/8 32-63/2/8"},
+    /* Eight threads a core, and each socket's first core is the system's. */
+    {"pack:2 [numa] core:5 pu:8", NULL, "8-39,48-79", NULL, 2, "8-39/0/4 48-79/1/4"},
+    /* Cores of two threads beside cores of one. */
+    {"pack:1 [numa] core:6 pu:2", "0-4,6,8,10", NULL, NULL, 3, "0-3/0/2 4,6/0/2 8,10/0/2"},
+    /* Offline CPUs leave the sockets unequal. */
+    {"pack:2 [numa] core:4 pu:2", "0-2,6-15", NULL, NULL, 2, "0-2,6-7/0/3 8-15/1/4"},
+    /* The first socket's own memory is not allowed. */
+    {"pack:3 [numa] core:2 pu:1", NULL, "0-3", "1-2", 2, "0-1/1-2/2 2-3/1/2"},
+};
+
+static hwloc_bitmap_t set_or_null(const char *list)
 {
-    ck_assert_msg(files.gl_pathc > 0, "$SNUG_DATA/topologies holds no XML file");
+    struct snug_error error;
+
+    return list ? snug_parse_set(list, &error) : NULL;
+}
+
+/* Goes through XML, as a recorded machine does. */
+static hwloc_topology_t make_up(const struct made_up *shape)
+{
+    hwloc_bitmap_t online = set_or_null(shape->online_cpus);
+    hwloc_bitmap_t cpus = set_or_null(shape->allowed_cpus);
+    hwloc_bitmap_t mems = set_or_null(shape->allowed_mems);
+    hwloc_topology_t draft;
+    struct snug_error error;
+    char *xml;
+    int size;
+
+    ck_assert_int_eq(hwloc_topology_init(&draft), 0);
+    ck_assert_int_eq(hwloc_topology_set_flags(draft, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED), 0);
+    ck_assert_int_eq(hwloc_topology_set_synthetic(draft, shape->description), 0);
+    ck_assert_int_eq(hwloc_topology_load(draft), 0);
+    ck_assert(!online || hwloc_topology_restrict(draft, online, 0) == 0);
+    ck_assert_int_eq(hwloc_topology_allow(draft, cpus, mems, HWLOC_ALLOW_FLAG_CUSTOM), 0);
+    ck_assert_int_eq(hwloc_topology_export_xmlbuffer(draft, &xml, &size, 0), 0);
+
+    hwloc_topology_t machine = snug_load_machine(xml, false, &error);
+
+    ck_assert_msg(machine, "%s", error.text);
+    hwloc_free_xmlbuffer(draft, xml);
+    hwloc_topology_destroy(draft);
+    hwloc_bitmap_free(online);
+    hwloc_bitmap_free(cpus);
+    hwloc_bitmap_free(mems);
+    return machine;
+}
+
+START_TEST(what_is_peculiar_to_a_machine_shows_in_its_plan)
+{
+    static const struct snug_strategy automatic = {.kind = SNUG_BIND_AUTO};
+    hwloc_topology_t machine = make_up(&made_up[_i]);
+    const struct snug_bind_request request = {.strategy = &automatic,
+                                              .cpus = hwloc_topology_get_allowed_cpuset(machine),
+                                              .tasks = made_up[_i].tasks};
+    struct snug_error error;
+    struct snug_plan *const plan = snug_plan_create(machine, &request, &error);
+    char shares[256];
+    struct snug_text text = snug_text_over(shares, sizeof(shares));
+
+    ck_assert_msg(plan, "%s", error.text);
+    for (uint32_t task = 0; task < plan->tasks; task++)
+        snug_text_add(&text, "%s%s/%s/%u", task ? " " : "",
+                      snug_format_set(plan->shares[task].cpus).text,
+                      snug_format_set(plan->shares[task].mems).text, plan->shares[task].threads);
+    ck_assert_str_eq(shares, made_up[_i].shares);
+    snug_plan_destroy(plan);
+    hwloc_topology_destroy(machine);
 }
 END_TEST
 
 START_TEST(whole_holed_and_half_smt_allocations_satisfy_the_invariants)
 {
-    hwloc_topology_t machine = load(files.gl_pathv[_i]);
+    hwloc_topology_t machine = _i < COUNT_OF(made_up)
+                                   ? make_up(&made_up[_i])
+                                   : load(files.gl_pathv[_i - COUNT_OF(made_up)]);
     uint64_t seed = (uint64_t)_i;
 
     for (int round = 0; round < 8; round++) {
@@ -65,7 +149,8 @@ void add_tests(TCase *tests)
     snprintf(pattern, sizeof(pattern), "%s/topologies/*.xml", data ? data : ".");
     if (glob(pattern, 0, NULL, &files) != 0)
         files.gl_pathc = 0;
-    tcase_add_test(tests, there_are_machines);
+    tcase_add_loop_test(tests, what_is_peculiar_to_a_machine_shows_in_its_plan, 0,
+                        COUNT_OF(made_up));
     tcase_add_loop_test(tests, whole_holed_and_half_smt_allocations_satisfy_the_invariants, 0,
-                        (int)files.gl_pathc);
+                        COUNT_OF(made_up) + (int)files.gl_pathc);
 }

@@ -252,9 +252,114 @@ START_TEST(an_unmet_default_runs_unbound_and_an_unmet_request_fails)
 }
 END_TEST
 
+static const struct thread_case {
+    enum snug_step_kind kind;
+    uint32_t setting;
+    uint32_t tasks;
+    uint32_t job_hosts;
+    const char *mask; /* the step has CPUs 0-5, which are three cores */
+    uint32_t share;   /* its threads, or 0 without a plan */
+    bool thread_per_cpu;
+    struct snug_thread_count count;
+} thread_cases[] = {
+    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 2, 1, "0-3", 2, false, {2, SNUG_SCOPE_OWN_MASK, 0, 0}},
+    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 2, 1, "0-5", 0, false, {1, SNUG_SCOPE_SHARED_MASK, 0, 0}},
+    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 2, 1, "0-5", 0, true, {3, SNUG_SCOPE_SHARED_MASK, 0, 0}},
+    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 1, 1, "0-1", 0, false, {1, SNUG_SCOPE_OWN_MASK, 0, 0}},
+    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 9, 1, "0-1", 0, false, {1, SNUG_SCOPE_OWN_MASK, 0, 0}},
+    {SNUG_STEP_TASKS, 7, 2, 1, "0-3", 2, false, {7, SNUG_SCOPE_ALL, 0, 0}},
+    {SNUG_STEP_TASKS, SNUG_THREADS_OFF, 2, 1, "0-3", 2, false, {0, SNUG_SCOPE_ALL, 0, 0}},
+    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 1, "0-5", 3, false, {3, SNUG_SCOPE_OWN_MASK, 3, 6}},
+    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 1, "0-7", 0, false, {3, SNUG_SCOPE_SHARED_MASK, 3, 6}},
+    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 1, "0-1", 1, false, {1, SNUG_SCOPE_OWN_MASK, 0, 0}},
+    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 2, 1, "0-1", 1, false, {0, SNUG_SCOPE_OWN_MASK, 1, 2}},
+    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 2, "0-5", 3, false, {0, SNUG_SCOPE_OWN_MASK, 3, 6}},
+    {SNUG_STEP_SCRIPT, SNUG_THREADS_PER_TASK, 3, 1, "0-5", 3, false, {1, SNUG_SCOPE_ALL, 0, 0}},
+    {SNUG_STEP_LAUNCHER,
+     SNUG_THREADS_AUTO,
+     3,
+     2,
+     "0-5",
+     3,
+     false,
+     {1, SNUG_SCOPE_SHARED_MASK, 3, 6}},
+};
+
+START_TEST(each_kind_of_step_gets_its_thread_count)
+{
+    const struct thread_case *const expected = &thread_cases[_i];
+    struct snug_error error;
+    const struct snug_step step = {.kind = expected->kind,
+                                   .user_options.thread_per_cpu = expected->thread_per_cpu,
+                                   .job_hosts = expected->job_hosts,
+                                   .machine = synthetic(WITH_SMT),
+                                   .cpus = snug_parse_set("0-5", &error)};
+    const struct snug_task_share share = {.cpus = snug_parse_set(expected->mask, &error),
+                                          .threads = expected->share};
+    const struct snug_thread_count count = snug_decide_threads(
+        &step, expected->setting, expected->share ? &share : NULL, share.cpus, expected->tasks);
+
+    ck_assert_uint_eq(count.threads, expected->count.threads);
+    ck_assert_int_eq(count.scope, expected->count.scope);
+    ck_assert_uint_eq(count.cores_for_ranks, expected->count.cores_for_ranks);
+    ck_assert_uint_eq(count.cpus_for_ranks, expected->count.cpus_for_ranks);
+    hwloc_bitmap_free(share.cpus);
+    hwloc_bitmap_free(step.cpus);
+    hwloc_topology_destroy(step.machine);
+}
+END_TEST
+
+START_TEST(memory_is_preferred_unless_that_would_name_all_of_several_nodes)
+{
+    struct snug_error error;
+    hwloc_topology_t machine = synthetic("pack:3 [numa] pu:1");
+    hwloc_topology_t small = synthetic("pack:1 [numa] pu:2");
+    hwloc_nodeset_t one = snug_parse_set("0", &error);
+    hwloc_nodeset_t two = snug_parse_set("0-1", &error);
+    hwloc_const_nodeset_t all = hwloc_topology_get_allowed_nodeset(machine);
+
+    ck_assert(snug_needs_memory_policy(small, one, SNUG_MEMBIND_PREFER));
+    ck_assert(snug_needs_memory_policy(machine, two, SNUG_MEMBIND_PREFER));
+    ck_assert(!snug_needs_memory_policy(machine, all, SNUG_MEMBIND_PREFER));
+    ck_assert(snug_needs_memory_policy(machine, all, SNUG_MEMBIND_STRICT));
+    ck_assert(!snug_needs_memory_policy(machine, two, SNUG_MEMBIND_OFF));
+    hwloc_bitmap_free(one);
+    hwloc_bitmap_free(two);
+    hwloc_topology_destroy(small);
+    hwloc_topology_destroy(machine);
+}
+END_TEST
+
+START_TEST(mpirun_is_contained_unless_the_job_has_all_of_its_only_host)
+{
+    struct snug_error error;
+    struct snug_spank_settings settings;
+    struct snug_step step = {.job_hosts = 1, .machine = synthetic(WITH_SMT)};
+
+    ck_assert(snug_read_site_settings(0, NULL, &settings, &error));
+    ck_assert(snug_must_contain_mpirun(&settings, &step));
+    step.cpus = snug_parse_set("0-6", &error);
+    ck_assert(snug_must_contain_mpirun(&settings, &step));
+    hwloc_bitmap_set(step.cpus, 7);
+    ck_assert(!snug_must_contain_mpirun(&settings, &step));
+    step.job_hosts = 2;
+    ck_assert(snug_must_contain_mpirun(&settings, &step));
+    settings.contain_mpirun = false;
+    ck_assert(!snug_must_contain_mpirun(&settings, &step));
+    settings.contain_mpirun = true;
+    settings.strategy.kind = SNUG_BIND_NONE;
+    ck_assert(!snug_must_contain_mpirun(&settings, &step));
+    hwloc_bitmap_free(step.cpus);
+    hwloc_topology_destroy(step.machine);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, example_gives_its_masks_or_its_error, 0, COUNT_OF(examples));
+    tcase_add_loop_test(tests, each_kind_of_step_gets_its_thread_count, 0, COUNT_OF(thread_cases));
+    tcase_add_test(tests, memory_is_preferred_unless_that_would_name_all_of_several_nodes);
+    tcase_add_test(tests, mpirun_is_contained_unless_the_job_has_all_of_its_only_host);
     tcase_add_loop_test(tests, every_plan_satisfies_the_invariants, 0, 10);
     tcase_add_loop_test(tests, tasks_follow_the_boundaries_of_a_whole_machine, 0, 4);
     tcase_add_loop_test(tests, an_unmet_default_runs_unbound_and_an_unmet_request_fails, 0,
