@@ -59,6 +59,18 @@ uint32_t snug_most_nodes_of_a_kind(const struct snug_job_shape *shape, uint32_t 
                     request->min_nodes);
 }
 
+bool snug_even_split_is_free(const struct snug_demand *demand, uint32_t threads,
+                             bool threads_differ)
+{
+    const uint32_t per_core = snug_cpus_per_core(demand, threads);
+    const bool task_fills_cores = demand->cpus_per_task % per_core == 0;
+
+    if (threads_differ)
+        return task_fills_cores && per_core == threads;
+    /* In each turn cons_tres gives a node as many tasks as fit on one of its cores. */
+    return task_fills_cores || per_core % demand->cpus_per_task == 0;
+}
+
 uint32_t snug_untrimmed_cpus(const struct snug_job_shape *shape, uint32_t most_cpus_on_a_node)
 {
     const struct snug_request *const request = &shape->request;

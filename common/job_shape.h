@@ -38,6 +38,13 @@ struct snug_request snug_request_among(const struct snug_job_shape *shape,
 uint32_t snug_most_nodes_of_a_kind(const struct snug_job_shape *shape, uint32_t room);
 
 /*
+ * Whether cons_tres, distributing the tasks evenly, is sure to bill no further CPU for a node with
+ * so many threads a core. `threads_differ` among the nodes that the job may have.
+ */
+bool snug_even_split_is_free(const struct snug_demand *demand, uint32_t threads,
+                             bool threads_differ);
+
+/*
  * The least value of a job's max_cpus at which Slurm trims none of its nodes, and so distributes
  * the tasks evenly: it must leave room for a whole further node until the last is chosen.
  */

@@ -19,6 +19,28 @@ static struct snug_job_shape with_gpus(const struct submission *submission,
     return shape;
 }
 
+static uint32_t threads_of(const struct snug_node *node)
+{
+    return snug_max(node_record_table_ptr[node->id]->tpc, 1);
+}
+
+/* Cores and sockets are allocated whole, so a share that ends within one wastes the rest of it. */
+static bool even_split_may_cost_cpus(const struct snug_demand *demand, uint16_t consumables,
+                                     const struct snug_node *nodes, size_t count)
+{
+    bool threads_differ = false;
+
+    if (!(consumables & CR_CORE))
+        return consumables & CR_SOCKET;
+    for (size_t i = 0; i < count; i++)
+        threads_differ |= threads_of(&nodes[i]) != threads_of(&nodes[0]);
+    for (size_t i = 0; i < count; i++) {
+        if (!snug_even_split_is_free(demand, threads_of(&nodes[i]), threads_differ))
+            return true;
+    }
+    return false;
+}
+
 struct ideal find_ideal(const struct submission *submission, const part_record_t *partition,
                         const struct snug_job_shape *shape)
 {
@@ -65,6 +87,8 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
 
     if (snug_layout_plan(&request, nodes, count, NULL, &ideal.layout) == SNUG_OUT_OF_MEMORY)
         log_internal_error(submission->job, "out of memory for a layout");
+    ideal.even_split_may_cost_cpus =
+        even_split_may_cost_cpus(&job.demand, consumables, nodes, count);
     xfree(nodes);
     return ideal;
 }

@@ -144,13 +144,12 @@ void rewrite_layout(const struct submission *submission)
             complete_request(submission, &shape);
         evens_out &=
             is_ours && settings.mode == SNUG_MODE_ENFORCE && settings.layout == SNUG_STYLE_BALANCED;
-        /* Under CR_Socket an even split can cost a further socket. */
-        evens_out &= !(consumables_in(partition) & CR_SOCKET);
         if (!is_ours || (has_logged && !evens_out))
             continue;
 
         struct ideal ideal = find_ideal(submission, partition, &shape);
 
+        evens_out &= !ideal.even_split_may_cost_cpus;
         if (ideal.layout.count && ideal.may_need_several_nodes)
             max_cpus = snug_max(max_cpus, snug_untrimmed_cpus(&shape, ideal.most_cpus_on_a_node));
         if (ideal.layout.count && !has_logged)

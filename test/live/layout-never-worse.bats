@@ -41,3 +41,12 @@ billed() {
     assert_equal "$(billed -n 13 --mem=1000)" cpu=13,mem=1000M,node=1
     assert_equal "$(billed -n 13 --mem-per-cpu=100)" cpu=13,mem=1300M,node=2
 }
+
+@test "never worse: job_submit alone leaves a split uneven that could waste a hardware thread" {
+    start_cluster --plugins=job_submit --nodes='t[1-2] Sockets=1 CoresPerSocket=6 ThreadsPerCore=2' \
+        --nodes='n[1-2] CPUs=8' --conf='PartitionName=threads Nodes=t[1-2] Default=YES' \
+        --conf='PartitionName=mixed Nodes=n1,t1'
+    assert_layout 8+8 -n 16
+    assert_layout 12+6 -n 6 -c 3
+    assert_contains "$(billed -p mixed -n 14)" cpu=14,
+}

@@ -100,6 +100,34 @@ START_TEST(a_plan_needs_only_as_many_like_nodes_as_the_job_can_use)
 }
 END_TEST
 
+START_TEST(an_even_split_is_free_only_where_no_share_can_end_within_a_core)
+{
+    static const struct {
+        struct snug_demand demand;
+        uint32_t threads;
+        bool on_like_nodes;
+        bool on_mixed_nodes;
+    } cases[] = {
+        {{.cpus_per_task = 3}, 1, true, true},
+        {{.cpus_per_task = 1}, 2, true, false},
+        {{.cpus_per_task = 2}, 2, true, true},
+        {{.cpus_per_task = 3}, 2, false, false},
+        {{.cpus_per_task = 4}, 2, true, true},
+        {{.cpus_per_task = 2}, 4, true, false},
+        {{.cpus_per_task = 3, .threads_per_core = 1}, 2, true, false},
+    };
+
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const struct snug_demand *const demand = &cases[i].demand;
+
+        ck_assert(snug_even_split_is_free(demand, cases[i].threads, false) ==
+                  cases[i].on_like_nodes);
+        ck_assert(snug_even_split_is_free(demand, cases[i].threads, true) ==
+                  cases[i].on_mixed_nodes);
+    }
+}
+END_TEST
+
 START_TEST(untrimmed_cpus_leave_room_for_a_whole_last_node)
 {
     struct snug_job_shape job = job_of(13, 0, 0);
@@ -123,5 +151,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, within_a_range_a_job_takes_the_most_nodes_that_have_room_and_a_task);
     tcase_add_test(tests, a_job_has_no_more_nodes_than_gpus);
     tcase_add_test(tests, a_plan_needs_only_as_many_like_nodes_as_the_job_can_use);
+    tcase_add_test(tests, an_even_split_is_free_only_where_no_share_can_end_within_a_core);
     tcase_add_test(tests, untrimmed_cpus_leave_room_for_a_whole_last_node);
 }
