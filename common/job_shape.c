@@ -15,6 +15,7 @@ const char *snug_left_alone_because(const struct snug_job_shape *shape)
         [SNUG_CHOSE_NEIGHBOURS] = "it asks for contiguous nodes or a number of switches",
         [SNUG_CHOSE_LEAST_LOADED] = "its partition takes the least loaded nodes",
         [SNUG_CHOSE_SERIAL_AT_END] = "the site packs serial jobs at the end",
+        [SNUG_CHOSE_CONFLICTING_COUNTS] = "its task count conflicts with its CPU or node count",
     };
 
     if (shape->request.style == SNUG_STYLE_OFF)

@@ -42,6 +42,7 @@ struct job_view view_of_record(const job_record_t *job)
 
     /* Not num_tasks: cons_tres allocates by the CPU count, and an update can change just one. */
     take32(&view.cpus, details->min_cpus);
+    take32(&view.recorded_tasks, details->num_tasks);
     take32(&view.min_nodes, details->min_nodes);
     take32(&view.max_nodes, requested_max_nodes(job));
     take16(&view.cpus_per_task, details->cpus_per_task);
@@ -71,7 +72,7 @@ bool view_apply(struct job_view *view, const job_desc_msg_t *request)
 
     /* Either count sets the job's size anew. */
     if (request->num_tasks != NO_VAL || request->min_cpus != NO_VAL)
-        view->tasks = view->cpus = 0;
+        view->tasks = view->cpus = view->recorded_tasks = 0;
     given |= take32(&view->tasks, request->num_tasks);
     given |= take32(&view->cpus, request->min_cpus);
     given |= take32(&view->min_nodes, request->min_nodes);
@@ -156,6 +157,16 @@ static bool gives_distribution(uint32_t distribution)
     return distribution && distribution != SLURM_DIST_UNKNOWN;
 }
 
+/* An update can leave too few CPUs for the tasks, or too few tasks for the nodes. */
+static bool has_conflicting_counts(const struct job_view *view, const struct snug_job_shape *shape)
+{
+    const uint32_t tasks = view->recorded_tasks;
+
+    return view->cpus < (uint64_t)tasks * shape->demand.cpus_per_task ||
+           (tasks && tasks < shape->request.tasks && shape->prefers_most_nodes &&
+            tasks < view->max_nodes);
+}
+
 struct snug_job_shape shape_of(const struct job_view *view, const part_record_t *partition,
                                enum snug_style style)
 {
@@ -186,5 +197,6 @@ struct snug_job_shape shape_of(const struct job_view *view, const part_record_t 
         (partition->flags & PART_FLAG_LLN) || (consumables_in(partition) & CR_LLN);
     shape.chose[SNUG_CHOSE_SERIAL_AT_END] =
         tasks <= 1 && per_task == 1 && xstrcasestr(slurm_conf.sched_params, "pack_serial_at_end");
+    shape.chose[SNUG_CHOSE_CONFLICTING_COUNTS] = has_conflicting_counts(view, &shape);
     return shape;
 }

@@ -12,6 +12,7 @@
 struct job_view {
     uint32_t tasks;
     uint32_t cpus;
+    uint32_t recorded_tasks; /* a record's num_tasks, which serves only as a check of `cpus` */
     uint32_t min_nodes;
     uint32_t max_nodes;
     uint32_t cpus_per_task;

@@ -119,7 +119,7 @@ follows_updates() {
     # Slurm 24.11 itself exempts the job, unless the new number of tasks is the old number of CPUs.
     job=$(submit --hold -n 6 -c 2)
     scontrol update JobId="$job" NumTasks=12
-    assert_equal "$(started_as "$job")" 6+6
+    assert_equal "$(($(started_as "$job")))" 12
 
     job=$(submit --hold -n 13)
     scontrol update JobId="$job" NumCPUs=24

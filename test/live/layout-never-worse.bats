@@ -50,3 +50,19 @@ billed() {
     assert_layout 12+6 -n 6 -c 3
     assert_contains "$(billed -p mixed -n 14)" cpu=14,
 }
+
+@test "never worse: a job whose counts conflict after an update is placed as under plain Slurm" {
+    for plugins in --plain --plugins=job_submit,select; do
+        start_cluster "$plugins"
+        for change in '-n2 CPUsPerTask=3' '-n5 -c2 MinCPUsNode=1' '-n9 -N1-4 NumTasks=2'; do
+            read -ra words <<<"$change"
+            job=$(submit --hold "${words[@]::${#words[@]}-1}")
+            scontrol update JobId="$job" "${words[-1]}"
+            scontrol release "$job"
+            wait_for RUNNING "$job"
+            echo "$change: $(job_field "$job" tres-alloc)" >>"$BATS_TEST_TMPDIR/with$plugins"
+            cancel "$job"
+        done
+    done
+    diff "$BATS_TEST_TMPDIR"/with*
+}
