@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Every way in which snug, with an empty snug.conf, is meant to do what outcome.py calls worse."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cases import Case
+from outcome import Fault, Outcome
+
+
+@dataclass(frozen=True)
+class Intended:
+    reason: str
+    excuses: frozenset[Fault]
+    applies: Callable[[Case, Outcome, Outcome], bool]  # plain Slurm's outcome, then snug's
+
+
+def spares_gpu_nodes(case: Case, plain: Outcome, snug: Outcome) -> bool:
+    asks_for_gpus = case.options.keys() & {"--gpus", "--gpus-per-task"}
+    return not asks_for_gpus and snug.cpus_on_gpu_nodes < plain.cpus_on_gpu_nodes
+
+
+def has_too_few_cpus_for_new_tasks(case: Case, plain: Outcome, _snug: Outcome) -> bool:
+    if "NumTasks" not in case.update or "NumCPUs" in case.update:
+        return False
+    tasks = int(case.update["NumTasks"])
+    per_task = int(case.update.get("CPUsPerTask", case.options.get("--cpus-per-task", "1")))
+    return tasks > int(case.options.get("--ntasks", "1")) or tasks * per_task > plain.cpus
+
+
+def counts_hardware_threads_as_tasks(case: Case, plain: Outcome, snug: Outcome) -> bool:
+    return "--ntasks" not in case.options and snug.nodes == plain.nodes and snug.cpus < plain.cpus
+
+
+INTENDED = [
+    Intended(
+        "A job without GPUs takes from GPU nodes only what the others cannot hold, even if it then "
+        "needs more nodes.",
+        frozenset({Fault.NODES}),
+        spares_gpu_nodes,
+    ),
+    Intended(
+        "After `scontrol update NumTasks=` a job gets the CPUs for its new tasks. Plain Slurm "
+        "keeps the old CPU count, or forgets -c.",
+        frozenset(Fault) - {Fault.FAILS},
+        has_too_few_cpus_for_new_tasks,
+    ),
+    Intended(
+        "Without -n, Slurm counts a task for each CPU that the job holds. That depends on whether "
+        "the node has hardware threads, and snug may pick another node.",
+        frozenset({Fault.TASKS}),
+        counts_hardware_threads_as_tasks,
+    ),
+]
+
+# The tests of Slurm's own suite that are meant to pass only without snug.
+INTENDED_IN_SLURM_TESTSUITE: dict[str, str] = {}

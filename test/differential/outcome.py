@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What became of a request, and the ways in which that can be worse than under plain Slurm."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum
+
+
+@dataclass
+class Outcome:
+    accepted: bool = False
+    started: bool = False
+    reason: str = ""  # for which it waits
+    failed: bool = False  # it started, and its command did not end with status 0
+    hours_to_wait: int | None = None  # by Slurm's estimate
+    nodes: int = 0
+    node_list: str = ""
+    cpus: int = 0
+    cpus_on_gpu_nodes: int = 0
+    memory: int = 0
+    tasks: int = 0  # in SLURM_TASKS_PER_NODE, which is what mpirun starts
+    launched: int = 0  # by srun
+    messages: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={value}" for name, value in vars(self).items() if value)
+
+    def kinds_of_message(self) -> set[str]:
+        """Without the job ids, counts and node names, which may differ."""
+        return {re.sub(r"\b[a-z]?\d[\da-z,.-]*", "#", line) for line in self.messages}
+
+
+class Fault(Enum):
+    REFUSED = "is refused"
+    WAITS = "does not start at once"
+    LATER = "is expected to start later"
+    FAILS = "fails"
+    TASKS = "has another number of tasks"
+    NODES = "is spread over more nodes"
+    CPUS = "is billed more CPUs"
+    MEMORY = "is billed more memory"
+    MESSAGE = "gets a new message"
+
+
+def faults(plain: Outcome, snug: Outcome) -> set[Fault]:
+    if plain.accepted and not snug.accepted:
+        return {Fault.REFUSED}
+    if plain.started and not snug.started:
+        return {Fault.WAITS}
+    if plain.failed or (snug.started and not plain.started):
+        return set()
+
+    new_messages = snug.kinds_of_message() - plain.kinds_of_message()
+    if snug.nodes > plain.nodes:
+        # For a step with fewer tasks than the job has nodes. Fault.NODES reports the cause.
+        new_messages = {line for line in new_messages if "setting nnodes to" not in line}
+    is_worse = {
+        Fault.LATER: plain.hours_to_wait is not None
+        and (snug.hours_to_wait is None or snug.hours_to_wait > plain.hours_to_wait),
+        Fault.FAILS: snug.failed,
+        Fault.TASKS: not snug.failed
+        and (snug.tasks, snug.launched) != (plain.tasks, plain.launched),
+        Fault.NODES: snug.nodes > plain.nodes,
+        Fault.CPUS: snug.cpus > plain.cpus,
+        Fault.MEMORY: snug.memory > plain.memory,
+        Fault.MESSAGE: new_messages,
+    }
+    return {fault for fault, holds in is_worse.items() if holds}

@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The clusters that requests are played on."""
+
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    sockets: int
+    cores_per_socket: int
+    threads: int
+    memory: int
+    feature: str
+    gpus: int = 0
+    weight: int = 1
+
+    @property
+    def cpus(self) -> int:
+        return self.sockets * self.cores_per_socket * self.threads
+
+    def description(self) -> str:
+        gres = f" Gres=gpu:{self.gpus}" if self.gpus else ""
+        return (
+            f"{self.name} Sockets={self.sockets} CoresPerSocket={self.cores_per_socket} "
+            f"ThreadsPerCore={self.threads} RealMemory={self.memory} Features={self.feature} "
+            f"Weight={self.weight}{gres}"
+        )
+
+
+@dataclass(frozen=True)
+class Site:
+    nodes: list[Node]
+    settings: list[str] = field(default_factory=list)  # these replace SETTINGS of the same key
+    files: dict[str, str] = field(default_factory=dict)
+    plugins: str = "job_submit,select,spank"
+    reserved: list[str] = field(default_factory=list)  # the nodes of RESERVATION
+    has_accounting: bool = False
+    share: int = 1  # of the cases
+
+    def slurm_conf(self) -> list[str]:
+        without_gpus = ",".join(node.name for node in self.nodes if not node.gpus)
+        return [
+            *SETTINGS,
+            *self.settings,
+            "PartitionName=all Nodes=ALL Default=YES",
+            f"PartitionName=cpu Nodes={without_gpus} DefMemPerCPU=500 MaxMemPerCPU=2000",
+        ]
+
+    def gres_conf(self) -> str:
+        """Each GPU is at a socket of its own, and is a device file that any machine has."""
+        return "".join(
+            f"NodeName={node.name} Name=gpu File=/dev/{device} "
+            f"Cores={socket * node.cores_per_socket}-{(socket + 1) * node.cores_per_socket - 1}\n"
+            for node in self.nodes
+            for socket, device in enumerate(["null", "zero"][: node.gpus])
+        )
+
+
+RESERVATION = "kept"
+SETTINGS = [
+    "SelectTypeParameters=CR_Core_Memory",
+    "DefMemPerCPU=200",
+    "GresTypes=gpu",
+    # With one job waiting at most, backfill would only race the main scheduler.
+    "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=-1",
+    "MinJobAge=120",
+    "MessageTimeout=60",
+]
+
+# Slurm favours the nodes whose names come first, so each kind of node has one early and one late.
+# No two names share a prefix, so that Slurm never abbreviates a list of them.
+MIXED = [
+    Node("a1", 2, 4, 1, 8000, "small"),
+    Node("b1", 2, 3, 2, 16000, "smt"),
+    Node("c1", 2, 8, 1, 32000, "large", gpus=2),
+    Node("d1", 2, 4, 1, 8000, "small"),
+    Node("e1", 2, 4, 1, 8000, "small"),
+    Node("f1", 2, 8, 1, 32000, "large", gpus=2),
+    Node("g1", 2, 3, 2, 16000, "smt"),
+]
+
+THREADED = [
+    Node(f"{name}1", 2, 3, 2, 16000, "smt", gpus=2 if name == "f" else 0) for name in "abcdef"
+]
+
+TREE = """\
+SwitchName=left Nodes=a1,c1,d1
+SwitchName=middle Nodes=b1,e1
+SwitchName=right Nodes=f1,g1
+SwitchName=top Switches=left,middle,right
+"""
+
+SITES = {
+    "mixed": Site(MIXED, share=3),
+    "reserved": Site(MIXED, reserved=["b1", "e1", "f1"]),
+    "ordered": Site(
+        [replace(node, weight=5 if node.gpus else 1) for node in MIXED],
+        ["TopologyPlugin=topology/tree"],
+        {"topology.conf": TREE},
+    ),
+    "threads": Site(THREADED),
+    "by-cpu": Site(MIXED, ["SelectTypeParameters=CR_CPU_Memory"]),
+    "by-socket": Site(MIXED, ["SelectTypeParameters=CR_Socket_Memory"]),
+    "task-per-core": Site(MIXED, ["SelectTypeParameters=CR_Core_Memory,CR_ONE_TASK_PER_CORE"]),
+    "job-submit-alone": Site(MIXED, plugins="job_submit,spank"),
+    "job-submit-threads": Site(THREADED, plugins="job_submit,spank"),
+    # task/affinity fails on a node that has more CPUs than the machine.
+    "bound": Site(
+        [Node(f"{name}1", 1, 2, 1, 8000, "small") for name in "abcd"], ["TaskPlugin=task/affinity"]
+    ),
+}
