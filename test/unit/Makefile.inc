@@ -6,9 +6,11 @@ libunit_a_SOURCES = test/unit/unit.c test/unit/unit.h
 LDADD = libunit.a libcommand.a libsnug.a $(CHECK_LIBS) $(HWLOC_LIBS) -lm
 
 check_PROGRAMS += \
+	test/unit/array_test \
 	test/unit/bill_test \
 	test/unit/cap_test \
 	test/unit/conf_test \
+	test/unit/decision_test \
 	test/unit/describe_test \
 	test/unit/job_shape_test \
 	test/unit/layout_property_test \

@@ -65,10 +65,15 @@ START_TEST(an_error_names_the_file_the_line_and_the_cause)
         {"PartitionName=DEFAULT Layout=pack", "DEFAULT has no meaning here"},
         {"PartitionName=a, Layout=pack", "PartitionName: \"a,\" is not a name"},
         {"NodeName=n[4-1] JobsPerNode=1", "NodeName: \"n[4-1]\" is not a host list"},
-        {"NodeName=n1 Layout=pack", "Layout cannot stand on a NodeName= line"},
+        {"NodeName=n1 Layout=pack", "NodeName= line: it is a setting of jobs"},
         {"QOS=low SuspendMemory=1G", "SuspendMemory cannot stand on a QOS= line"},
         {"DefaultQOS=high", "DefaultQOS belongs on a PartitionName= line"},
         {"SuspendMemory=%", "is neither a size such as 16G nor a share"},
+        {"SuspendMemory=50x", "is neither a size"},
+        {"SuspendMemory=0000000000000005%", "is neither a size"},
+        {"Moxx=off", "did you mean Mode?"},
+        {"MaxSuspens=1", "did you mean MaxSuspensions?"},
+        {"MaxSuspen=1", "did you mean MaxSuspended?"},
         {"PreemptorQOS=none,high", "cannot be part of a list"},
         {"Include /etc/other.conf", "cannot include other files"},
         {"Layout=\xe2\x80\x9cpack\xe2\x80\x9d", "\"\\xe2\\x80\\x9cpack"},
@@ -182,6 +187,83 @@ START_TEST(a_bad_file_leaves_the_last_good_one_in_force)
 }
 END_TEST
 
+START_TEST(names_and_ranges_reach_their_limits)
+{
+    ck_assert(snug_names_check("!a~", &error) && !snug_names_check("a b", &error));
+    ck_assert(snug_hosts_check("n[100000000-999999999,5-5]", &error));
+    ck_assert(snug_hosts_have("n[100000000-999999999]", "n999999999"));
+    ck_assert(!snug_hosts_have("n[1-999999999]", "n4294967297"));
+}
+END_TEST
+
+START_TEST(a_file_shows_whether_it_caps_and_whether_it_enforces)
+{
+    static const struct {
+        const char *text;
+        bool has_caps, enforces, changes_budget;
+    } files[] = {
+        {"SpreadAfter=30 SuspendMemory=100%", false, true, false},
+        {"JobsPerNode=1\nQOS=a Layout=pack", true, true, false},
+        {"Mode=off\nQOS=a UserJobsPerNode=yes", true, false, false},
+        {"Mode=off SuspendMemory=100\nQOS=a Mode=advise JobsPerNode=unlimited", false, false, true},
+        {"Mode=off\nQOS=a Mode=enforce\nNodeName=n SuspendMemory=000000000000005%", false, true,
+         true},
+    };
+
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        struct snug_conf *const conf = parse(files[i].text);
+
+        ck_assert_msg(conf != NULL, "%s", error.text);
+        ck_assert_int_eq(snug_conf_has_caps(conf), files[i].has_caps);
+        ck_assert_int_eq(snug_conf_enforces(conf), files[i].enforces);
+        ck_assert_int_eq(snug_conf_changes(conf, SNUG_KEY_SUSPEND_MEMORY), files[i].changes_budget);
+        ck_assert(!snug_conf_changes(conf, SNUG_KEY_SPREAD_AFTER));
+        snug_conf_free(conf);
+    }
+}
+END_TEST
+
+START_TEST(the_file_lies_beside_slurm_conf)
+{
+    char path[32];
+
+    unsetenv("SLURM_CONF");
+    snug_conf_locate("/etc/slurm/slurm.conf", path, sizeof(path));
+    ck_assert_str_eq(path, "/etc/slurm/snug.conf");
+    setenv("SLURM_CONF", "own.conf", 1);
+    snug_conf_locate("/etc/slurm/slurm.conf", path, sizeof(path));
+    ck_assert_str_eq(path, "snug.conf");
+}
+END_TEST
+
+/* Loads this text with a copy at `copy`, and returns whether it was new. */
+static bool is_new(const char *text, const char *copy, const char *copy_fault)
+{
+    write_conf(text);
+
+    const struct snug_conf_loaded loaded = snug_conf_load("snug.conf", copy, NULL);
+
+    ck_assert_str_eq(loaded.fault.text, "");
+    ck_assert_str_eq(loaded.copy_fault.text, copy_fault);
+    snug_conf_free(loaded.conf);
+    return loaded.is_new;
+}
+
+START_TEST(the_copy_is_written_only_for_a_changed_file_and_a_failure_is_told)
+{
+    char folder[] = "/tmp/snug-unit.XXXXXX";
+
+    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+    ck_assert(is_new("", "copy", "") && !is_new("", "copy", ""));
+    ck_assert(is_new("MaxSpread=2", "copy", "") && !is_new("MaxSpread=2", "copy", ""));
+    ck_assert(is_new("MaxSpread=3", "copy", ""));
+    ck_assert(unlink("copy") == 0 && mkdir("copy", 0700) == 0);
+    ck_assert(is_new("", "copy", "copy: Is a directory"));
+    ck_assert(is_new("", "none/copy", "none/copy: No such file or directory"));
+    ck_assert(unlink("snug.conf") == 0 && rmdir("copy") == 0 && rmdir(folder) == 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, files_as_people_save_them_read_like_the_clean_one, 0, 9);
@@ -189,4 +271,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, every_key_is_read_and_a_qos_overrides_a_partition);
     tcase_add_test(tests, host_lists_match_as_slurm_expands_them);
     tcase_add_test(tests, a_bad_file_leaves_the_last_good_one_in_force);
+    tcase_add_test(tests, names_and_ranges_reach_their_limits);
+    tcase_add_test(tests, a_file_shows_whether_it_caps_and_whether_it_enforces);
+    tcase_add_test(tests, the_file_lies_beside_slurm_conf);
+    tcase_add_test(tests, the_copy_is_written_only_for_a_changed_file_and_a_failure_is_told);
 }

@@ -57,9 +57,26 @@ START_TEST(the_digest_follows_the_policy_and_not_its_spelling)
 }
 END_TEST
 
+START_TEST(values_at_their_edges_are_written_as_they_are_read)
+{
+    struct snug_conf *const conf = parse("SpreadAfter=1-0 MaxSuspendTime=23:59:59 MaxSpread=2");
+    char values[64];
+    struct snug_text text = snug_text_over(values, sizeof(values));
+
+    snug_say_setting(&text, &conf->cluster, SNUG_KEY_SPREAD_AFTER);
+    snug_text_add(&text, " ");
+    snug_say_setting(&text, &conf->cluster, SNUG_KEY_MAX_SUSPEND_TIME);
+    snug_text_add(&text, " ");
+    snug_say_setting(&text, &snug_default_settings, SNUG_KEY_MAX_SPREAD);
+    ck_assert_str_eq(values, "1-00:00:00 23:59:59 unlimited");
+    snug_conf_free(conf);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_key_is_written_as_it_is_read_and_counts_in_the_digest, 0,
                         SNUG_KEY_COUNT);
     tcase_add_test(tests, the_digest_follows_the_policy_and_not_its_spelling);
+    tcase_add_test(tests, values_at_their_edges_are_written_as_they_are_read);
 }

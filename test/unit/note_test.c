@@ -80,10 +80,39 @@ START_TEST(a_key_inside_quotes_is_no_key)
 }
 END_TEST
 
+START_TEST(removing_a_note_leaves_one_blank_between_words_and_none_at_the_end)
+{
+    static const char *const comments[][2] = {
+        {"a[snug: x=1]", "a"}, {"a [snug: x=1]b", "a b"}, {"a[snug: x=1]b", "a b"}};
+
+    for (int i = 0; i < COUNT_OF(comments); i++) {
+        char *const comment = snug_note_write(comments[i][0], SNUG_NOTE_STATUS, NULL);
+
+        ck_assert_str_eq(comment, comments[i][1]);
+        free(comment);
+    }
+}
+END_TEST
+
+START_TEST(a_value_loses_only_a_pair_of_quotes)
+{
+    static const char *const words[][2] = {
+        {"a=\"\"", ""}, {"a=\"", "\""}, {"a=x\"", "x\""}, {"a=\"x\\", "\"x\\"}};
+    char value[8];
+
+    for (int i = 0; i < COUNT_OF(words); i++) {
+        ck_assert(snug_words_value(words[i][0], "a", value, sizeof(value)));
+        ck_assert_str_eq(value, words[i][1]);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_note_leaves_the_rest_of_the_comment_alone);
     tcase_add_loop_test(tests, no_state_that_was_planted_survives_the_start_of_a_job, 0, 5);
     tcase_add_loop_test(tests, words_that_would_not_read_back_are_not_written, 0, 4);
     tcase_add_test(tests, a_key_inside_quotes_is_no_key);
+    tcase_add_test(tests, removing_a_note_leaves_one_blank_between_words_and_none_at_the_end);
+    tcase_add_test(tests, a_value_loses_only_a_pair_of_quotes);
 }

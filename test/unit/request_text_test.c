@@ -7,6 +7,8 @@ START_TEST(gpus_are_counted_in_the_forms_of_every_release)
     ck_assert_uint_eq(snug_gpus_in("gres:gpu:a100:2"), 2);
     ck_assert_uint_eq(snug_gpus_in("cpu=4,gres/gpu=3,gres/nic=7"), 3);
     ck_assert_uint_eq(snug_gpus_in("gres:gpu:a100"), 1);
+    ck_assert_uint_eq(snug_gpus_in("gres:gpu:90"), 90);
+    ck_assert_uint_eq(snug_gpus_in("gres:gpu:"), 1);
     ck_assert_uint_eq(snug_gpus_in("gres:nic:2"), 0);
     ck_assert_uint_eq(snug_gpus_in(NULL), 0);
 }

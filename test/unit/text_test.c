@@ -48,10 +48,50 @@ START_TEST(an_error_gains_its_context)
 }
 END_TEST
 
+START_TEST(text_is_cut_from_one_byte_too_many_or_a_failed_conversion)
+{
+    char buffer[4];
+    struct snug_text text = snug_text_over(buffer, sizeof(buffer));
+
+    snug_text_add(&text, "abc");
+    snug_text_add(&text, "%s", "");
+    ck_assert(!text.truncated);
+    snug_text_add(&text, "d");
+    ck_assert(text.truncated);
+    ck_assert_uint_eq(text.length, 3);
+    text = snug_text_over(buffer, sizeof(buffer));
+    snug_text_add(&text, "a%ls", L"\u20ac");
+    ck_assert(text.truncated);
+    ck_assert_str_eq(buffer, "");
+}
+END_TEST
+
+START_TEST(quoting_keeps_all_printable_ascii_and_151_bytes_of_it)
+{
+    char raw[154] = "";
+
+    ck_assert_str_eq(snug_quote(" ~\x7f").text, "\" ~\\x7f\"");
+    memset(raw, 'x', 151);
+    ck_assert_ptr_null(strstr(snug_quote(raw).text, "..."));
+    raw[151] = 'x';
+    assert_contains(snug_quote(raw).text, "...");
+}
+END_TEST
+
+START_TEST(only_one_is_singular)
+{
+    ck_assert_str_eq(snug_plural(1), "");
+    ck_assert_str_eq(snug_plural(0), "s");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, text_that_does_not_fit_is_cut_and_says_so);
     tcase_add_test(tests, quoted_text_cannot_end_its_field_or_its_line);
     tcase_add_loop_test(tests, long_quoted_text_keeps_its_closing_quote, 0, 4);
     tcase_add_test(tests, an_error_gains_its_context);
+    tcase_add_test(tests, text_is_cut_from_one_byte_too_many_or_a_failed_conversion);
+    tcase_add_test(tests, quoting_keeps_all_printable_ascii_and_151_bytes_of_it);
+    tcase_add_test(tests, only_one_is_singular);
 }

@@ -87,6 +87,30 @@ START_TEST(a_choice_ignores_case_and_lists_the_others)
 }
 END_TEST
 
+START_TEST(each_range_includes_its_ends)
+{
+    uint32_t value;
+
+    ck_assert(snug_parse_count("4294967295", 0, UINT32_MAX, &value, &error));
+    ck_assert(snug_parse_count("9", 9, 9, &value, &error));
+    ck_assert(snug_parse_factor("1000", &value, &error));
+    ck_assert(snug_parse_time("0:4294967294", &value, &error));
+    ck_assert(!snug_parse_time("0:4294967295", &value, &error));
+    ck_assert(!snug_parse_size("4294967296", &(uint64_t){0}, &error));
+}
+END_TEST
+
+START_TEST(flags_and_unlimited_have_several_spellings)
+{
+    bool flag;
+
+    ck_assert(snug_parse_flag("On", &flag, &error) && flag);
+    ck_assert(snug_parse_flag("0", &flag, &error) && !flag);
+    ck_assert(snug_is_unlimited("UNLIMITED") && snug_is_unlimited("infinite"));
+    ck_assert(!snug_is_unlimited("none"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, times_take_slurms_forms);
@@ -94,4 +118,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, factors_are_exact);
     tcase_add_test(tests, a_bad_cap_is_refused_with_what_is_allowed);
     tcase_add_test(tests, a_choice_ignores_case_and_lists_the_others);
+    tcase_add_test(tests, each_range_includes_its_ends);
+    tcase_add_test(tests, flags_and_unlimited_have_several_spellings);
 }
