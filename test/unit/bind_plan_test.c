@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The binding planner on synthetic machines. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/bind/binding.h"
 #include "common/bind/sets.h"
@@ -356,6 +357,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    /* hwloc would load its plugins anew for each of many machines, and these need none. */
+    setenv("HWLOC_PLUGINS_PATH", "", 1);
     tcase_add_loop_test(tests, example_gives_its_masks_or_its_error, 0, COUNT_OF(examples));
     tcase_add_loop_test(tests, each_kind_of_step_gets_its_thread_count, 0, COUNT_OF(thread_cases));
     tcase_add_test(tests, memory_is_preferred_unless_that_would_name_all_of_several_nodes);
