@@ -2,7 +2,11 @@ noinst_LIBRARIES += libsnug.a
 libsnug_a_SOURCES = \
 	common/array.c common/array.h \
 	common/bill.c common/bill.h \
-	common/cap.c common/cap.h \
+	common/cluster/bits.h \
+	common/cluster/cluster.h \
+	common/cluster/job.h \
+	common/cluster/jobs.c \
+	common/cluster/nodes.c \
 	common/conf/conf.c common/conf/conf.h \
 	common/conf/describe.c common/conf/describe.h \
 	common/conf/keys.c common/conf/keys.h \
@@ -24,10 +28,29 @@ libsnug_a_SOURCES = \
 	common/options.c common/options.h \
 	common/request_text.c common/request_text.h \
 	common/room.c common/room.h \
-	common/suspension.c common/suspension.h \
+	common/sched/candidates.c \
+	common/sched/cap.c common/sched/cap.h \
+	common/sched/choose.c \
+	common/sched/decide.c \
+	common/sched/displace.c \
+	common/sched/estimate.c \
+	common/sched/explain.c \
+	common/sched/fit.c \
+	common/sched/occupancy.c \
+	common/sched/protect.c \
+	common/sched/resume.c common/sched/resume.h \
+	common/sched/rules.h \
+	common/sched/sched.h \
+	common/sched/spread.c \
+	common/sched/supply.c \
+	common/sched/survey.c \
+	common/sched/suspension.c common/sched/suspension.h \
+	common/sched/timeline.c common/sched/timeline.h \
+	common/sched/wait.c common/sched/wait.h \
+	common/tally.c common/tally.h \
 	common/text.c common/text.h \
 	common/value.c common/value.h \
-	common/victims/ledger.c common/victims/ledger.h \
+	common/victims/prefer_layout.c common/victims/prefer_layout.h \
 	common/victims/search.c common/victims/search.h \
-	common/victims/tidy.c common/victims/tidy.h \
+	common/victims/search_state.c common/victims/search_state.h \
 	common/victims/victims.c common/victims/victims.h

@@ -112,12 +112,14 @@ struct snug_conf *snug_conf_parse(const char *text, size_t length, const char *f
 
     struct snug_conf *const conf = calloc(1, sizeof(*conf));
 
-    if (!conf || !(conf->storage = calloc(1, length + 1))) {
+    if (!conf || !(conf->storage = calloc(2, length + 1))) {
         snug_fail(error, "%s: out of memory", file_name);
         free(conf);
         return NULL;
     }
     memcpy(conf->storage, text, length);
+    conf->text = memcpy(conf->storage + length + 1, text, length);
+    conf->length = length;
     conf->cluster = snug_default_settings;
     if (parse_text(conf, length, file_name, error))
         return conf;

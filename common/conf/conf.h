@@ -24,6 +24,8 @@ struct snug_conf {
     struct snug_conf_rule *rules;
     size_t rule_count;
     char *storage;
+    const char *text; /* as it was parsed, within `storage` */
+    size_t length;
 };
 
 /*

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/victims/ledger.h"
+#include "common/victims/search_state.h"
 
 /* This runs under slurmctld's locks, so both kinds of work are bounded. */
 enum { MOST_CONFIRMATIONS = 48, EFFORT_TO_ENUMERATE = 1 << 20, EFFORT_TO_EXCHANGE = 1 << 13 };
@@ -21,7 +21,7 @@ struct option {
 
 struct search {
     const struct snug_preemption *preemption;
-    struct ledger ledger;
+    struct search_state state;
     struct option *options;
     uint32_t count;
     uint32_t *trail; /* options, in the order in which a pass took them */
@@ -67,7 +67,7 @@ static int leanest_first(const void *first, const void *second)
 
 static bool is_taken(const struct search *search, uint32_t option)
 {
-    return search->ledger.taken[search->options[option].candidate];
+    return search->state.taken[search->options[option].candidate];
 }
 
 static void set(struct search *search, uint32_t index, bool taken)
@@ -77,7 +77,7 @@ static void set(struct search *search, uint32_t index, bool taken)
 
     if (is_taken(search, index) == taken)
         return;
-    ledger_set(&search->ledger, option->candidate, taken);
+    search_state_set(&search->state, option->candidate, taken);
     search->cost[option->level] += sign * option->cores;
     search->cost[search->cost_length - 2] += sign * option->memory;
     search->cost[search->cost_length - 1] += sign;
@@ -92,7 +92,7 @@ static void set_all(struct search *search, bool taken)
 static bool take_within_budget(struct search *search, uint32_t index)
 {
     const enum snug_verdict verdict =
-        ledger_allows(&search->ledger, search->options[index].candidate);
+        search_state_allows(&search->state, search->options[index].candidate);
 
     if (verdict == SNUG_VICTIMS_CHOSEN)
         set(search, index, true);
@@ -103,11 +103,11 @@ static bool take_within_budget(struct search *search, uint32_t index)
 
 static bool fits(struct search *search)
 {
-    if (!ledger_fits(&search->ledger))
+    if (!search_state_fits(&search->state))
         return false;
     return !search->confirms ||
            (search->confirmations++ < MOST_CONFIRMATIONS &&
-            search->preemption->confirm(search->preemption->context, search->ledger.taken));
+            search->preemption->confirm(search->preemption->context, search->state.taken));
 }
 
 static bool beats_best(const struct search *search)
@@ -123,7 +123,7 @@ static bool keep_if_best(struct search *search)
 {
     if (!beats_best(search))
         return false;
-    memcpy(search->best, search->ledger.taken, search->preemption->candidate_count);
+    memcpy(search->best, search->state.taken, search->preemption->candidate_count);
     memcpy(search->best_cost, search->cost, search->cost_length * sizeof(*search->cost));
     search->has_best = true;
     return true;
@@ -161,7 +161,7 @@ static void greedy_pass(struct search *search)
 
     set_all(search, false);
     for (uint32_t i = 0; i < search->count; i++) {
-        if (!search->confirms && ledger_fits(&search->ledger))
+        if (!search->confirms && search_state_fits(&search->state))
             break;
         if (take_within_budget(search, i))
             search->trail[taken++] = i;
@@ -175,7 +175,7 @@ static void greedy_pass(struct search *search)
 /* NOLINTNEXTLINE(misc-no-recursion): at most SNUG_EXACT_CANDIDATES deep. */
 static void enumerate(struct search *search, uint32_t first, uint64_t most_effort)
 {
-    for (uint32_t i = first; i < search->count && search->ledger.effort < most_effort; i++) {
+    for (uint32_t i = first; i < search->count && search->state.effort < most_effort; i++) {
         if (!take_within_budget(search, i))
             continue;
         if (beats_best(search) && !(fits(search) && keep_if_best(search)))
@@ -199,10 +199,10 @@ static uint32_t take_best(struct search *search)
 /* Tries whether one more victim would spare others that together cost more. */
 static void exchange(struct search *search)
 {
-    const uint64_t most_effort = search->ledger.effort + EFFORT_TO_EXCHANGE;
+    const uint64_t most_effort = search->state.effort + EFFORT_TO_EXCHANGE;
     uint32_t length = take_best(search);
 
-    for (uint32_t i = 0; i < search->count && search->ledger.effort < most_effort; i++) {
+    for (uint32_t i = 0; i < search->count && search->state.effort < most_effort; i++) {
         if (is_taken(search, i) || !take_within_budget(search, i))
             continue;
         prune(search, 0, length);
@@ -226,7 +226,7 @@ static void run_passes(struct search *search)
     }
     if (search->count <= SNUG_EXACT_CANDIDATES) {
         set_all(search, false);
-        enumerate(search, 0, search->ledger.effort + EFFORT_TO_ENUMERATE);
+        enumerate(search, 0, search->state.effort + EFFORT_TO_ENUMERATE);
     } else if (search->has_best) {
         exchange(search);
     }
@@ -257,7 +257,7 @@ static enum snug_verdict find_best(struct search *search)
     run_passes(search);
     if (search->has_best && preemption->confirm &&
         !preemption->confirm(preemption->context, search->best)) {
-        /* The job needs something that the ledger does not count. Ask about each step. */
+        /* The job needs something that the search does not count. Ask about each step. */
         search->confirms = true;
         if (!could_fit(search))
             return SNUG_VICTIMS_TOO_FEW;
@@ -277,10 +277,10 @@ static void list_options(struct search *search)
         /* A job that leaves gives back its licences too, wherever it runs. */
         bool could_help = preemption->confirm && !candidate->is_suspended_in_place;
 
-        for (uint32_t j = 0; j < candidate->holding_count; j++) {
-            option.cores += candidate->holdings[j].cores;
-            option.memory += candidate->holdings[j].memory;
-            could_help |= preemption->sites[candidate->holdings[j].site].is_usable;
+        for (uint32_t j = 0; j < candidate->alloc_count; j++) {
+            option.cores += candidate->allocs[j].cores;
+            option.memory += candidate->allocs[j].memory;
+            could_help |= preemption->nodes[candidate->allocs[j].node].is_usable;
         }
         if (could_help)
             search->options[search->count++] = option;
@@ -307,14 +307,14 @@ enum snug_verdict search_for_victims(const struct snug_preemption *preemption, b
     };
     enum snug_verdict verdict = SNUG_VICTIMS_OUT_OF_MEMORY;
 
-    if (ledger_open(&search.ledger, preemption) && search.options && search.trail && search.cost &&
-        search.best_cost) {
+    if (search_state_open(&search.state, preemption) && search.options && search.trail &&
+        search.cost && search.best_cost) {
         list_options(&search);
         verdict = find_best(&search);
     }
     if (verdict != SNUG_VICTIMS_CHOSEN)
         memset(chosen, 0, preemption->candidate_count);
-    ledger_release(&search.ledger);
+    search_state_release(&search.state);
     free(search.options);
     free(search.trail);
     free(search.cost);

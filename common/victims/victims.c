@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "common/minmax.h"
+#include "common/victims/prefer_layout.h"
 #include "common/victims/search.h"
-#include "common/victims/tidy.h"
 
 /* Enough to tell whether two sets cost the same. */
 struct totals {
@@ -28,10 +28,10 @@ static struct totals totals_of(const struct snug_preemption *preemption, const b
             continue;
         totals.jobs++;
         totals.top_rank = snug_max((uint32_t)totals.top_rank, candidate->rank);
-        for (uint32_t j = 0; j < candidate->holding_count; j++) {
-            totals.cores += candidate->holdings[j].cores;
-            totals.cores_by_rank += (uint64_t)candidate->holdings[j].cores * candidate->rank;
-            totals.memory += candidate->holdings[j].memory;
+        for (uint32_t j = 0; j < candidate->alloc_count; j++) {
+            totals.cores += candidate->allocs[j].cores;
+            totals.cores_by_rank += (uint64_t)candidate->allocs[j].cores * candidate->rank;
+            totals.memory += candidate->allocs[j].memory;
         }
     }
     return totals;
@@ -45,22 +45,25 @@ static void prefer_good_layout(const struct snug_preemption *preemption, bool *c
         preemption->request.style == SNUG_STYLE_OFF)
         return;
 
-    struct snug_site *const sites = sites_demanding_layout(preemption, (uint32_t)cheapest.top_rank);
-    bool *const tidier = calloc((size_t)preemption->candidate_count + 1, sizeof(*tidier));
+    struct snug_victim_node *const nodes =
+        nodes_demanding_layout(preemption, (uint32_t)cheapest.top_rank);
+    bool *const better_laid_out =
+        calloc((size_t)preemption->candidate_count + 1, sizeof(*better_laid_out));
     struct snug_preemption narrowed = *preemption;
 
-    narrowed.sites = sites;
+    narrowed.nodes = nodes;
     narrowed.confirm = NULL;
-    if (sites && tidier && search_for_victims(&narrowed, tidier) == SNUG_VICTIMS_CHOSEN &&
-        memcmp(tidier, chosen, preemption->candidate_count) != 0) {
-        const struct totals totals = totals_of(preemption, tidier);
+    if (nodes && better_laid_out &&
+        search_for_victims(&narrowed, better_laid_out) == SNUG_VICTIMS_CHOSEN &&
+        memcmp(better_laid_out, chosen, preemption->candidate_count) != 0) {
+        const struct totals totals = totals_of(preemption, better_laid_out);
 
         if (memcmp(&totals, &cheapest, sizeof(totals)) == 0 &&
-            (!preemption->confirm || preemption->confirm(preemption->context, tidier)))
-            memcpy(chosen, tidier, preemption->candidate_count);
+            (!preemption->confirm || preemption->confirm(preemption->context, better_laid_out)))
+            memcpy(chosen, better_laid_out, preemption->candidate_count);
     }
-    free(tidier);
-    free(sites);
+    free(better_laid_out);
+    free(nodes);
 }
 
 enum snug_verdict snug_choose_victims(const struct snug_preemption *preemption, bool *chosen)

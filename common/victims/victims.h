@@ -15,7 +15,7 @@
 #define SNUG_EXACT_CANDIDATES 16
 
 /* A node that the preemptor may use, or on which a candidate runs. */
-struct snug_site {
+struct snug_victim_node {
     struct snug_supply supply;
     bool is_usable;
     uint32_t least_room;       /* tasks that must fit here; 1 for a node that the job names */
@@ -25,11 +25,11 @@ struct snug_site {
     uint32_t suspensions_left; /* how many more jobs may be suspended */
 };
 
-/* What a candidate has on one site, and what displacing it gives the preemptor. */
-struct snug_holding {
-    uint32_t site;
+/* What a candidate has on one node, and what displacing it gives the preemptor. */
+struct snug_candidate_alloc {
+    uint32_t node;
     uint32_t cap;
-    bool has_yielded; /* it is not among the site's jobs, being suspended already */
+    bool has_yielded; /* it is not among the node's jobs, being suspended already */
     uint32_t cores;
     uint64_t memory;
     uint32_t cores_freed;
@@ -40,15 +40,15 @@ struct snug_holding {
 struct snug_candidate {
     uint32_t rank;
     bool is_suspended_in_place; /* else it is requeued or cancelled, and no budget applies */
-    const struct snug_holding *holdings;
-    uint32_t holding_count;
+    const struct snug_candidate_alloc *allocs;
+    uint32_t alloc_count;
 };
 
 struct snug_preemption {
     struct snug_demand demand;
     struct snug_request request;
-    const struct snug_site *sites;
-    uint32_t site_count;
+    const struct snug_victim_node *nodes;
+    uint32_t node_count;
     const struct snug_candidate *candidates; /* among equals the first is taken */
     uint32_t candidate_count;
     /* Optional and costly: whether the job really starts without the candidates marked. */

@@ -49,7 +49,6 @@ typedef struct listIterator list_itr_t;
 #pragma weak accounting_enforce
 #pragma weak acct_db_conn
 #pragma weak assoc_mgr_qos_list
-#pragma weak cg_node_bitmap
 #pragma weak default_part_loc
 #pragma weak default_slurm_config_file
 #pragma weak g_qos_count
@@ -60,6 +59,9 @@ typedef struct listIterator list_itr_t;
 #pragma weak slurmctld_config
 #pragma weak slurmctld_tres_cnt
 #pragma weak up_node_bitmap
+#ifndef NDEBUG
+#pragma weak verify_lock
+#endif
 
 #if SLURM_SINCE(23, 2)
 #define JOB_MODIFY_MESSAGE_PARAMETER , char **message
@@ -144,7 +146,7 @@ static inline bool coordinates_account(uint32_t user, char *account)
 }
 
 /* The QOS priority or the partition tier by which Slurm's own preempt plugin orders victims. */
-static inline uint32_t stock_preempt_level(job_record_t *job)
+static inline uint32_t slurms_preempt_level(job_record_t *job)
 {
 #if SLURM_SINCE(25, 5)
     if (xstrcasestr(slurm_conf.preempt_type, "partition_prio"))
@@ -156,6 +158,16 @@ static inline uint32_t stock_preempt_level(job_record_t *job)
     /* The lower half is the job's size. */
     preempt_g_get_data(job, PREEMPT_DATA_PRIO, &priority);
     return priority >> 16;
+#endif
+}
+
+/* True unless Slurm can tell otherwise, which only a build with assertions can. */
+static inline bool holds_job_write_lock(void)
+{
+#ifdef NDEBUG
+    return true;
+#else
+    return !verify_lock || verify_lock(JOB_LOCK, WRITE_LOCK);
 #endif
 }
 

@@ -72,17 +72,17 @@ int make_job_test_call(job_test_function *function, const struct job_test_call *
     return result;
 }
 
-bool asks_about_the_future(const struct job_test_call *call)
+struct window window_asked_about(const struct job_test_call *call)
 {
 #if SLURM_SINCE(24, 11)
-    return call->tail.window && call->tail.window->start > time(NULL);
-#else
-    (void)call;
-    return false;
+    if (call->tail.window)
+        return (struct window){call->tail.window->start, call->tail.window->end};
 #endif
+    (void)call;
+    return (struct window){0};
 }
 
-void update_core_books(void)
+void update_core_usage(void)
 {
 #if SLURM_SINCE(24, 5)
     part_data_rebuild_rows(select_part_record);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The select interface and cons_tres's own books, alike for every Slurm release. */
+/* The select interface and cons_tres's records of what is in use, alike for every Slurm release. */
 #ifndef SNUG_COMPAT_SELECT_H
 #define SNUG_COMPAT_SELECT_H
 
@@ -66,7 +66,7 @@ void pin_task_count(job_record_t *job, uint32_t tasks);
 bool survives_filling(const job_record_t *job);
 
 /* Some releases put off redrawing the maps of busy cores, as after a job has shrunk. */
-void update_core_books(void);
+void update_core_usage(void);
 
 /* The cores that reservations deny the job, by node, or NULL. Free with free_core_array(). */
 bitstr_t **reserved_cores(const struct job_test_call *call);
@@ -75,7 +75,15 @@ bitstr_t **reserved_cores(const struct job_test_call *call);
 int make_job_test_call(job_test_function *function, const struct job_test_call *call,
                        bitstr_t **excluded);
 
-/* Whether backfill asks about a later moment, at which today's free cores say little. */
-bool asks_about_the_future(const struct job_test_call *call);
+/*
+ * From Slurm 24.11, backfill asks about one stretch of time after another. It moves an earlier
+ * start up to `start`, and drops one after `end`. 0 is no bound.
+ */
+struct window {
+    time_t start;
+    time_t end;
+};
+
+struct window window_asked_about(const struct job_test_call *call);
 
 #endif

@@ -38,26 +38,26 @@ void repeat_to_nodes(const job_record_t *job, uint16_t operation)
 
     /* The agent frees all of this. */
     suspend_int_msg_t *const message = xmalloc(sizeof(*message));
-    agent_arg_t *const delivery = xmalloc(sizeof(*delivery));
+    agent_arg_t *const request = xmalloc(sizeof(*request));
     const node_record_t *node;
 
     *message = (suspend_int_msg_t){.op = operation, ABOUT_JOB(job)};
 #if !SLURM_SINCE(23, 11)
     message->job_core_spec = job->details->core_spec;
 #endif
-    delivery->msg_type = REQUEST_SUSPEND_INT;
-    delivery->msg_args = message;
-    delivery->hostlist = hostlist_create(NULL);
-    delivery->protocol_version = SLURM_PROTOCOL_VERSION;
+    request->msg_type = REQUEST_SUSPEND_INT;
+    request->msg_args = message;
+    request->hostlist = hostlist_create(NULL);
+    request->protocol_version = SLURM_PROTOCOL_VERSION;
     for (int i = 0; (node = next_node_in(job->node_bitmap, &i)); i++) {
-        hostlist_push_host(delivery->hostlist, node->name);
-        delivery->node_count++;
-        delivery->protocol_version = MIN(delivery->protocol_version, node->protocol_version);
+        hostlist_push_host(request->hostlist, node->name);
+        request->node_count++;
+        request->protocol_version = MIN(request->protocol_version, node->protocol_version);
 #ifdef PACK_FANOUT_ADDRS
         if (PACK_FANOUT_ADDRS(node))
-            delivery->msg_flags |= SLURM_PACK_ADDRS;
+            request->msg_flags |= SLURM_PACK_ADDRS;
 #endif
     }
-    set_agent_arg_r_uid(delivery, SLURM_AUTH_UID_ANY);
-    agent_queue_request(delivery);
+    set_agent_arg_r_uid(request, SLURM_AUTH_UID_ANY);
+    agent_queue_request(request);
 }

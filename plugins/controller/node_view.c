@@ -31,6 +31,11 @@ uint64_t count_gres(const node_record_t *node, struct gres_kind kind, bool only_
     return count;
 }
 
+uint32_t most_cpus_on_a_node(const part_record_t *partition)
+{
+    return partition->max_cpus_per_node == INFINITE ? 0 : partition->max_cpus_per_node;
+}
+
 struct snug_supply idle_supply(const node_record_t *node, const part_record_t *partition,
                                uint16_t consumables, struct gres_kind kind)
 {
@@ -43,7 +48,7 @@ struct snug_supply idle_supply(const node_record_t *node, const part_record_t *p
         .cores = cores,
         .all_cores = cores,
         .threads = snug_max(node->tpc, 1),
-        .most_cpus = partition->max_cpus_per_node == INFINITE ? 0 : partition->max_cpus_per_node,
+        .most_cpus = partition ? most_cpus_on_a_node(partition) : 0,
         .memory = consumables & CR_MEMORY ? memory : SNUG_MEMORY_NOT_SCHEDULED,
         .all_memory = memory,
         .gres = count_gres(node, kind, false),

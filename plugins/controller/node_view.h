@@ -17,7 +17,10 @@ struct gres_kind any_gpu(void);
 /* How many the node has, or how many of them are free. */
 uint64_t count_gres(const node_record_t *node, struct gres_kind kind, bool only_free);
 
-/* What the node offers when it is idle. */
+/* MaxCPUsPerNode, or 0. */
+uint32_t most_cpus_on_a_node(const part_record_t *partition);
+
+/* What the node offers when it is idle. `partition` may be NULL. */
 struct snug_supply idle_supply(const node_record_t *node, const part_record_t *partition,
                                uint16_t consumables, struct gres_kind kind);
 

@@ -10,6 +10,7 @@
 #include "plugins/compat/controller.h"
 
 static struct snug_conf *in_force;
+static bool copy_is_stale; /* the policy in force could not be saved */
 static struct snug_error last_fault;
 static time_t followed_update;
 static time_t followed_at;
@@ -23,6 +24,7 @@ void policy_release(void)
 {
     snug_conf_free(in_force);
     in_force = NULL;
+    copy_is_stale = false;
 }
 
 bool wrapper_is_active(void)
@@ -71,13 +73,19 @@ static bool load(bool repeats_complaints)
     snug_conf_locate(default_slurm_config_file, path, sizeof(path));
     locate_copy(copy_path, sizeof(copy_path));
 
-    const struct snug_conf_loaded loaded = snug_conf_load(path, copy_path, suits_this_cluster);
+    struct snug_conf_loaded loaded = snug_conf_load(path, copy_path, suits_this_cluster);
 
+    if (loaded.origin == SNUG_CONF_FROM_LAST_GOOD && copy_is_stale) {
+        snug_conf_free(loaded.conf);
+        loaded.conf = NULL;
+        loaded.origin = SNUG_CONF_FROM_NOWHERE;
+    }
     if (repeats_complaints || strcmp(loaded.fault.text, last_fault.text) != 0)
         complain(&loaded, copy_path);
     last_fault = loaded.fault;
     if (!loaded.conf)
         return false;
+    copy_is_stale = loaded.copy_fault.text[0];
     snug_conf_free(in_force);
     in_force = loaded.conf;
     if (repeats_complaints && loaded.origin != SNUG_CONF_FROM_LAST_GOOD)
@@ -101,15 +109,21 @@ static void load_without_wrapper(bool repeats_complaints)
               "was built for Slurm " SLURM_VERSION_STRING);
 }
 
-static bool load_leaders_copy(void)
+/* As text, which does not depend on both plugins being of one build. */
+static bool take_wrappers_policy(void)
 {
-    char copy_path[PATH_MAX];
+    void *const wrapper = dlopen(SNUG_WRAPPER_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+    void *const address = dlsym(wrapper, "select_p_snug_policy");
+    policy_text_function *policy_text;
     struct snug_error ignored;
+    size_t length = 0;
 
-    locate_copy(copy_path, sizeof(copy_path));
+    memcpy((void *)&policy_text, (const void *)&address, sizeof(address));
 
-    struct snug_conf *const conf = snug_conf_read(copy_path, &ignored);
+    const char *const text = policy_text ? policy_text(&length) : NULL;
+    struct snug_conf *const conf = text ? snug_conf_parse(text, length, "", &ignored) : NULL;
 
+    dlclose(wrapper);
     if (conf) {
         snug_conf_free(in_force);
         in_force = conf;
@@ -137,6 +151,6 @@ void policy_follow(void)
     followed_at = time(NULL);
     if (!wrapper_is_active())
         load_without_wrapper(is_news);
-    else if (!load_leaders_copy() && was_reconfigured)
+    else if (!take_wrappers_policy() && was_reconfigured)
         load(false);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The snug.conf in force in slurmctld. Each plugin carries its own copy of this module. The select
- * plugin is told of every reconfiguration and leads; the others follow the copy that it saves.
+ * plugin is told of every reconfiguration and leads; the others ask it for its policy.
  */
 #ifndef SNUG_CONTROLLER_POLICY_H
 #define SNUG_CONTROLLER_POLICY_H
@@ -17,6 +17,9 @@ bool policy_load(void);
 /* For the plugins that follow: at init(), and before each use. Not thread-safe. */
 void policy_start_following(void);
 void policy_follow(void);
+
+/* The select plugin's select_p_snug_policy(). NULL if it has none. */
+typedef const char *policy_text_function(size_t *length);
 
 /* NULL until there is one, and snug then does nothing. */
 const struct snug_conf *policy_in_force(void);

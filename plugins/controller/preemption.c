@@ -36,18 +36,38 @@ struct snug_suspension_state suspension_state(const job_record_t *job)
     return snug_state_read(job->system_comment, job->restart_cnt);
 }
 
-struct snug_guard guard_of(const job_record_t *job, const struct snug_settings *settings,
-                           time_t now)
+/* `scontrol suspend` and a hold both take the priority to 0, but a hold leaves a reason. */
+static bool is_stopped_by_hand(const job_record_t *job)
 {
-    /* The guards are against suspension. A job in its grace time must stay the chosen one. */
-    if (own_preempt_mode(job) || job->preempt_time || IS_JOB_SUSPENDED(job))
-        return (struct snug_guard){0};
+    return IS_JOB_SUSPENDED(job) && job->priority == 0 && job->state_reason != WAIT_HELD &&
+           job->state_reason != WAIT_HELD_USER;
+}
 
-    const uint32_t suspensions =
-        settings->max_suspensions == SNUG_UNLIMITED ? 0 : suspension_state(job).suspensions;
+static time_t overdue_at(const job_record_t *completing)
+{
+    /* A requeued job has lost its end time, and has a new submit time instead. */
+    const time_t ended = IS_JOB_PENDING(completing) && completing->details
+                             ? completing->details->submit_time
+                             : completing->end_time;
 
-    /* On a running job, suspend_time is that of its last resume. */
-    return snug_guard(settings, MAX(job->start_time, job->suspend_time), suspensions, now);
+    return ended + slurm_conf.kill_wait + slurm_conf.msg_timeout;
+}
+
+struct snug_job_facts facts_of(const job_record_t *job)
+{
+    return (struct snug_job_facts){
+        .settings = site_settings_of(job),
+        .qos_priority = job->qos_ptr ? job->qos_ptr->priority : 0,
+        .start = job->start_time,
+        /* On a running job, suspend_time is that of its last resume. */
+        .since = MAX(job->start_time, job->suspend_time),
+        .end = IS_JOB_COMPLETING(job) ? overdue_at(job) : job->end_time,
+        .is_stopped_by_hand = is_stopped_by_hand(job),
+        .has_own_preempt_mode = own_preempt_mode(job),
+        .is_being_preempted = job->preempt_time,
+        .allows_requeue = job->batch_flag && job->details && job->details->requeue,
+        .can_be_suspended = IS_JOB_RUNNING(job) && !IS_JOB_CONFIGURING(job),
+    };
 }
 
 struct snug_settings site_settings_of(const job_record_t *job)

@@ -3,7 +3,7 @@
 #ifndef SNUG_CONTROLLER_PREEMPTION_H
 #define SNUG_CONTROLLER_PREEMPTION_H
 
-#include "common/suspension.h"
+#include "common/sched/suspension.h"
 #include "plugins/compat/controller.h"
 
 /* Whether slurm.conf hands preemption to snug. Gang scheduling would resume its victims. */
@@ -17,9 +17,7 @@ uint16_t own_preempt_mode(const job_record_t *job);
 
 struct snug_suspension_state suspension_state(const job_record_t *job);
 
-/* What shields the job from all preemptors for now, other than Slurm's PreemptExemptTime. */
-struct snug_guard guard_of(const job_record_t *job, const struct snug_settings *settings,
-                           time_t now);
+struct snug_job_facts facts_of(const job_record_t *job);
 
 /* Unlike settings_of_job(), without the user's options, which have no say in preemption. */
 struct snug_settings site_settings_of(const job_record_t *job);

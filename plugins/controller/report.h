@@ -16,12 +16,4 @@ void log_internal_error(const job_record_t *job, const char *cause);
 /* NULL `words` remove the note. The caller holds the job write lock. */
 void set_note(job_record_t *job, const char *tag, const char *words);
 
-/* Logs and notes that the job waits for a key of snug.conf, unless it was waiting for it before. */
-void report_wait(job_record_t *job, const char *rule, const char *reason);
-
-bool has_reported_wait(const job_record_t *job);
-
-/* Removes what report_wait() has noted. */
-void forget_wait(job_record_t *job);
-
 #endif

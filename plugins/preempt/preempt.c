@@ -53,10 +53,14 @@ static bool may_displace(const job_record_t *preemptor, const job_record_t *vict
     bool allowed = policy_in_force() && site_settings_of(preemptor).mode == SNUG_MODE_ENFORCE;
 
     if (allowed) {
-        const struct snug_settings settings = site_settings_of(victim);
+        const struct snug_job_facts facts = facts_of(victim);
+        const uint32_t suspensions = facts.settings.max_suspensions == SNUG_UNLIMITED
+                                         ? 0
+                                         : suspension_state(victim).suspensions;
 
-        allowed = settings.mode == SNUG_MODE_ENFORCE &&
-                  (IS_JOB_PENDING(victim) || !guard_of(victim, &settings, time(NULL)).rule);
+        allowed = facts.settings.mode == SNUG_MODE_ENFORCE &&
+                  !(IS_JOB_RUNNING(victim) &&
+                    snug_guard(&facts, SNUG_JOB_RUNNING, suspensions, time(NULL)).rule);
     }
     pthread_mutex_unlock(&policy_mutex);
     return allowed;

@@ -6,39 +6,27 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/compat/select.c plugins/compat/select.h \
 	plugins/compat/select_signals.c plugins/compat/select_signals.h \
 	plugins/compat/topology.c plugins/compat/topology.h \
-	plugins/compat/window.h \
+	plugins/select/allocs.c plugins/select/allocs.h \
 	plugins/select/announce.c plugins/select/announce.h \
-	plugins/select/attempt.c plugins/select/attempt.h \
+	plugins/select/assume.c plugins/select/assume.h \
 	plugins/select/audit.c plugins/select/audit.h \
-	plugins/select/books.c plugins/select/books.h \
-	plugins/select/capping.c plugins/select/capping.h \
-	plugins/select/clock.c plugins/select/clock.h \
-	plugins/select/cluster.c plugins/select/cluster.h \
-	plugins/select/estimate.c plugins/select/estimate.h \
+	plugins/select/backend.c plugins/select/backend.h \
+	plugins/select/bitmaps.h \
+	plugins/select/cons_tres.c plugins/select/cons_tres.h \
 	plugins/select/fill.c plugins/select/fill.h \
 	plugins/select/fit.c plugins/select/fit.h \
-	plugins/select/job_set.c plugins/select/job_set.h \
+	plugins/select/job_test.c plugins/select/job_test.h \
 	plugins/select/place.c plugins/select/place.h \
-	plugins/select/preempt/as_if.c plugins/select/preempt/as_if.h \
-	plugins/select/preempt/choose.c plugins/select/preempt/choose.h \
-	plugins/select/preempt/delivery.c plugins/select/preempt/delivery.h \
-	plugins/select/preempt/displace.c plugins/select/preempt/displace.h \
-	plugins/select/preempt/holdings.c plugins/select/preempt/holdings.h \
-	plugins/select/preempt/limits.c plugins/select/preempt/limits.h \
-	plugins/select/preempt/obstacles.c plugins/select/preempt/obstacles.h \
-	plugins/select/preempt/outlook.c plugins/select/preempt/outlook.h \
-	plugins/select/preempt/paused.c plugins/select/preempt/paused.h \
-	plugins/select/preempt/prospects.c plugins/select/preempt/prospects.h \
-	plugins/select/preempt/protect.c plugins/select/preempt/protect.h \
-	plugins/select/preempt/removals.c plugins/select/preempt/removals.h \
-	plugins/select/preempt/resume.c plugins/select/preempt/resume.h \
-	plugins/select/preempt/suspend.c plugins/select/preempt/suspend.h \
-	plugins/select/residents.c plugins/select/residents.h \
+	plugins/select/removals.c plugins/select/removals.h \
 	plugins/select/select.c \
-	plugins/select/spread.c plugins/select/spread.h \
-	plugins/select/stock.c plugins/select/stock.h \
-	plugins/select/survey.c plugins/select/survey.h \
-	plugins/select/waiting.c plugins/select/waiting.h
+	plugins/select/signal_retry.c plugins/select/signal_retry.h \
+	plugins/select/state.c plugins/select/state.h \
+	plugins/select/suspend.c plugins/select/suspend.h \
+	plugins/select/sync.h \
+	plugins/select/sync_jobs.c \
+	plugins/select/sync_nodes.c \
+	plugins/select/timer.c plugins/select/timer.h \
+	plugins/select/waits.c plugins/select/waits.h
 lib_select_cons_tres_so_CPPFLAGS = $(controller_cppflags)
 lib_select_cons_tres_so_LDADD = libcontroller.a libsnug.a -ldl
 lib_select_cons_tres_so_LDFLAGS = $(PLUGIN_LDFLAGS) \

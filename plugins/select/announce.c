@@ -2,9 +2,6 @@
 #include "plugins/select/announce.h"
 
 #include "plugins/controller/report.h"
-#include "plugins/select/capping.h"
-#include "plugins/select/survey.h"
-#include "plugins/select/waiting.h"
 
 /* Free its shares with xfree(). */
 static struct snug_layout layout_granted(const job_resources_t *resources)
@@ -43,44 +40,28 @@ void announce_layout(job_record_t *job, const char *reason)
         set_note(job, SNUG_NOTE_LAYOUT, words + after_action);
 }
 
-struct advice advise(struct attempt *attempt)
+void announce_advice(const job_record_t *job, const struct snug_decision *decision)
 {
-    struct advice advice;
-    struct snug_text words = snug_text_over(advice.words, sizeof(advice.words));
-    struct snug_text reason = snug_text_over(advice.reason, sizeof(advice.reason));
-    const struct spread spread = spread_impose(attempt);
-    const char *const rule = rule_that_holds_back(attempt, &spread, &reason);
-    bitstr_t *open = open_nodes(attempt, NULL);
-    struct snug_layout layout = {0};
-
-    if (rule) {
-        snug_say_action(&words, "wait", SNUG_MODE_ADVISE);
-        snug_text_add(&words, " rule=%s", rule);
-    } else if (!attempt->left_alone && !attempt->cluster->has_foreign_topology &&
-               plan_layout(attempt, open, SURVEY_NOW, &layout)) {
-        snug_say_action(&words, "layout", SNUG_MODE_ADVISE);
-        snug_say_layout(&words, &layout);
-        snug_text_add(&reason, "%s", layout.reason);
-    }
-    snug_layout_release(&layout);
-    FREE_NULL_BITMAP(open);
-    spread_lift(attempt);
-    return advice;
-}
-
-void announce_advice(const job_record_t *job, const struct advice *advice)
-{
+    const struct snug_wait *const wait = &decision->advised_wait;
     char words[3 * SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
 
-    if (!advice->words[0])
+    if (!wait->rule && !decision->advised_layout.count)
         return;
 
     struct snug_layout actual = layout_granted(job->job_resrcs);
 
-    snug_text_add(&text, "%s actual=", advice->words);
+    snug_say_action(&text, wait->rule ? "wait" : "layout", SNUG_MODE_ADVISE);
+    if (wait->rule)
+        snug_text_add(&text, " rule=%s", wait->rule);
+    else
+        snug_say_layout(&text, &decision->advised_layout);
+    snug_text_add(&text, " actual=");
     snug_say_split(&text, &actual);
-    snug_say_reason(&text, "%s", advice->reason);
+    if (wait->rule)
+        snug_say_wait_reason(&text, wait);
+    else
+        snug_say_reason(&text, "%s", decision->advised_layout.reason);
     xfree(actual.shares);
     log_decision(job, words);
 }

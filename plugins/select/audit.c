@@ -2,81 +2,76 @@
 #include "plugins/select/audit.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "plugins/controller/report.h"
-#include "plugins/select/books.h"
-#include "plugins/select/preempt/holdings.h"
-#include "plugins/select/residents.h"
+#include "plugins/select/bitmaps.h"
+#include "plugins/select/state.h"
 
-struct recount {
-    uint32_t jobs;
-    uint64_t sum_of_ids;
-    bitstr_t *busy_cores;
-};
-
-static void count_job(job_record_t *job, struct recount *recounts)
+/* Adds to each node's sum of job ids. */
+static int add_ids(void *item, void *argument)
 {
-    for (int i = 0; job->node_bitmap && next_node_in(job->node_bitmap, &i); i++) {
-        recounts[i].jobs++;
-        recounts[i].sum_of_ids += job->job_id;
-    }
-    for (struct seat seat = {.job = job}; IS_JOB_RUNNING(job) && next_seat(&seat);) {
-        bitstr_t *cores = seat_core_map(&seat);
+    const job_record_t *const job = item;
+    uint64_t *const sums = argument;
+    const bool has_nodes = (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) && job->node_bitmap;
 
-        bit_or(recounts[seat.node->index].busy_cores, cores);
-        FREE_NULL_BITMAP(cores);
+    for (int i = 0; has_nodes && next_node_in(job->node_bitmap, &i); i++)
+        sums[i] += job->job_id;
+    return 0;
+}
+
+/* cons_tres keeps a row of busy cores for each partition, and more if it oversubscribes. */
+static void add_busy_cores(uint32_t node, bitstr_t *busy)
+{
+    for (const part_res_record_t *part = select_part_record; part; part = part->next) {
+        for (uint16_t row = 0; part->row && row < part->num_rows; row++) {
+            if (part->row[row].row_bitmap && part->row[row].row_bitmap[node])
+                bit_or(busy, part->row[row].row_bitmap[node]);
+        }
     }
 }
 
-static const char *difference(const node_record_t *node, const struct recount *recount)
+static const char *difference(uint32_t index, uint64_t sum_of_ids)
 {
-    uint32_t count;
-    const struct resident *const residents = residents_on(node, &count);
-    uint64_t sum_of_ids = 0;
-    bitstr_t *busy = busy_core_map(node);
-    const bool same_cores = bit_equal(busy, recount->busy_cores);
+    const struct snug_cluster_node *const node = &state.cluster->nodes[index];
+    bitstr_t *in_model = bit_alloc(node->facts.core_count);
+    bitstr_t *in_rows = bit_alloc(node->facts.core_count);
+    uint32_t cores = 0;
 
-    FREE_NULL_BITMAP(busy);
-    for (uint32_t i = 0; i < count; i++)
-        sum_of_ids += residents[i].job_id;
-    if (count != recount->jobs || sum_of_ids != recount->sum_of_ids)
+    for (const struct snug_alloc *alloc = node->allocs; alloc; alloc = alloc->next) {
+        sum_of_ids -= alloc->job->state == SNUG_JOB_COMPLETING ? 0 : alloc->job->id;
+        if (alloc->job->state == SNUG_JOB_RUNNING) {
+            add_to_bitmap(in_model, alloc->core_map, node->facts.core_count);
+            cores += alloc->cores;
+        }
+    }
+    add_busy_cores(index, in_rows);
+
+    const bool has_same_cores = bit_equal(in_model, in_rows) && cores == node->busy_cores;
+
+    FREE_NULL_BITMAP(in_model);
+    FREE_NULL_BITMAP(in_rows);
+    if (sum_of_ids)
         return "jobs";
-    return same_cores ? NULL : "busy cores";
+    if (!has_same_cores)
+        return "busy cores";
+    return node->allocated_memory == select_node_usage[index].alloc_memory ? NULL : "megabytes";
 }
 
-void audit_if_asked(const struct attempt *attempt)
+void audit_model(const job_record_t *deciding)
 {
-    static int is_asked = -1;
+    uint64_t *const sums = snug_allocate(state.cluster->node_count, sizeof(*sums));
 
-    if (is_asked < 0)
-        is_asked = getenv("SNUG_AUDIT") != NULL;
-    if (!is_asked)
-        return;
-
-    struct recount *recounts = xcalloc(node_record_count + 1, sizeof(*recounts));
-    list_itr_t *const jobs = list_iterator_create(job_list);
-
-    for (int i = 0; i < node_record_count; i++) {
-        if (node_record_table_ptr[i])
-            recounts[i].busy_cores = bit_alloc(node_record_table_ptr[i]->tot_cores);
-    }
-    for (job_record_t *job; (job = list_next(jobs));) {
-        if (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job))
-            count_job(job, recounts);
-    }
-    list_iterator_destroy(jobs);
-    for (int i = 0; i < node_record_count; i++) {
-        const node_record_t *const node = node_record_table_ptr[i];
-        const char *const what = node ? difference(node, &recounts[i]) : NULL;
+    update_core_usage();
+    list_for_each(job_list, add_ids, sums);
+    for (uint32_t i = 0; i < state.cluster->node_count; i++) {
+        const char *const what = node_record_table_ptr[i] ? difference(i, sums[i]) : NULL;
         char cause[256];
 
         if (what) {
             snprintf(cause, sizeof(cause), "the %s of node %s differ from a recount", what,
-                     node->name);
-            log_internal_error(attempt->job, cause);
+                     node_record_table_ptr[i]->name);
+            log_internal_error(deciding, cause);
         }
-        FREE_NULL_BITMAP(recounts[i].busy_cores);
     }
-    xfree(recounts);
+    free(sums);
 }

@@ -1,41 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/select/fill.h"
 
-#include "common/cap.h"
 #include "common/minmax.h"
 #include "plugins/controller/report.h"
-#include "plugins/select/books.h"
-#include "plugins/select/capping.h"
+#include "plugins/select/allocs.h"
 
 /* One of the job's nodes. */
 struct place {
     const node_record_t *node;
-    bitstr_t *spare; /* NULL where the node is not to be filled */
+    snug_bits *spare; /* NULL where the node is not to be filled */
     uint32_t own_cores;
     uint32_t most_extra;
     uint32_t extra;
 };
 
-static struct place survey_place(const struct attempt *attempt, const node_record_t *node,
+static struct place survey_place(const struct job_test *test, const node_record_t *node,
                                  uint32_t index)
 {
     struct place place = {.node = node};
 
-    if (own_cap(attempt, node) != 1 ||
-        !snug_cap_fills(&attempt->settings, &attempt->cluster->settings[node->index]))
+    if (!snug_fills_node(test->sched, node->index))
         return place;
 
-    const struct snug_supply supply = free_supply(attempt, node);
-    bitstr_t *own = job_core_map(attempt->job->job_resrcs, index, node);
+    const struct snug_supply supply = snug_free_supply(test->sched, node->index);
+    const uint32_t count = test->sched->cluster->nodes[node->index].facts.core_count;
+    snug_bits *const own = snug_bits_create(count);
 
-    place.spare = free_core_map(attempt, node);
-    bit_and_not(place.spare, own);
-    place.own_cores = (uint32_t)bit_set_count(own);
-    place.most_extra = (uint32_t)bit_set_count(place.spare);
+    read_core_map(test->job->job_resrcs, index, count, own);
+    place.spare = snug_bits_create(count);
+    snug_bits_copy(place.spare, snug_free_core_map(test->sched, node->index), count);
+    snug_bits_and_not(place.spare, own, count);
+    place.own_cores = snug_bits_count(own, count);
+    place.most_extra = snug_bits_count(place.spare, count);
     if (supply.most_cpus)
         place.most_extra = (uint32_t)snug_min64(
             place.most_extra, snug_left(supply.most_cpus / supply.threads, place.own_cores));
-    FREE_NULL_BITMAP(own);
+    free(own);
     return place;
 }
 
@@ -115,8 +115,8 @@ static void give_cores(job_resources_t *resources, const struct place *places, u
     uint32_t missing = place->extra;
 
     resources->cpus[index] = (uint16_t)cpus_at(resources, places, index);
-    for (int core = 0; missing > 0; core++) {
-        if (bit_test(place->spare, core)) {
+    for (uint32_t core = 0; missing > 0; core++) {
+        if (snug_bits_has(place->spare, core)) {
             set_job_resources_bit(resources, index, core / place->node->cores,
                                   core % place->node->cores);
             missing--;
@@ -153,22 +153,23 @@ static void log_fill(const job_record_t *job, uint32_t before, bool is_limited)
     log_decision(job, words);
 }
 
-void fill_nodes(const struct attempt *attempt)
+void fill_nodes(const struct job_test *test)
 {
-    job_record_t *const job = attempt->job;
+    job_record_t *const job = test->job;
     job_resources_t *const resources = job->job_resrcs;
     const uint32_t before = job->total_cpus;
     const node_record_t *node;
     uint32_t spare = 0;
     uint32_t count = 0;
 
-    if (!attempt->cluster->has_caps || attempt->shape.demand.whole_node || !survives_filling(job))
+    if (!test->sched->cluster->has_caps || test->sched->job.shape.demand.whole_node ||
+        !survives_filling(job))
         return;
 
     struct place *places = xcalloc(resources->nhosts, sizeof(*places));
 
     for (int i = 0; (node = next_node_in(resources->node_bitmap, &i)); i++, count++) {
-        places[count] = survey_place(attempt, node, count);
+        places[count] = survey_place(test, node, count);
         spare += places[count].most_extra;
     }
     if (spare) {
@@ -183,6 +184,6 @@ void fill_nodes(const struct attempt *attempt)
         log_fill(job, before, cores < spare);
     }
     for (uint32_t i = 0; i < count; i++)
-        FREE_NULL_BITMAP(places[i].spare);
+        free(places[i].spare);
     xfree(places);
 }

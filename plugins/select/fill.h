@@ -3,12 +3,12 @@
 #ifndef SNUG_SELECT_FILL_H
 #define SNUG_SELECT_FILL_H
 
-#include "plugins/select/attempt.h"
+#include "plugins/select/job_test.h"
 
 /*
- * For a job that is starting, after Slurm's limit checks and before cons_tres books its cores.
+ * For a job that is starting, after Slurm's limit checks and before cons_tres records its cores.
  * Its task count, memory and GRES stay as they are.
  */
-void fill_nodes(const struct attempt *attempt);
+void fill_nodes(const struct job_test *test);
 
 #endif

@@ -1,39 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/select/fit.h"
 
-#include "common/minmax.h"
-#include "plugins/select/books.h"
-#include "plugins/select/survey.h"
+#include "common/bill.h"
+#include "plugins/select/bitmaps.h"
 
 /* All of a node but the cores for `tasks`, which are spread over its sockets task by task. */
-static bitstr_t *cores_beyond(const struct attempt *attempt, const node_record_t *node,
+static bitstr_t *cores_beyond(const struct job_test *test, const node_record_t *node,
                               uint32_t tasks)
 {
-    const struct snug_demand *const demand = &attempt->shape.demand;
+    const struct snug_demand *const demand = &test->sched->job.shape.demand;
     const uint32_t per_task = snug_cores_for(demand, 1, node->tpc);
-    bitstr_t *free_cores = free_core_map(attempt, node);
-    bitstr_t *const beyond = bit_alloc(node->tot_cores);
-    uint32_t missing =
-        snug_min(snug_cores_for(demand, tasks, node->tpc), (uint32_t)bit_set_count(free_cores));
+    snug_bits *const free_cores = snug_free_core_map(test->sched, node->index);
+    const struct snug_node_facts *const facts = &test->sched->cluster->nodes[node->index].facts;
+    bitstr_t *const beyond = bit_alloc(snug_max(facts->core_count, node->tot_cores));
+    uint32_t missing = snug_min(snug_cores_for(demand, tasks, node->tpc),
+                                snug_bits_count(free_cores, facts->core_count));
 
     bit_set_all(beyond);
-    for (int socket = 0; missing > 0; socket = (socket + 1) % node->tot_sockets) {
+    for (uint32_t first = 0, end = 0; missing > 0; first = end < facts->core_count ? end : 0) {
         uint32_t wanted = snug_min(per_task, missing);
 
-        for (int core = socket * node->cores; wanted && core < (socket + 1) * node->cores; core++) {
-            if (bit_test(free_cores, core) && bit_test(beyond, core)) {
+        end = snug_min(first + facts->cores_per_socket, facts->core_count);
+        for (uint32_t core = first; wanted && core < end; core++) {
+            if (snug_bits_has(free_cores, core)) {
+                snug_bits_put(free_cores, core, false);
                 bit_clear(beyond, core);
                 wanted--;
                 missing--;
             }
         }
     }
-    FREE_NULL_BITMAP(free_cores);
     return beyond;
 }
 
 /* The exclusions that keep cons_tres from dealing more to a held-back share, or NULL. */
-static bitstr_t **hold_back(const struct attempt *attempt, const struct snug_layout *layout)
+static bitstr_t **hold_back(const struct job_test *test, const struct snug_layout *layout)
 {
     bitstr_t **excluded = NULL;
 
@@ -43,14 +44,14 @@ static bitstr_t **hold_back(const struct attempt *attempt, const struct snug_lay
         if (!share->is_held_back)
             continue;
         if (!excluded)
-            excluded = attempt->excluded ? copy_core_array(attempt->excluded) : build_core_array();
+            excluded = test->excluded ? copy_core_array(test->excluded) : build_core_array();
         FREE_NULL_BITMAP(excluded[share->id]);
-        excluded[share->id] = cores_beyond(attempt, node_record_table_ptr[share->id], share->tasks);
+        excluded[share->id] = cores_beyond(test, node_record_table_ptr[share->id], share->tasks);
     }
     return excluded;
 }
 
-/* Of the last trial, which succeeded. Only a real start has its memory worked out. */
+/* Of the last call, which succeeded. Only a real start has its memory worked out. */
 static struct snug_bill bill_of(const job_record_t *job)
 {
     const job_resources_t *const resources = job->job_resrcs;
@@ -61,216 +62,229 @@ static struct snug_bill bill_of(const job_record_t *job)
     return bill;
 }
 
-/* Whether no allocation on `fewest` or more of `nodes` can cost less than the last trial's. */
-static bool has_least_bill(const struct attempt *attempt, bitstr_t *nodes, uint32_t fewest)
+static struct snug_node_kind kind_of_nodes(const struct job_test *test, const snug_bits *nodes)
 {
-    const struct snug_job_shape *const shape = &attempt->shape;
-    const struct snug_bill bill = bill_of(attempt->job);
+    const struct snug_cluster *const cluster = test->sched->cluster;
+    struct snug_node_kind kind = {0};
+    bool is_first = true;
+
+    for (uint32_t i = 0; snug_bits_next(nodes, cluster->node_count, &i); i++) {
+        const struct snug_node_facts *const node = &cluster->nodes[i].facts;
+        const struct snug_node_kind own = {
+            .threads = test->consumables & CR_CPU ? 1 : node->idle.threads,
+            .cores_per_unit = test->consumables & CR_SOCKET ? node->cores_per_socket : 1,
+            .memory = node->idle.all_memory,
+        };
+
+        if (is_first)
+            kind = own;
+        is_first = false;
+        snug_node_kind_narrow(&kind, own);
+    }
+    return kind;
+}
+
+/* Whether no allocation on `fewest` or more of `nodes` can cost less than the last call's. */
+static bool has_least_bill(const struct job_test *test, const snug_bits *nodes, uint32_t fewest)
+{
+    const struct snug_job_shape *const shape = &test->sched->job.shape;
+    const struct snug_bill bill = bill_of(test->job);
 
     /* The first bound holds for any nodes, and spares most jobs the look at each. */
     return !snug_bill_exceeds(bill, snug_least_bill(shape, (struct snug_node_kind){0}, fewest)) ||
-           !snug_bill_exceeds(bill, snug_least_bill(shape, kind_of_nodes(attempt, nodes), fewest));
+           !snug_bill_exceeds(bill, snug_least_bill(shape, kind_of_nodes(test, nodes), fewest));
 }
 
 /* Cores and sockets are given whole, so an even split can cost more CPUs. Then it is not made. */
-static bool fits_frugally(const struct attempt *attempt, struct trial trial)
+static bool fits_frugally(const struct job_test *test, struct cons_tres_call call)
 {
-    const job_record_t *const job = attempt->job;
+    const job_record_t *const job = test->job;
 
-    if (run_trial(attempt, &trial) != SLURM_SUCCESS)
+    if (call_cons_tres(test, &call) != SLURM_SUCCESS)
         return false;
 
     const uint32_t even_cpus = job->total_cpus;
 
-    if (!trial.deals_evenly || trial.node_count == 1 || even_cpus <= job->details->min_cpus ||
-        has_least_bill(attempt, trial.nodes, trial.node_count))
+    if (!call.deals_evenly || call.node_count == 1 || even_cpus <= job->details->min_cpus ||
+        has_least_bill(test, call.nodes, call.node_count))
         return true;
 
     /* Given a node count, cons_tres would keep a whole socket back for each node. */
-    struct trial uneven = trial;
+    struct cons_tres_call uneven = call;
 
     uneven.deals_evenly = false;
     uneven.node_count = 0;
-    if (run_trial(attempt, &uneven) == SLURM_SUCCESS && job->total_cpus < even_cpus &&
+    if (call_cons_tres(test, &uneven) == SLURM_SUCCESS && job->total_cpus < even_cpus &&
         job->total_cpus >= job->details->min_cpus)
         return true;
-    return run_trial(attempt, &trial) == SLURM_SUCCESS;
+    return call_cons_tres(test, &call) == SLURM_SUCCESS;
 }
 
-static bool confirm(const struct attempt *attempt, const struct snug_layout *layout)
+static bool confirm(const struct job_test *test, const struct snug_layout *layout)
 {
-    struct trial trial = {
-        .nodes = bit_alloc(bit_size(attempt->offered)),
+    snug_bits *const nodes = nodes_in_plan(test, layout);
+    struct cons_tres_call call = {
+        .nodes = nodes,
         .node_count = layout->count,
         .deals_evenly = true,
         .only_now = true,
-        .excluded = hold_back(attempt, layout),
+        .excluded = hold_back(test, layout),
     };
-
-    for (uint32_t i = 0; i < layout->count; i++)
-        bit_set(trial.nodes, layout->shares[i].id);
-
-    bool fits = fits_frugally(attempt, trial);
+    bool fits = fits_frugally(test, call);
 
     /* The cores that we left it may be the wrong ones, such as those far from its GPU. */
-    if (!fits && trial.excluded) {
-        free_core_array(&trial.excluded);
-        trial.deals_evenly = attempt->shape.request.style == SNUG_STYLE_BALANCED;
-        fits = fits_frugally(attempt, trial);
+    if (!fits && call.excluded) {
+        free_core_array(&call.excluded);
+        call.deals_evenly = test->sched->job.shape.request.style == SNUG_STYLE_BALANCED;
+        fits = fits_frugally(test, call);
     }
-    free_core_array(&trial.excluded);
-    FREE_NULL_BITMAP(trial.nodes);
+    free_core_array(&call.excluded);
+    free(nodes);
     return fits;
 }
 
-/* The last trial has confirmed `layout`. If this returns true, it is the last trial again. */
-static bool costs_no_more_than_slurms(const struct attempt *attempt, bitstr_t *nodes,
+/* The last call has confirmed `layout`. If this returns true, it is the last call again. */
+static bool costs_no_more_than_slurms(const struct job_test *test, const snug_bits *nodes,
                                       const struct snug_layout *layout)
 {
-    if (attempt->call.mode != SELECT_MODE_RUN_NOW || has_least_bill(attempt, nodes, layout->fewest))
+    if (test->call.mode != SELECT_MODE_RUN_NOW || has_least_bill(test, nodes, layout->fewest))
         return true;
 
-    const struct snug_bill bill = bill_of(attempt->job);
-    const struct trial as_asked = {.nodes = nodes, .only_now = true};
+    const struct snug_bill bill = bill_of(test->job);
+    const struct cons_tres_call as_asked = {.nodes = nodes, .only_now = true};
 
-    if (run_trial(attempt, &as_asked) == SLURM_SUCCESS &&
-        attempt->job->total_cpus >= attempt->job->details->min_cpus &&
-        snug_bill_exceeds(bill, bill_of(attempt->job)))
+    if (call_cons_tres(test, &as_asked) == SLURM_SUCCESS &&
+        test->job->total_cpus >= test->job->details->min_cpus &&
+        snug_bill_exceeds(bill, bill_of(test->job)))
         return false;
-    return confirm(attempt, layout);
+    return confirm(test, layout);
 }
 
-bool fit_planned(struct attempt *attempt, bitstr_t *nodes)
+bool fit_planned(const struct job_test *test, const snug_bits *nodes,
+                 const struct snug_layout *plan)
 {
-    struct snug_layout layout;
-
-    if (attempt->left_alone || attempt->cluster->has_foreign_topology ||
-        asks_about_the_future(&attempt->call))
-        return false;
-
-    const bool fits = plan_layout(attempt, nodes, SURVEY_NOW, &layout) &&
-                      confirm(attempt, &layout) &&
-                      costs_no_more_than_slurms(attempt, nodes, &layout);
-
-    if (fits)
-        attempt->reason = layout.reason;
-    snug_layout_release(&layout);
-    return fits;
+    return confirm(test, plan) && costs_no_more_than_slurms(test, nodes, plan);
 }
 
 /* Adds to Slurm's choice those of `nodes` that are no worse in any of the site's orderings. */
-static void add_equals(const struct attempt *attempt, bitstr_t *chosen, bitstr_t *nodes)
+static void add_equals(const struct snug_sched *sched, snug_bits *chosen, const snug_bits *nodes)
 {
-    const struct cluster *const cluster = attempt->cluster;
+    const struct snug_cluster *const cluster = sched->cluster;
     const uint32_t switches = cluster->tree ? cluster->tree->count : 0;
-    bitstr_t *leaves = bit_alloc(switches + 1);
+    snug_bits *const leaves = snug_bits_create(switches + 1);
     uint64_t lightest = UINT64_MAX;
-    const node_record_t *node;
 
-    for (int i = 0; (node = next_node_in(chosen, &i)); i++) {
-        lightest = snug_min64(lightest, scheduling_weight(attempt, node));
-        bit_set(leaves, snug_min(cluster->leaves[i], switches));
+    for (uint32_t i = 0; snug_bits_next(chosen, cluster->node_count, &i); i++) {
+        lightest = snug_min64(lightest, sched->backend.weight(sched, i));
+        snug_bits_put(leaves, snug_min(cluster->nodes[i].leaf, switches), true);
     }
-    for (int i = 0; (node = next_node_in(nodes, &i)); i++) {
-        if (scheduling_weight(attempt, node) <= lightest && !has_unwanted_gpus(attempt, node) &&
-            bit_test(leaves, snug_min(cluster->leaves[i], switches)))
-            bit_set(chosen, i);
+    for (uint32_t i = 0; snug_bits_next(nodes, cluster->node_count, &i); i++) {
+        if (sched->backend.weight(sched, i) <= lightest &&
+            (sched->job.wants_gpus || !cluster->nodes[i].facts.has_gpus) &&
+            snug_bits_has(leaves, snug_min(cluster->nodes[i].leaf, switches)))
+            snug_bits_put(chosen, i, true);
     }
-    FREE_NULL_BITMAP(leaves);
+    free(leaves);
 }
 
 /* Slurm's own answer, which each of the following ways tries to better at no greater cost. */
 struct baseline {
-    bitstr_t *nodes;
+    const snug_bits *nodes;
     uint32_t node_count;
     struct snug_bill bill;
 };
 
-static bool fits_within(const struct attempt *attempt, const struct baseline *baseline,
-                        struct trial trial)
+static bool fits_within(const struct job_test *test, const struct baseline *baseline,
+                        struct cons_tres_call call)
 {
-    return fits_frugally(attempt, trial) &&
-           !snug_bill_exceeds(bill_of(attempt->job), baseline->bill);
+    return fits_frugally(test, call) && !snug_bill_exceeds(bill_of(test->job), baseline->bill);
 }
 
-static struct trial trial_on(const struct attempt *attempt, bitstr_t *nodes, uint32_t node_count)
+static struct cons_tres_call call_on(const struct job_test *test, const snug_bits *nodes,
+                                     uint32_t node_count)
 {
-    return (struct trial){
+    return (struct cons_tres_call){
         .nodes = nodes,
         .node_count = node_count,
-        .deals_evenly = attempt->shape.request.style == SNUG_STYLE_BALANCED,
+        .deals_evenly = test->sched->job.shape.request.style == SNUG_STYLE_BALANCED,
         .only_now = true,
     };
 }
 
-static bool fits_on_fewer_nodes(const struct attempt *attempt, const struct baseline *baseline,
-                                bitstr_t *nodes)
+static bool fits_on_fewer_nodes(const struct job_test *test, const struct baseline *baseline,
+                                const snug_bits *nodes)
 {
-    if (attempt->shape.prefers_most_nodes || baseline->node_count <= attempt->call.min_nodes)
+    if (test->sched->job.shape.prefers_most_nodes || baseline->node_count <= test->call.min_nodes)
         return false;
 
-    struct trial trial = trial_on(attempt, bit_copy(baseline->nodes), 0);
+    snug_bits *const equals = snug_bits_create(test->sched->cluster->node_count);
+    struct cons_tres_call call = call_on(test, equals, 0);
 
-    add_equals(attempt, trial.nodes, nodes);
+    snug_bits_copy(equals, baseline->nodes, test->sched->cluster->node_count);
+    add_equals(test->sched, equals, nodes);
 
-    const uint32_t estimate = nodes_needed(attempt, trial.nodes, SURVEY_FREE_ROOM);
+    const uint32_t estimate = snug_nodes_needed(test->sched, equals, SNUG_SURVEY_FREE);
 
-    trial.node_count = least_node_count(attempt, trial, snug_max(estimate, attempt->call.min_nodes),
-                                        baseline->node_count - 1);
+    call.node_count = least_node_count(test, call, snug_max(estimate, test->call.min_nodes),
+                                       baseline->node_count - 1);
 
-    const bool fits = trial.node_count && fits_within(attempt, baseline, trial);
+    const bool fits = call.node_count && fits_within(test, baseline, call);
 
-    FREE_NULL_BITMAP(trial.nodes);
+    free(equals);
     return fits;
 }
 
-static bool fits_planned_on_same_nodes(const struct attempt *attempt,
-                                       const struct baseline *baseline)
+static bool fits_planned_on_same_nodes(const struct job_test *test, const struct baseline *baseline)
 {
     struct snug_layout layout;
-    const bool fits = plan_layout(attempt, baseline->nodes, SURVEY_NOW, &layout) &&
-                      confirm(attempt, &layout) &&
-                      !snug_bill_exceeds(bill_of(attempt->job), baseline->bill);
+    const bool fits = snug_plan(test->sched, baseline->nodes, SNUG_SURVEY_IN_ORDER, &layout) &&
+                      confirm(test, &layout) &&
+                      !snug_bill_exceeds(bill_of(test->job), baseline->bill);
 
     snug_layout_release(&layout);
     return fits;
 }
 
-/* For when the plan was wrong or cost more. Returns whether the last trial is to be kept. */
-static bool better_slurms_choice(const struct attempt *attempt, bitstr_t *nodes)
+/* For when the plan was wrong or cost more. Returns whether the last call is to be kept. */
+static bool better_slurms_choice(const struct job_test *test, const snug_bits *nodes)
 {
-    struct baseline baseline = {
-        .nodes = bit_copy(attempt->call.nodes),
-        .node_count = (uint32_t)bit_set_count(attempt->call.nodes),
-        .bill = bill_of(attempt->job),
-    };
-    const bool may_change_nodes = !attempt->cluster->has_foreign_topology;
-    const bool fits =
-        (may_change_nodes && (fits_on_fewer_nodes(attempt, &baseline, nodes) ||
-                              fits_planned_on_same_nodes(attempt, &baseline))) ||
-        fits_within(attempt, &baseline, trial_on(attempt, baseline.nodes, baseline.node_count));
+    snug_bits *const chosen = snug_bits_create(test->sched->cluster->node_count);
 
-    FREE_NULL_BITMAP(baseline.nodes);
+    bits_from_bitmap(chosen, test->sched->cluster->node_count, test->call.nodes);
+
+    const struct baseline baseline = {
+        .nodes = chosen,
+        .node_count = (uint32_t)bit_set_count(test->call.nodes),
+        .bill = bill_of(test->job),
+    };
+    const bool may_change_nodes = !test->sched->cluster->has_foreign_topology;
+    const bool fits =
+        (may_change_nodes && (fits_on_fewer_nodes(test, &baseline, nodes) ||
+                              fits_planned_on_same_nodes(test, &baseline))) ||
+        fits_within(test, &baseline, call_on(test, baseline.nodes, baseline.node_count));
+
+    free(chosen);
     return fits;
 }
 
-int fit_searched(struct attempt *attempt, bitstr_t *nodes, list_t *candidates)
+int fit_searched(struct job_test *test, const snug_bits *nodes, list_t *candidates)
 {
-    const struct trial as_asked = {.nodes = nodes, .candidates = candidates, .only_now = true};
-    const int result = run_trial(attempt, &as_asked);
+    const struct cons_tres_call as_asked = {
+        .nodes = nodes, .candidates = candidates, .only_now = true};
+    const int result = call_cons_tres(test, &as_asked);
 
-    attempt->reason = NULL;
     if (result != SLURM_SUCCESS)
-        attempt->refusal = result;
+        test->refusal = result;
     /* Where jobs share cores, fewer nodes could mean more sharing, so Slurm's answer stays. */
-    if (result != SLURM_SUCCESS || attempt->left_alone ||
-        attempt->call.mode != SELECT_MODE_RUN_NOW || may_share_cores(attempt) ||
-        (attempt->call.preemptees && *attempt->call.preemptees))
+    if (result != SLURM_SUCCESS || test->sched->left_alone ||
+        test->call.mode != SELECT_MODE_RUN_NOW || test->sched->job.may_share_cores ||
+        (test->call.preemptees && *test->call.preemptees))
         return result;
-    if (!better_slurms_choice(attempt, nodes))
-        return run_trial(attempt, &as_asked);
-    attempt->reason = attempt->cluster->has_foreign_topology ? "nodes chosen by Slurm's topology"
-                      : attempt->call.min_nodes > 1          ? "node count requested"
-                                                             : "fewest nodes";
+    if (!better_slurms_choice(test, nodes))
+        return call_cons_tres(test, &as_asked);
+    test->sched->decision.layout_reason = test->sched->cluster->has_foreign_topology
+                                              ? "nodes chosen by Slurm's topology"
+                                          : test->call.min_nodes > 1 ? "node count requested"
+                                                                     : "fewest nodes";
     return SLURM_SUCCESS;
 }

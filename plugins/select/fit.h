@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Fits a job to what is free: snug's plan if cons_tres confirms it, else cons_tres's own, bettered.
- */
+/* Has cons_tres start the job now in snug's layout, at no higher bill than in Slurm's own. */
 #ifndef SNUG_SELECT_FIT_H
 #define SNUG_SELECT_FIT_H
 
-#include "plugins/select/attempt.h"
+#include "plugins/select/job_test.h"
 
-/* Whether cons_tres starts the job now on the few nodes that the planner picks from `nodes`. */
-bool fit_planned(struct attempt *attempt, bitstr_t *nodes);
+/* Whether cons_tres confirms the plan, which was made among `nodes`. */
+bool fit_planned(const struct job_test *test, const snug_bits *nodes,
+                 const struct snug_layout *plan);
 
-/*
- * Lets cons_tres search all of `nodes`, which it may preempt `candidates` for. If the job can
- * start now, it is then put on as few nodes as will do, evenly. Returns Slurm's status. It never
- * looks for a later start.
- */
-int fit_searched(struct attempt *attempt, bitstr_t *nodes, list_t *candidates);
+/* Lets cons_tres choose among `nodes`, then betters its layout. Returns Slurm's status. */
+int fit_searched(struct job_test *test, const snug_bits *nodes, list_t *candidates);
 
 #endif

@@ -2,91 +2,56 @@
 #include "plugins/select/place.h"
 
 #include "plugins/controller/policy.h"
-#include "plugins/controller/preemption.h"
 #include "plugins/controller/report.h"
 #include "plugins/select/announce.h"
+#include "plugins/select/assume.h"
 #include "plugins/select/audit.h"
-#include "plugins/select/capping.h"
-#include "plugins/select/estimate.h"
+#include "plugins/select/backend.h"
+#include "plugins/select/bitmaps.h"
 #include "plugins/select/fill.h"
-#include "plugins/select/fit.h"
-#include "plugins/select/preempt/as_if.h"
-#include "plugins/select/preempt/displace.h"
-#include "plugins/select/preempt/protect.h"
-#include "plugins/select/preempt/removals.h"
-#include "plugins/select/preempt/suspend.h"
-#include "plugins/select/stock.h"
-#include "plugins/select/waiting.h"
+#include "plugins/select/removals.h"
+#include "plugins/select/suspend.h"
+#include "plugins/select/sync.h"
+#include "plugins/select/waits.h"
 
-/*
- * The latest answer that a start may follow. It is known by the job's address, because an array
- * task gets its id only in between. Its call's pointers are no longer valid.
- */
-static struct attempt granted;
-static struct prospects victims;
-static struct advice advice;
-
-void place_forget(void)
+/* cons_tres names only the victims whose cores it needs, and none of those that a cap does. */
+static void name_preemptees(const struct job_test_call *call, const struct snug_victims *victims)
 {
-    attempt_close(&granted);
-    granted = (struct attempt){0};
-    prospects_clear(&victims);
-}
-
-/* Tries the nodes that are open, and under Slurm's own preemption lets cons_tres name victims. */
-static bool fits_as_things_are(struct attempt *attempt, bool *may_displace)
-{
-    bitstr_t *open = open_nodes(attempt, NULL);
-
-    *may_displace = snug_preempts() || !bit_equal(open, attempt->offered);
-
-    /* For an estimate, cons_tres's search comes later, together with that for a later start. */
-    const bool searches = attempt->call.mode == SELECT_MODE_RUN_NOW ||
-                          (snug_preempts() && attempt->call.candidates && attempt->left_alone);
-    const bool fits =
-        fit_planned(attempt, open) ||
-        (searches && fit_searched(attempt, open, *may_displace ? NULL : attempt->call.candidates) ==
-                         SLURM_SUCCESS);
-
-    FREE_NULL_BITMAP(open);
-    return fits;
-}
-
-/* From the mildest way to the harshest: idle cores, those of suspended jobs, then new victims. */
-static bool starts_now(struct attempt *attempt)
-{
-    const bool some_may_yield = protect_suspended(attempt, PROTECT_ALL);
-    bool may_displace;
-
-    if (fits_as_things_are(attempt, &may_displace))
-        return true;
-    for (enum protection level = PROTECT_CORES; some_may_yield && level <= PROTECT_FROM_LOWER;
-         level++) {
-        protect_suspended(attempt, level);
-        if (fits_without(attempt, &victims))
-            return true;
+    if (!call->preemptees || !victims->count)
+        return;
+    FREE_NULL_LIST(*call->preemptees);
+    for (size_t i = 0; i < victims->count; i++) {
+        /* Slurm removes those on the list. In an estimate it only informs, so it has everyone. */
+        if (!victims->items[i].is_removed && call->mode == SELECT_MODE_RUN_NOW)
+            continue;
+        if (!*call->preemptees)
+            *call->preemptees = list_create(NULL);
+        list_append(*call->preemptees, find_job_record(victims->items[i].job->id));
     }
-    /* In an estimate, cons_tres takes the victims of Slurm's own plugins for gone. */
-    return may_displace && (attempt->call.mode == SELECT_MODE_RUN_NOW || snug_preempts()) &&
-           displace(attempt, &victims);
 }
 
-static int answer(struct attempt *attempt)
+static int answer(const struct job_test *test)
 {
-    const struct spread spread = spread_impose(attempt);
+    job_record_t *const job = test->job;
+    const time_t start_before = job->start_time;
+    const struct snug_decision *const decision = snug_decide(test->sched);
 
-    if (starts_now(attempt))
+    if (decision->starts_now) {
+        name_preemptees(&test->call, &decision->victims);
         return SLURM_SUCCESS;
-
-    const bool is_estimate = attempt->call.mode == SELECT_MODE_WILL_RUN;
-    const int result = is_estimate ? estimate_start(attempt, &spread) : attempt->refusal;
-
-    if (!is_estimate)
-        free_job_resources(&attempt->job->job_resrcs);
-    if (attempt->settings.mode == SNUG_MODE_ENFORCE &&
-        (result != SLURM_SUCCESS || attempt->job->start_time > time(NULL)))
-        explain_wait(attempt, &spread);
-    return result;
+    }
+    if (test->sched->job.settings.mode == SNUG_MODE_ENFORCE &&
+        decision->start > test->sched->question.now)
+        waits_explain(test);
+    if (test->call.mode == SELECT_MODE_RUN_NOW) {
+        free_job_resources(&job->job_resrcs);
+        return test->refusal;
+    }
+    job->start_time = decision->start == SNUG_NEVER ? start_before : decision->start;
+    if (decision->start == SNUG_NEVER)
+        return SLURM_ERROR;
+    bitmap_from_bits(test->call.nodes, decision->nodes, state.cluster->node_count);
+    return SLURM_SUCCESS;
 }
 
 /* Reservations are tried out with a job that has no id, and burst buffers with no nodes. */
@@ -98,88 +63,71 @@ static bool is_a_real_job(const struct job_test_call *call)
            call->min_nodes > 0 && call->min_nodes <= call->max_nodes;
 }
 
-/* Slurm takes --nodes=0-N from anyone. Such a job does get nodes, so every rule must see it. */
-static struct job_test_call with_at_least_one_node(struct job_test_call call)
+int place_job(struct job_test_call call)
 {
-    if (call.min_nodes == 0 && call.max_nodes > 0 && call.job->details &&
-        call.job->details->max_nodes > 0) {
+    struct job_test *const test = &state.test;
+
+    /* Slurm takes --nodes=0-N from anyone. Such a job gets nodes, so every rule must see it. */
+    if (!call.min_nodes && call.max_nodes && call.job->details && call.job->details->max_nodes) {
         call.min_nodes = 1;
         call.wanted_nodes = MAX(call.wanted_nodes, 1);
     }
-    return call;
-}
-
-int place_job(const struct job_test_call *asked)
-{
-    const struct job_test_call corrected = with_at_least_one_node(*asked);
-    const struct job_test_call *const call = &corrected;
-
     /* TEST_ONLY asks whether a job can ever run. No rule of ours says never. */
-    if (!policy_in_force() || call->mode == SELECT_MODE_TEST_ONLY || !is_a_real_job(call))
-        return make_job_test_call(stock.job_test, call, NULL);
+    if (!policy_in_force() || call.mode == SELECT_MODE_TEST_ONLY || !is_a_real_job(&call))
+        return make_job_test_call(state.cons_tres.job_test, &call, NULL);
 
-    struct attempt attempt;
+    state_enter();
+    sync_model_for_decision(&call);
+    if (state.audits)
+        audit_model(call.job);
+    job_test_open(test, state.sched, &call);
+    state.sched->backend = backend_for(test);
 
-    place_forget();
-    attempt_open(&attempt, call);
-    audit_if_asked(&attempt);
+    const int result = answer(test);
+    const bool is_granted = result == SLURM_SUCCESS && call.mode == SELECT_MODE_RUN_NOW;
+    const bool awaits_removals = is_granted && call.preemptees && *call.preemptees;
 
-    const bool is_advised =
-        attempt.settings.mode == SNUG_MODE_ADVISE && call->mode == SELECT_MODE_RUN_NOW;
-
-    advice = is_advised ? advise(&attempt) : (struct advice){0};
-    /* Such a job is laid out by Slurm and has no cap, but it must respect those of enforced jobs.
-     */
-    if (attempt.settings.mode != SNUG_MODE_ENFORCE) {
-        attempt.settings.mode = SNUG_MODE_OFF;
-        attempt.left_alone = "snug is not enforced";
-    }
-
-    const int result = answer(&attempt);
-
-    granted = attempt;
-    if (result != SLURM_SUCCESS || call->mode != SELECT_MODE_RUN_NOW) {
-        place_forget();
-    } else if (call->preemptees && *call->preemptees) {
-        removals_expect(call->job, &victims);
-        place_forget();
-    }
-    return result;
+    if (awaits_removals)
+        removals_expect(call.job, &state.sched->decision.victims);
+    if (!is_granted || awaits_removals)
+        job_test_close(test);
+    return state_leave(result);
 }
 
 int begin_job(job_record_t *job)
 {
-    const bool is_granted = granted.job == job && job->job_resrcs;
+    struct job_test *const test = &state.test;
+    /* By its address, because an array task gets its id only between the answer and the start. */
+    const bool is_granted = test->job == job && job->job_resrcs;
     const int result =
-        !is_granted || suspend_victims(job, &victims) ? stock.job_begin(job) : SLURM_ERROR;
+        !is_granted || suspend_victims(test) ? state.cons_tres.job_begin(job) : SLURM_ERROR;
 
     if (result != SLURM_SUCCESS || !is_granted) {
-        place_forget();
+        job_test_close(test);
         return result;
     }
     /* Whatever was noted belongs to its wait, or to an earlier run. */
+    waits_drop(job);
     set_note(job, SNUG_NOTE_STATUS, NULL);
     set_note(job, SNUG_NOTE_STATE, NULL);
-    announce_layout(job, granted.reason);
-    announce_advice(job, &advice);
-    fill_nodes(&granted);
-    for (uint32_t i = 0; i < victims.count; i++)
-        job_set_add(&granted.yielding, victims.items[i].job);
+    announce_layout(job, test->sched->decision.layout_reason);
+    announce_advice(job, &test->sched->decision);
+    fill_nodes(test);
     return result;
 }
 
-int book_started_job(job_record_t *job)
+int add_started_job(job_record_t *job)
 {
-    const bool has_begun = granted.job == job && granted.may_preempt_on;
+    const bool has_begun = state.test.job == job;
 
     /* Otherwise cons_tres logs an error for the memory that is lent. */
     if (has_begun)
-        lend_memory(&granted, true);
+        lend_memory(state.sched, true);
 
-    const int result = book_job(stock.nodeinfo_set, job);
+    const int result = add_job_to_cons_tres(job);
 
     if (has_begun)
-        lend_memory(&granted, false);
-    place_forget();
+        lend_memory(state.sched, false);
+    sync_job_gets_nodes(job);
     return result;
 }

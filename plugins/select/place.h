@@ -5,15 +5,12 @@
 
 #include "plugins/compat/select.h"
 
-int place_job(const struct job_test_call *asked);
+int place_job(struct job_test_call call);
 
 /* From select_p_job_begin(), which follows a successful answer under the same locks. */
 int begin_job(job_record_t *job);
 
 /* From select_p_select_nodeinfo_set(): right after that, and for each job in a saved state. */
-int book_started_job(job_record_t *job);
-
-/* Drops an answer that no start has followed. */
-void place_forget(void);
+int add_started_job(job_record_t *job);
 
 #endif

@@ -1,24 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The entry points of the wrapper around select/cons_tres. It has the stock plugin's name and id,
- * so saved jobs do not depend on it. Slurm finds all other entry points in the stock plugin.
+ * The entry points of the wrapper around select/cons_tres. It has that plugin's name and id,
+ * so saved jobs do not depend on it. Slurm finds all other entry points in cons_tres itself.
  */
 #include "plugins/compat/identity.h"
 #include "plugins/controller/job_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
-#include "plugins/select/clock.h"
-#include "plugins/select/cluster.h"
 #include "plugins/select/place.h"
-#include "plugins/select/preempt/delivery.h"
-#include "plugins/select/preempt/limits.h"
-#include "plugins/select/preempt/paused.h"
-#include "plugins/select/preempt/removals.h"
-#include "plugins/select/preempt/resume.h"
-#include "plugins/select/preempt/suspend.h"
-#include "plugins/select/residents.h"
-#include "plugins/select/stock.h"
-#include "plugins/select/waiting.h"
+#include "plugins/select/removals.h"
+#include "plugins/select/signal_retry.h"
+#include "plugins/select/suspend.h"
+#include "plugins/select/sync.h"
+#include "plugins/select/timer.h"
+#include "plugins/select/waits.h"
 
 const char plugin_name[] = "Trackable RESources (TRES) Selection plugin, wrapped by snug";
 const char plugin_type[] = "select/cons_tres";
@@ -37,54 +32,62 @@ int select_p_job_suspend(job_record_t *job, bool indefinitely);
 int select_p_job_resume(job_record_t *job, bool indefinitely);
 int select_p_job_resized(job_record_t *job, node_record_t *node);
 int select_p_job_expand(job_record_t *from, job_record_t *to);
+policy_text_function select_p_snug_policy;
 
-static bool is_inside_reconfigure;
-static bool has_just_taken_over;
-
-static bool tick(void)
+static time_t do_timed_work(void)
 {
-    if (has_just_taken_over)
-        delivery_watch_all_possible_victims();
-    has_just_taken_over = false;
+    const time_t now = time(NULL);
 
-    const bool has_victims = resume_due_jobs();
+    if (!policy_in_force())
+        return SNUG_NEVER;
+    state_enter();
+    if (state.has_just_taken_over)
+        signal_retry_all_possible_victims();
+    state.has_just_taken_over = false;
 
-    return delivery_repeat() || has_victims;
+    const time_t next_resume = resume_due_jobs(now);
+    const time_t next_signal = signal_retry_send_due(now);
+    const time_t next_retry = waits_retry_due(now);
+
+    state_leave(SLURM_SUCCESS);
+    return MIN(next_resume, MIN(next_signal, next_retry));
 }
 
-static void forget_cluster(void)
+/* Cores or a place under a cap may have come free for a suspended job. */
+static void look_for_jobs_to_resume(void)
 {
-    place_forget();
-    residents_forget();
-    paused_forget();
-    limits_forget();
-    cluster_forget();
+    if (state.signal_retries.count ||
+        (state.cluster && state.cluster->jobs[SNUG_JOB_SUSPENDED].count))
+        timer_wake_at(0);
 }
 
 /* Clients and slurmd may load this file too, so the policy waits for select_p_node_init(). */
 int init(void)
 {
-    const char *const missing = stock_find_entry_points();
+    const char *const missing = cons_tres_find_entry_points();
 
     if (missing) {
         error("snug: Slurm's select/cons_tres has no %s, so snug cannot wrap it", missing);
         return SLURM_ERROR;
     }
-    clock_set_tick(tick);
-    return stock.init();
+    state.audits = getenv("SNUG_AUDIT");
+    timer_set_work(do_timed_work);
+    return state.cons_tres.init();
 }
 
 int fini(void)
 {
     /* A client has nothing to free, and may lack the functions that would do it. */
     if (policy_in_force()) {
-        clock_stop();
-        forget_cluster();
-        delivery_forget();
-        removals_forget();
+        timer_stop();
+        sync_drop_model();
+        removals_free();
+        free(state.signal_retries.items);
+        free(state.waits.items);
+        state = (struct state){.cons_tres = state.cons_tres};
         policy_release();
     }
-    stock.fini();
+    state.cons_tres.fini();
     return SLURM_SUCCESS;
 }
 
@@ -103,30 +106,42 @@ static int warn_if_oversubscribed(void *item, void *unused)
 /* Slurm calls this whenever it has read slurm.conf; cons_tres also does, from its reconfigure. */
 int select_p_node_init(void)
 {
-    if (running_in_slurmctld() && !is_inside_reconfigure) {
-        forget_cluster();
+    if (running_in_slurmctld() && !state.is_inside_reconfigure) {
+        state_enter();
+        sync_drop_model();
         if (policy_load())
-            forget_all_waits();
+            waits_drop_all();
         identity_publish();
-        has_just_taken_over |= !controller_is_in_charge();
+        state.has_just_taken_over |= !controller_is_in_charge();
         if (snug_preempts()) {
             list_for_each(part_list, warn_if_oversubscribed, NULL);
-            clock_start_ticking();
+            timer_wake_at(0);
         }
+        state_leave(SLURM_SUCCESS);
     }
-    return stock.node_init();
+    return state.cons_tres.node_init();
 }
 
 /* Called after slurm.conf has been read, and when scontrol has changed partitions or nodes. */
 int select_p_reconfigure(void)
 {
-    forget_cluster();
-    is_inside_reconfigure = true;
+    state_enter();
+    sync_drop_model();
+    state.is_inside_reconfigure = true;
 
-    const int result = book_all_jobs(stock.reconfigure);
+    const int result = reconfigure_cons_tres();
 
-    is_inside_reconfigure = false;
-    return result;
+    state.is_inside_reconfigure = false;
+    return state_leave(result);
+}
+
+/* For snug's other plugins. The policy changes only under all of slurmctld's write locks. */
+const char *select_p_snug_policy(size_t *length)
+{
+    const struct snug_conf *const policy = policy_in_force();
+
+    *length = policy ? policy->length : 0;
+    return policy ? policy->text : NULL;
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): the bitmaps are written through `call` */
@@ -137,48 +152,61 @@ int select_p_job_test(job_record_t *job, bitstr_t *nodes, uint32_t min_nodes, ui
     const struct job_test_call call = {job,  nodes,      min_nodes,  max_nodes,        wanted_nodes,
                                        mode, candidates, preemptees, {JOB_TEST_TAIL()}};
 
-    return place_job(&call);
+    return place_job(call);
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
 int select_p_job_begin(job_record_t *job)
 {
-    return begin_job(job);
+    state_enter();
+    return state_leave(begin_job(job));
 }
 
 int select_p_select_nodeinfo_set(job_record_t *job)
 {
-    residents_add(job);
-    return book_started_job(job);
+    state_enter();
+    return state_leave(add_started_job(job));
 }
 
 int select_p_job_fini(job_record_t *job)
 {
+    state_enter();
     removals_note_end(job);
-    return stock.job_fini(job);
+    sync_job_changes(job);
+    look_for_jobs_to_resume();
+    return state_leave(state.cons_tres.job_fini(job));
 }
 
 int select_p_job_suspend(job_record_t *job, bool indefinitely)
 {
-    return on_suspend(job, indefinitely);
+    state_enter();
+    look_for_jobs_to_resume();
+    return state_leave(on_suspend(job, indefinitely));
 }
 
 int select_p_job_resume(job_record_t *job, bool indefinitely)
 {
-    return on_resume(job, indefinitely);
+    state_enter();
+    return state_leave(on_resume(job, indefinitely));
 }
 
 /* Newer releases put off freeing the node's cores, and forget to if another job ends first. */
 int select_p_job_resized(job_record_t *job, node_record_t *node)
 {
-    const int result = stock.job_resized(job, node);
+    state_enter();
 
-    update_core_books();
-    return result;
+    const int result = state.cons_tres.job_resized(job, node);
+
+    update_core_usage();
+    sync_job_gets_nodes(job);
+    look_for_jobs_to_resume();
+    return state_leave(result);
 }
 
 int select_p_job_expand(job_record_t *from, job_record_t *to)
 {
-    residents_forget();
-    return stock.job_expand(from, to);
+    state_enter();
+    sync_job_gets_nodes(from);
+    sync_job_gets_nodes(to);
+    return state_leave(state.cons_tres.job_expand(from, to));
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* snug.conf: a policy that is written out again reads as the same, and so do other line ends. */
-#include "common/cap.h"
 #include "common/conf/describe.h"
+#include "common/sched/cap.h"
 #include "test/fuzz/fuzz.h"
 
 static void write_settings(FILE *stream, const struct snug_settings *settings, uint32_t keys,

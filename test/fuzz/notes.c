@@ -2,7 +2,7 @@
 /* Parts: a job's SystemComment and a note's words. Whatever is there, snug's writing decides. */
 #include "common/decision.h"
 #include "common/note.h"
-#include "common/suspension.h"
+#include "common/sched/suspension.h"
 #include "test/fuzz/fuzz.h"
 
 static const char *const tags[] = {SNUG_NOTE_LAYOUT, SNUG_NOTE_STATUS, SNUG_NOTE_STATE, NULL};

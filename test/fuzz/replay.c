@@ -7,8 +7,8 @@
 #include <math.h>
 
 #include "test/fuzz/fuzz.h"
-#include "tools/snug/replay/model.h"
 #include "tools/snug/replay/options.h"
+#include "tools/snug/replay/simulate.h"
 
 enum { MOST_ARGUMENTS = 16, NODES = 3 };
 
@@ -68,12 +68,12 @@ static void run_model(const struct replay_options *options, struct snug_trace *t
     if (options->qos_count && trace->qos.count > 2 && !strchr(trace->qos.names[2], ',') &&
         strcasecmp(trace->qos.names[1], trace->qos.names[2]) != 0)
         scenario.qos[1] = (struct qos){.priority = 1, .preempts = trace->qos.names[2]};
-    scenario_prepare(&scenario);
+    scenario_prepare(&scenario, &(struct snug_error){0});
     for (enum policy policy = 0; scenario.job_count && policy < POLICIES; policy++) {
         if (!options->compares[policy])
             continue;
         result = (struct result){0};
-        simulate(&scenario, policy, ignore_progress, &result);
+        simulate(&scenario, policy, NULL, ignore_progress, &result);
         check_figures(&result, scenario.job_count);
     }
     scenario_release(&scenario);

@@ -45,7 +45,8 @@ offers() {
     wait_for RUNNING "$small"
     assert_equal "$(cpus_held "$small")" 2+1
     assert_equal "$(job_field "$too_big" State)" PENDING
-    assert_contains " $(offers "$too_big" | xargs) " " 2 "
+    # Only the main scheduler, which offers all six nodes, has had cons_tres look at it.
+    assert_equal "$(offers "$too_big" | grep -vx 6)" ""
 }
 
 @test "effort: past the last reservation, backfill still suspends for a job" {

@@ -93,7 +93,7 @@ assert_check_is_clean() {
     expect "L1=R N1=S N2=R N3=PD"
     complete_the_rest
     assert_logged "JobId=${id[N3]} action=layout tasks=6 nodes=2 split=3,3"
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "procedures: a new snug is installed under the running controller, and takes over its jobs" {
@@ -108,7 +108,7 @@ assert_check_is_clean() {
     expect "$BUSY"
     complete H1
     complete_the_rest
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "procedures: a Slurm that snug was not built for starts without it, and snug comes back later" {
@@ -160,7 +160,7 @@ assert_check_is_clean() {
     remove_files
     expect_lasting "L1=R N1=S N2=R N3=PD"
     complete_the_rest
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "resume: without the plugins, each victim resumes in turn once its cores are free, and no other job" {

@@ -196,8 +196,10 @@ suspending() {
         run -2 snug replay trace.swf "${shape[@]}" "${row%/*}"
         assert_contains "$output" "${row#*/}"
     done
-    run -2 snug replay trace.swf "${shape[@]}" --memory-per-node=1G --qos=low:0:high
+    run -2 snug replay trace.swf "${shape[@]}" --memory-per-node=1G --qos=low:0:high --qos=high:1
     assert_contains "$output" "low needs a higher priority than high"
+    run -2 snug replay trace.swf "${shape[@]}" --memory-per-node=1G --qos=low:0:high --qos=high:0:low
+    assert_contains "$output" "preempt each other in a loop"
     snug replay trace.swf "${shape[@]}"
 }
 

@@ -70,7 +70,7 @@ load suspension
     sandbox start-daemon slurmctld
     expect_lasting "L1=R L2=PD"
     wait_for_output S kernel_states L1
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "faults: a victim or a preemptor is cancelled, requeued or loses a node" {
@@ -95,7 +95,7 @@ load suspension
     launch H2 -n 6
     scontrol requeuehold "${id[H2]}"
     expect "L2=R L3=R H2=PD"
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "faults: a person's own suspend, resume and hold" {
@@ -124,7 +124,7 @@ load suspension
     finish H2
     expect "L1=R L2=R L3=PD"
     wait_for_output "S S" kernel_states L1 L2
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "faults: a victim that launches late, after a long Prolog, is stopped then" {

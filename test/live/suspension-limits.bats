@@ -52,7 +52,7 @@ load suspension
     enqueue H3
     expect_lasting "L1=R L2=PD L3=S L4=PD H1=R H2=R H3=PD"
     assert_equal "$(count_logged action=requeue)" 2
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "blocked: a QOS's own PreemptMode is honoured, with its grace time" {
@@ -88,7 +88,7 @@ load suspension
     expect "L1=R L2=R H2=R"
     cancel_all
     wait_for_output 0 sinfo --noheader --Format=AllocMem:
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 # Slurm schedules by itself only once an hour here, so a start in time shows that snug woke it.

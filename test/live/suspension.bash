@@ -52,7 +52,7 @@ assert_waits_for() {
     assert_contains "$(scontrol show job "${id[$1]}")" "action=wait rule=$2 "
 }
 
-# Nothing in cons_tres's books went wrong.
-assert_books_are_clean() {
+# Neither cons_tres nor snug has logged a count that went wrong.
+assert_no_miscounts() {
     assert_equal "$(grep -E 'error:( snug:|.*(overflow|underflow|mis-?count|under-?allocated))' ../log/slurmctld.log)" ""
 }

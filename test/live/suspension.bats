@@ -26,7 +26,7 @@ load suspension
     assert_logged "JobId=${id[L2]} action=resume after="
     assert_equal "$(count_logged action=suspend)" 2
     (($(job_field "${id[L1]}" EndTime) >= stale_end + 3))
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "suspension: only for a QOS that lists the victim's and has no lower priority" {
@@ -116,7 +116,7 @@ load suspension
     finish M1
     expect "L1=R"
     wait_for_output S kernel_states L1
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "suspension: under a cap, the victim gives up its place and gets it back" {
@@ -130,7 +130,7 @@ load suspension
     assert_equal "$(cpus_by_node "${id[H1]}" | xargs)" "n1 4 n2 1"
     finish H1
     expect_lasting "L1=R L2=R L3=PD"
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "suspension: exclusive, heterogeneous and array jobs, and those of ordinary users" {
@@ -143,7 +143,7 @@ load suspension
     expect "L1=S L2=S L2=S H=R H=R H=R"
     scancel --name=H
     expect "L1=R L2=R L2=R"
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "suspension: PreemptorQOS gives a share that everyone may use and only its owner may clear" {
@@ -229,7 +229,7 @@ load suspension
     expect "L2=S H2=R"
     finish H2
     expect L2=R
-    assert_books_are_clean
+    assert_no_miscounts
 }
 
 @test "suspension: jobs that may share cores are not suspended, and the log says so" {

@@ -2,7 +2,7 @@
 if HAVE_CHECK
 AM_CPPFLAGS += $(CHECK_CFLAGS)
 check_LIBRARIES = libunit.a
-libunit_a_SOURCES = test/unit/unit.c test/unit/unit.h
+libunit_a_SOURCES = test/unit/small_cluster.c test/unit/small_cluster.h test/unit/unit.c test/unit/unit.h
 LDADD = libunit.a libcommand.a libsnug.a $(CHECK_LIBS) $(HWLOC_LIBS) -lm
 
 check_PROGRAMS += \
@@ -11,20 +11,24 @@ check_PROGRAMS += \
 	test/unit/cap_test \
 	test/unit/conf_test \
 	test/unit/decision_test \
+	test/unit/decide_test \
 	test/unit/describe_test \
+	test/unit/displace_test \
+	test/unit/estimate_test \
 	test/unit/job_shape_test \
 	test/unit/layout_property_test \
 	test/unit/layout_test \
 	test/unit/limits_test \
 	test/unit/note_test \
 	test/unit/request_text_test \
+	test/unit/resume_test \
 	test/unit/room_test \
 	test/unit/suspension_test \
-	test/unit/victims_test \
 	test/unit/text_test \
 	test/unit/totals_test \
 	test/unit/trace_test \
-	test/unit/value_test
+	test/unit/value_test \
+	test/unit/victims_test
 endif
 
 TESTS = $(check_PROGRAMS)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "common/cap.h"
 #include "common/conf/conf.h"
+#include "common/sched/cap.h"
 #include "test/unit/unit.h"
 
 #define NONE SNUG_UNLIMITED
@@ -35,43 +35,7 @@ START_TEST(a_scoped_cap_overrides_the_clusters_and_the_tighter_of_two_holds)
 }
 END_TEST
 
-static bool admits_at(time_t when, uint32_t cap, const struct snug_resident *residents,
-                      size_t count)
-{
-    uint32_t staying = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        if (residents[i].end > when) {
-            staying++;
-            cap = residents[i].cap < cap ? residents[i].cap : cap;
-        }
-    }
-    return staying < cap;
-}
-
-START_TEST(a_node_opens_at_the_first_moment_that_every_cap_allows)
-{
-    uint64_t seed = 3;
-
-    for (int number = 0; number < 5000; number++) {
-        struct snug_resident residents[6];
-        const size_t count = random_between(&seed, 0, 6);
-        const uint32_t cap = random_between(&seed, 1, 7);
-        time_t expected = 0;
-
-        for (size_t i = 0; i < count; i++) {
-            residents[i].cap = random_between(&seed, 1, 9);
-            residents[i].end = random_between(&seed, 1, 8);
-        }
-        while (!admits_at(expected, cap, residents, count))
-            expected++;
-        ck_assert_int_eq(snug_cap_opens_at(cap, residents, count), expected);
-    }
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_scoped_cap_overrides_the_clusters_and_the_tighter_of_two_holds);
-    tcase_add_test(tests, a_node_opens_at_the_first_moment_that_every_cap_allows);
 }

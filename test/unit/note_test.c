@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "common/note.h"
-#include "common/suspension.h"
+#include "common/sched/suspension.h"
 #include "test/unit/unit.h"
 
 START_TEST(a_note_leaves_the_rest_of_the_comment_alone)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/conf/conf.h"
-#include "common/suspension.h"
+#include "common/sched/suspension.h"
 #include "test/unit/unit.h"
 
 START_TEST(the_tightest_scoped_limit_holds_on_a_node)
@@ -56,16 +56,46 @@ END_TEST
 
 START_TEST(guards_run_out_on_the_second)
 {
-    struct snug_settings settings = snug_default_settings;
+    struct snug_job_facts job = {.settings = snug_default_settings, .since = 100};
 
-    ck_assert_ptr_null(snug_guard(&settings, 100, 9999, 100).rule);
-    ck_assert(snug_cores_kept_from(&settings, 100) == SNUG_NEVER);
-    settings.min_run_time = 60;
-    settings.max_suspensions = 2;
-    ck_assert_str_eq(snug_guard(&settings, 100, 1, 159).rule, "MinRunTime");
-    ck_assert_int_eq(snug_guard(&settings, 100, 1, 159).until, 160);
-    ck_assert_ptr_null(snug_guard(&settings, 100, 1, 160).rule);
-    ck_assert_str_eq(snug_guard(&settings, 100, 2, 160).rule, "MaxSuspensions");
+    ck_assert_ptr_null(snug_guard(&job, SNUG_JOB_RUNNING, 9999, 99).rule);
+    ck_assert(snug_cores_kept_from(&job.settings, 100) == SNUG_NEVER);
+    job.settings.min_run_time = 60;
+    job.settings.max_suspensions = 2;
+    job.settings.max_suspend_time = 30;
+    ck_assert_int_eq(snug_cores_kept_from(&job.settings, 100), 130);
+    ck_assert_str_eq(snug_guard(&job, SNUG_JOB_RUNNING, 1, 159).rule, "MinRunTime");
+    ck_assert_int_eq(snug_guard(&job, SNUG_JOB_RUNNING, 1, 159).until, 160);
+    ck_assert_ptr_null(snug_guard(&job, SNUG_JOB_RUNNING, 1, 160).rule);
+    ck_assert_str_eq(snug_guard(&job, SNUG_JOB_RUNNING, 2, 160).rule, "MaxSuspensions");
+    ck_assert_ptr_null(snug_guard(&job, SNUG_JOB_SUSPENDED, 2, 160).rule);
+    job.is_being_preempted = true;
+    ck_assert_ptr_null(snug_guard(&job, SNUG_JOB_RUNNING, 2, 160).rule);
+    job.is_being_preempted = false;
+    job.has_own_preempt_mode = true;
+    ck_assert_ptr_null(snug_guard(&job, SNUG_JOB_RUNNING, 2, 160).rule);
+}
+END_TEST
+
+START_TEST(a_job_holds_what_it_was_given_or_else_asked_for_or_else_its_share_of_the_node)
+{
+    struct snug_memory_use use = {.cpus = 6, .cores = 3, .node_cores = 8, .node_memory = 8000};
+
+    ck_assert_uint_eq(snug_memory_held(&use), 3000);
+    use.has_request = true;
+    ck_assert_uint_eq(snug_memory_held(&use), 8000);
+    use.requested = 100;
+    ck_assert_uint_eq(snug_memory_held(&use), 100);
+    use.is_per_cpu = true;
+    ck_assert_uint_eq(snug_memory_held(&use), 600);
+    use.cpus_requested = 7;
+    ck_assert_uint_eq(snug_memory_held(&use), 600);
+    use.cpus_requested = 2;
+    ck_assert_uint_eq(snug_memory_held(&use), 200);
+    use.allocated = 1;
+    ck_assert_uint_eq(snug_memory_held(&use), 1);
+    use.has_request = false;
+    ck_assert_uint_eq(snug_memory_held(&use), 3000);
 }
 END_TEST
 
@@ -88,6 +118,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_tightest_scoped_limit_holds_on_a_node);
     tcase_add_test(tests, only_a_listed_other_qos_of_no_higher_priority_is_outranked);
+    tcase_add_test(tests,
+                   a_job_holds_what_it_was_given_or_else_asked_for_or_else_its_share_of_the_node);
     tcase_add_test(tests, guards_run_out_on_the_second);
     tcase_add_test(tests, saved_state_of_version_1_is_read_for_its_own_run_only);
 }

@@ -3,24 +3,24 @@
 #include "common/victims/victims.h"
 #include "test/unit/unit.h"
 
-enum { MOST_SITES = 40, MOST_JOBS = 160, RANKS = 3 };
+enum { MOST_NODES = 40, MOST_JOBS = 160, RANKS = 3 };
 
-static struct snug_site sites[MOST_SITES];
+static struct snug_victim_node nodes[MOST_NODES];
 static struct snug_candidate jobs[MOST_JOBS];
-static struct snug_holding holdings[MOST_JOBS][2];
+static struct snug_candidate_alloc allocs[MOST_JOBS][2];
 static struct snug_preemption problem;
 static bool chosen[MOST_JOBS];
 
 /* Full nodes of `cores` cores, without budgets or caps. */
-static void start(uint32_t site_count, uint32_t cores, uint32_t tasks)
+static void start(uint32_t node_count, uint32_t cores, uint32_t tasks)
 {
     problem = (struct snug_preemption){.demand = {.cpus_per_task = 1},
                                        .request = {.tasks = tasks},
-                                       .sites = sites,
-                                       .site_count = site_count,
+                                       .nodes = nodes,
+                                       .node_count = node_count,
                                        .candidates = jobs};
-    for (uint32_t i = 0; i < site_count; i++) {
-        sites[i] = (struct snug_site){
+    for (uint32_t i = 0; i < node_count; i++) {
+        nodes[i] = (struct snug_victim_node){
             .supply = {.all_cores = cores, .threads = 1, .memory = SNUG_MEMORY_NOT_SCHEDULED},
             .is_usable = true,
             .cap = SNUG_UNLIMITED,
@@ -29,22 +29,22 @@ static void start(uint32_t site_count, uint32_t cores, uint32_t tasks)
     }
 }
 
-static void hold(uint32_t job, uint32_t site, uint32_t cores, uint64_t memory)
+static void hold(uint32_t job, uint32_t node, uint32_t cores, uint64_t memory)
 {
-    holdings[job][jobs[job].holding_count++] = (struct snug_holding){.site = site,
-                                                                     .cap = SNUG_UNLIMITED,
-                                                                     .cores = cores,
-                                                                     .cores_freed = cores,
-                                                                     .memory = memory};
-    sites[site].jobs++;
+    allocs[job][jobs[job].alloc_count++] = (struct snug_candidate_alloc){.node = node,
+                                                                         .cap = SNUG_UNLIMITED,
+                                                                         .cores = cores,
+                                                                         .cores_freed = cores,
+                                                                         .memory = memory};
+    nodes[node].jobs++;
 }
 
-static uint32_t add_job(uint32_t rank, uint32_t site, uint32_t cores, uint64_t memory)
+static uint32_t add_job(uint32_t rank, uint32_t node, uint32_t cores, uint64_t memory)
 {
     const uint32_t job = problem.candidate_count++;
 
-    jobs[job] = (struct snug_candidate){rank, true, holdings[job], 0};
-    hold(job, site, cores, memory);
+    jobs[job] = (struct snug_candidate){rank, true, allocs[job], 0};
+    hold(job, node, cores, memory);
     return job;
 }
 
@@ -79,20 +79,20 @@ END_TEST
 
 START_TEST(among_many_jobs_one_that_is_just_enough_spares_two_smaller)
 {
-    start(MOST_SITES, 4, 3);
-    for (uint32_t i = 0; i < 2 * (MOST_SITES - 1); i++)
+    start(MOST_NODES, 4, 3);
+    for (uint32_t i = 0; i < 2 * (MOST_NODES - 1); i++)
         add_job(1, i / 2, 2, 0);
-    assert_only(add_job(1, MOST_SITES - 1, 3, 0));
+    assert_only(add_job(1, MOST_NODES - 1, 3, 0));
 }
 END_TEST
 
 START_TEST(among_many_jobs_small_ones_do_not_use_up_the_budget)
 {
-    start(MOST_SITES, 8, 4);
+    start(MOST_NODES, 8, 4);
     problem.request.max_nodes = 1;
-    for (uint32_t site = 0; site < MOST_SITES; site++) {
-        sites[site].suspensions_left = 1;
-        add_job(1, site, 1, 0);
+    for (uint32_t node = 0; node < MOST_NODES; node++) {
+        nodes[node].suspensions_left = 1;
+        add_job(1, node, 1, 0);
     }
     assert_only(add_job(1, 7, 4, 0));
 }
@@ -118,10 +118,10 @@ START_TEST(the_verdict_names_the_obstacle)
     add_job(1, 0, 2, 3000);
     ck_assert(snug_choose_victims(&problem, chosen) == SNUG_VICTIMS_TOO_FEW);
     add_job(1, 0, 2, 3000);
-    sites[0].memory_budget = 5999;
+    nodes[0].memory_budget = 5999;
     ck_assert(snug_choose_victims(&problem, chosen) == SNUG_VICTIMS_OVER_MEMORY_BUDGET);
-    sites[0].memory_budget = 6000;
-    sites[0].suspensions_left = 1;
+    nodes[0].memory_budget = 6000;
+    nodes[0].suspensions_left = 1;
     ck_assert(snug_choose_victims(&problem, chosen) == SNUG_VICTIMS_OVER_MAX_SUSPENDED);
     ck_assert_int_eq(chosen_count(), 0);
     jobs[0].is_suspended_in_place = false;
@@ -140,7 +140,7 @@ START_TEST(a_need_that_only_slurm_knows_is_found_in_few_questions)
 {
     int calls = 0;
 
-    start(MOST_SITES, 4, 1);
+    start(MOST_NODES, 4, 1);
     for (uint32_t i = 0; i < MOST_JOBS; i++)
         add_job(1, i / 4, 1, 0);
     problem.confirm = needs_job_97;
@@ -153,41 +153,41 @@ END_TEST
 /* An independent model: recounts everything from the set of victims. */
 static bool would_start(const bool *victims)
 {
-    uint32_t rooms[MOST_SITES] = {0};
+    uint32_t rooms[MOST_NODES] = {0};
     uint32_t total = 0;
     uint32_t used = 0;
 
-    for (uint32_t site = 0; site < problem.site_count; site++) {
-        uint32_t cores = sites[site].supply.cores;
-        uint32_t staying = sites[site].jobs;
-        uint32_t cap = sites[site].cap;
+    for (uint32_t node = 0; node < problem.node_count; node++) {
+        uint32_t cores = nodes[node].supply.cores;
+        uint32_t staying = nodes[node].jobs;
+        uint32_t cap = nodes[node].cap;
         uint32_t suspended = 0;
         uint64_t memory = 0;
 
         for (uint32_t i = 0; i < 2 * problem.candidate_count; i++) {
-            const struct snug_holding *const holding = &holdings[i / 2][i % 2];
+            const struct snug_candidate_alloc *const alloc = &allocs[i / 2][i % 2];
 
-            if (i % 2 >= jobs[i / 2].holding_count || holding->site != site)
+            if (i % 2 >= jobs[i / 2].alloc_count || alloc->node != node)
                 continue;
             if (!victims[i / 2]) {
-                cap = holding->cap < cap ? holding->cap : cap;
+                cap = alloc->cap < cap ? alloc->cap : cap;
                 continue;
             }
-            cores += holding->cores;
+            cores += alloc->cores;
             staying--;
             suspended += jobs[i / 2].is_suspended_in_place;
-            memory += jobs[i / 2].is_suspended_in_place ? holding->memory : 0;
+            memory += jobs[i / 2].is_suspended_in_place ? alloc->memory : 0;
         }
-        if (memory > sites[site].memory_budget || suspended > sites[site].suspensions_left)
+        if (memory > nodes[node].memory_budget || suspended > nodes[node].suspensions_left)
             return false;
-        rooms[site] =
-            sites[site].is_usable && staying < cap ? cores / problem.demand.cpus_per_task : 0;
+        rooms[node] =
+            nodes[node].is_usable && staying < cap ? cores / problem.demand.cpus_per_task : 0;
     }
     for (; used < problem.request.max_nodes; used++) {
         uint32_t roomiest = 0;
 
-        for (uint32_t site = 1; site < problem.site_count; site++)
-            roomiest = rooms[site] > rooms[roomiest] ? site : roomiest;
+        for (uint32_t node = 1; node < problem.node_count; node++)
+            roomiest = rooms[node] > rooms[roomiest] ? node : roomiest;
         if (!rooms[roomiest])
             break;
         total += rooms[roomiest];
@@ -202,38 +202,38 @@ static uint64_t cost_of(const bool *victims)
     uint64_t cost = 0;
 
     for (uint32_t job = 0; job < problem.candidate_count; job++) {
-        for (uint32_t i = 0; victims[job] && i < jobs[job].holding_count; i++) {
-            cost += (uint64_t)holdings[job][i].cores << (20 + 10 * jobs[job].rank);
-            cost += holdings[job][i].memory << 10;
+        for (uint32_t i = 0; victims[job] && i < jobs[job].alloc_count; i++) {
+            cost += (uint64_t)allocs[job][i].cores << (20 + 10 * jobs[job].rank);
+            cost += allocs[job][i].memory << 10;
         }
         cost += victims[job];
     }
     return cost;
 }
 
-static void random_problem(uint64_t *seed, uint32_t site_count, uint32_t job_count)
+static void random_problem(uint64_t *seed, uint32_t node_count, uint32_t job_count)
 {
-    start(site_count, 255, random_between(seed, 1, 8));
+    start(node_count, 255, random_between(seed, 1, 8));
     problem.demand.cpus_per_task = random_between(seed, 1, 2);
     problem.request.min_nodes = random_between(seed, 1, 2);
     problem.request.max_nodes = random_between(seed, problem.request.min_nodes, 5);
-    for (uint32_t i = 0; i < site_count; i++) {
-        sites[i].supply.cores = random_between(seed, 0, 1);
-        sites[i].is_usable = random_between(seed, 0, 7);
-        sites[i].memory_budget = random_between(seed, 2, 12);
-        sites[i].suspensions_left = random_between(seed, 1, 4);
-        sites[i].cap = random_between(seed, 1, 12);
+    for (uint32_t i = 0; i < node_count; i++) {
+        nodes[i].supply.cores = random_between(seed, 0, 1);
+        nodes[i].is_usable = random_between(seed, 0, 7);
+        nodes[i].memory_budget = random_between(seed, 2, 12);
+        nodes[i].suspensions_left = random_between(seed, 1, 4);
+        nodes[i].cap = random_between(seed, 1, 12);
     }
     for (uint32_t i = 0; i < job_count; i++) {
-        const uint32_t site = random_between(seed, 0, site_count - 1);
+        const uint32_t node = random_between(seed, 0, node_count - 1);
         const uint32_t rank = random_between(seed, 0, RANKS - 1);
         const uint32_t cores = random_between(seed, 1, 4);
-        const uint32_t job = add_job(rank, site, cores, random_between(seed, 0, 5));
+        const uint32_t job = add_job(rank, node, cores, random_between(seed, 0, 5));
 
         if (!random_between(seed, 0, 3))
-            hold(job, (site + 1) % site_count, cores, 2);
+            hold(job, (node + 1) % node_count, cores, 2);
         if (!random_between(seed, 0, 5))
-            holdings[job][0].cap = random_between(seed, 1, 3);
+            allocs[job][0].cap = random_between(seed, 1, 3);
         jobs[job].is_suspended_in_place = random_between(seed, 0, 5);
     }
 }
@@ -244,12 +244,12 @@ START_TEST(small_cases_equal_brute_force)
     int solved = 0;
 
     for (int number = 0; number < 4000; number++) {
-        const uint32_t site_count = random_between(&seed, 2, 4);
+        const uint32_t node_count = random_between(&seed, 2, 4);
         const uint32_t job_count =
             number < 20 ? SNUG_EXACT_CANDIDATES : random_between(&seed, 0, 9);
         uint64_t best = UINT64_MAX;
 
-        random_problem(&seed, site_count, job_count);
+        random_problem(&seed, node_count, job_count);
         for (unsigned subset = 0; subset < 1U << job_count; subset++) {
             bool victims[MOST_JOBS];
 

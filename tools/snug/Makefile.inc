@@ -13,19 +13,17 @@ libcommand_a_SOURCES = \
 	tools/snug/check/settings.c \
 	tools/snug/lines.c tools/snug/lines.h \
 	tools/snug/output.c tools/snug/output.h \
-	tools/snug/replay/agenda.c tools/snug/replay/agenda.h \
+	tools/snug/replay/backend.c tools/snug/replay/backend.h \
 	tools/snug/replay/figures.c tools/snug/replay/figures.h \
 	tools/snug/replay/meter.c tools/snug/replay/meter.h \
 	tools/snug/replay/model.c tools/snug/replay/model.h \
-	tools/snug/replay/nodes.c \
 	tools/snug/replay/options.c tools/snug/replay/options.h \
 	tools/snug/replay/page.c tools/snug/replay/page.h \
-	tools/snug/replay/place.c \
 	tools/snug/replay/replay.c tools/snug/replay/replay.h \
-	tools/snug/replay/reserve.c \
 	tools/snug/replay/scenario.c tools/snug/replay/scenario.h \
-	tools/snug/replay/schedule.c \
-	tools/snug/replay/suspend.c \
+	tools/snug/replay/schedule.c tools/snug/replay/schedule.h \
+	tools/snug/replay/simulate.c tools/snug/replay/simulate.h \
+	tools/snug/replay/slurm_choice.c tools/snug/replay/slurm_choice.h \
 	tools/snug/replay/table.c tools/snug/replay/table.h \
 	tools/snug/report.c tools/snug/report.h \
 	tools/snug/resume/resume.c tools/snug/resume/resume.h \

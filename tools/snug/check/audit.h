@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "common/conf/conf.h"
-#include "common/suspension.h"
+#include "common/sched/suspension.h"
 #include "tools/snug/site/slurm_conf.h"
 
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };

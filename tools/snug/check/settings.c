@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "common/array.h"
-#include "common/cap.h"
 #include "common/conf/describe.h"
+#include "common/sched/cap.h"
 #include "tools/snug/check/audit.h"
 #include "tools/snug/output.h"
 
@@ -74,7 +74,12 @@ static void apply_node(const struct audit *audit, const char *name, struct snug_
 
     list_preemptors(&view->settings, preemptors);
     settings->preemptor_qos = preemptors->data;
-    settings->jobs_per_node = snug_cap_for(settings, &view->own, SNUG_UNLIMITED);
+
+    /* Mode is shown beside it, so the cap is the one that enforce would give. */
+    struct snug_settings enforced = *settings;
+
+    enforced.mode = SNUG_MODE_ENFORCE;
+    settings->jobs_per_node = snug_cap_for(&enforced, &view->own, SNUG_UNLIMITED);
     settings->fill_node = snug_cap_fills(settings, &view->own);
     settings->max_suspended = limits.max_suspended;
     settings->lend_memory = limits.lends_memory;

@@ -9,17 +9,19 @@
 /* The usual bound: without it, the shortest jobs would make up the whole mean. */
 enum { SLOWDOWN_BOUND = 10 };
 
-struct meter meter_open(const struct scenario *scenario, struct result *result)
+struct meter meter_open(const struct model *model, struct result *result)
 {
-    return (struct meter){.result = result,
-                          .waits = snug_allocate(scenario->job_count, sizeof(uint32_t))};
+    result->policy = model->policy;
+    return (struct meter){.model = model,
+                          .result = result,
+                          .waits = snug_allocate(model->scenario->job_count, sizeof(uint32_t))};
 }
 
-static void measure_wait(const struct model *model, const struct job *job)
+static void measure_wait(struct meter *meter, const struct job *job)
 {
-    struct meter *const meter = model->meter;
+    const struct model *const model = meter->model;
     const struct snug_trace_job *const record = job->is->record;
-    const double wait = (double)(job->started - record->submit);
+    const double wait = (double)(job->allocated->facts.start - record->submit);
     const double slowdown =
         (double)(model->now - record->submit) / snug_max(record->run, SLOWDOWN_BOUND);
     const double offset = (double)(record->submit - model->scenario->jobs[0].record->submit);
@@ -32,40 +34,53 @@ static void measure_wait(const struct model *model, const struct job *job)
     mean_add(&meter->result->wait_by_qos[record->qos], wait);
 }
 
-void meter_job(const struct model *model, const struct job *job)
+void meter_job(struct meter *meter, const struct job *job)
 {
-    struct meter *const meter = model->meter;
     const struct snug_trace_job *const record = job->is->record;
+    const uint32_t nodes = job->allocated->alloc_count;
     uint32_t smallest = UINT32_MAX;
     uint32_t largest = 0;
 
-    measure_wait(model, job);
-    for (uint32_t i = 0; i < job->stay_count; i++) {
-        smallest = snug_min(smallest, job->stays[i].tasks);
-        largest = snug_max(largest, job->stays[i].tasks);
-        meter->idle_core_time += (double)(job->stays[i].cores - job->stays[i].tasks) * record->run;
+    measure_wait(meter, job);
+    for (uint32_t i = 0; i < nodes; i++) {
+        smallest = snug_min(smallest, job->tasks[i]);
+        largest = snug_max(largest, job->tasks[i]);
     }
+    meter->idle_core_time += (double)(job->allocated->cores - record->cpus) * record->run;
     meter->busy_core_time += (double)record->cpus * record->run;
     if (record->cpus > 1) {
-        mean_add(&meter->on_fewest, job->stay_count == job->is->fewest);
-        mean_add(&meter->against_fewest, (double)job->stay_count / job->is->fewest);
+        mean_add(&meter->on_fewest, nodes == job->is->fewest);
+        mean_add(&meter->against_fewest, (double)nodes / job->is->fewest);
     }
-    if (job->stay_count > 1)
+    if (nodes > 1)
         mean_add(&meter->evenness, (double)smallest / largest);
 }
 
-void meter_interval(const struct model *model, int64_t seconds)
+/* Those of suspended jobs that no running job has. */
+static uint32_t idle_cores_kept(const struct snug_cluster_node *node, snug_bits *cores)
 {
-    for (uint32_t node = 0; model->suspended && node < model->node_count; node++) {
-        if (model->free_cores[node])
-            model->meter->idle_core_time += (double)seconds * cores_kept_from(model, NULL, node);
-    }
+    const uint32_t count = node->facts.core_count;
+
+    snug_bits_fill(cores, count, false);
+    for (const struct snug_alloc *alloc = node->allocs; alloc; alloc = alloc->next)
+        snug_bits_or(cores, alloc->core_map, count);
+    return snug_bits_count(cores, count) - node->busy_cores;
 }
 
-void meter_suspended_memory(struct meter *meter, uint64_t on_one_node)
+void meter_interval(struct meter *meter, int64_t seconds)
 {
-    if (on_one_node > meter->peak_suspended_memory)
-        meter->peak_suspended_memory = on_one_node;
+    const struct snug_cluster *const cluster = meter->model->cluster;
+
+    if (!cluster->jobs[SNUG_JOB_SUSPENDED].count)
+        return;
+
+    snug_bits *const cores = snug_bits_create(cluster->most_cores);
+
+    for (uint32_t i = 0; i < cluster->node_count; i++) {
+        if (cluster->nodes[i].irregular_jobs)
+            meter->idle_core_time += (double)seconds * idle_cores_kept(&cluster->nodes[i], cores);
+    }
+    free(cores);
 }
 
 static int ascending(const void *first, const void *second)
@@ -84,9 +99,9 @@ static double percentile(const struct meter *meter, size_t percent)
     return meter->waits[rank - 1];
 }
 
-void meter_close(const struct model *model)
+void meter_close(struct meter *meter)
 {
-    struct meter *const meter = model->meter;
+    const struct model *const model = meter->model;
     double *const figures = meter->result->figures;
     const double duration = (double)(model->now - model->scenario->jobs[0].record->submit);
 
@@ -101,8 +116,8 @@ void meter_close(const struct model *model)
     figures[NODES_AGAINST_FEWEST] = mean_of(meter->against_fewest);
     figures[EVENNESS] = mean_of(meter->evenness);
     figures[IDLE_CORES_HELD] = meter->idle_core_time / duration;
-    figures[SUSPENSIONS] = (double)meter->suspensions;
-    figures[REQUEUES] = (double)meter->requeues;
-    figures[PEAK_SUSPENDED_MEMORY] = (double)meter->peak_suspended_memory;
+    figures[SUSPENSIONS] = (double)model->suspensions;
+    figures[REQUEUES] = (double)model->requeues;
+    figures[PEAK_SUSPENDED_MEMORY] = (double)model->peak_suspended_memory;
     free(meter->waits);
 }

@@ -6,6 +6,7 @@
 #include "tools/snug/replay/model.h"
 
 struct meter {
+    const struct model *model;
     struct result *result;
     uint32_t *waits;
     struct mean wait;
@@ -15,22 +16,17 @@ struct meter {
     struct mean evenness;
     double busy_core_time;
     double idle_core_time;
-    uint64_t suspensions;
-    uint64_t requeues;
-    uint64_t peak_suspended_memory;
 };
 
-struct meter meter_open(const struct scenario *scenario, struct result *result);
+struct meter meter_open(const struct model *model, struct result *result);
 
 /* For a job that has run to its end and still has its nodes. */
-void meter_job(const struct model *model, const struct job *job);
+void meter_job(struct meter *meter, const struct job *job);
 
 /* For time in which nothing changes. */
-void meter_interval(const struct model *model, int64_t seconds);
-
-void meter_suspended_memory(struct meter *meter, uint64_t on_one_node);
+void meter_interval(struct meter *meter, int64_t seconds);
 
 /* Works out the result, once the last job has ended. */
-void meter_close(const struct model *model);
+void meter_close(struct meter *meter);
 
 #endif

@@ -1,195 +1,215 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The model's clock: it goes from event to event, and calls the scheduler at each. */
 #include "tools/snug/replay/model.h"
 
-#include "common/array.h"
+#include <inttypes.h>
+
+#include "common/sched/resume.h"
 #include "tools/snug/command.h"
-#include "tools/snug/replay/meter.h"
 
-enum { JOBS_BETWEEN_REPORTS = 4096 };
+static bool outranks(void *owner, uint32_t preemptor, uint32_t victim)
+{
+    const struct model *const model = owner;
 
-static void open_model(struct model *model)
+    return qos_preempts(model->scenario, job_with_id(model, preemptor)->is->kind->qos,
+                        job_with_id(model, victim)->is->kind->qos);
+}
+
+/* Where slurm.conf gives no partitions, each of the trace's has all nodes. */
+static void add_partitions(struct snug_cluster *cluster, const struct scenario *scenario)
+{
+    const struct slurm_conf *const site = scenario->cluster;
+    const struct snug_trace_names *const in_trace = &scenario->trace->partitions;
+
+    for (size_t i = 0; i < site->partition_count; i++)
+        snug_bits_copy(snug_cluster_add_partition(cluster, site->partitions[i].name),
+                       scenario->pools[i].nodes, cluster->node_count);
+    for (size_t i = 0; !site->partition_count && i < in_trace->count; i++)
+        snug_bits_fill(snug_cluster_add_partition(cluster, in_trace->names[i]), cluster->node_count,
+                       true);
+}
+
+void model_open(struct model *model)
 {
     const struct scenario *const scenario = model->scenario;
+    struct snug_cluster *const cluster =
+        snug_cluster_create(scenario->conf, (uint32_t)scenario->cluster->node_count);
 
-    model->node_count = (uint32_t)scenario->cluster->node_count;
-    model->has_caps = model->policy == POLICY_SNUG && snug_conf_has_caps(scenario->conf);
-    model->preempts = model->policy == POLICY_SNUG && scenario->preempts;
+    add_partitions(cluster, scenario);
+    for (uint32_t i = 0; i < cluster->node_count; i++) {
+        const struct site_node *const node = &scenario->cluster->nodes[i];
+        /* A node with RealMemory=0 is taken for one whose memory is not known. */
+        const bool has_memory = scenario->schedules_memory && node->memory;
+        const struct snug_node_facts facts = {
+            .idle = {.cores = node->cpus,
+                     .all_cores = node->cpus,
+                     .threads = 1,
+                     .memory = has_memory ? node->memory : SNUG_MEMORY_NOT_SCHEDULED,
+                     .all_memory = node->memory},
+            .core_count = node->cpus,
+            .cores_per_socket = node->cpus,
+            .weight = node->weight,
+        };
+
+        snug_cluster_add_node(cluster, i, node->name, node->memory, &facts);
+    }
+    cluster->has_caps &= model->policy == POLICY_SNUG;
+    cluster->snug_preempts = model->policy == POLICY_SNUG && scenario->preempts;
+    cluster->outranks = outranks;
+    cluster->owner = model;
+    model->cluster = cluster;
+    model->jobs = snug_allocate(scenario->job_count, sizeof(*model->jobs));
+    for (size_t i = 0; i < scenario->job_count; i++)
+        model->jobs[i].is = &scenario->jobs[i];
     model->now = scenario->jobs[0].record->submit;
-    model->wake = NEVER;
-    model->free_cores = snug_allocate(padded(model->node_count), sizeof(*model->free_cores));
-    model->free_memory = snug_allocate(padded(model->node_count), sizeof(*model->free_memory));
-    model->reserved_in = snug_allocate(padded(model->node_count), sizeof(*model->reserved_in));
-    model->room = snug_allocate(padded(model->node_count), sizeof(*model->room));
-    if (model->has_caps || model->preempts)
-        model->residents = snug_allocate(model->node_count, sizeof(struct stay *));
-    for (uint32_t node = 0; node < model->node_count; node++) {
-        model->free_cores[node] = (uint16_t)scenario->cluster->nodes[node].cpus;
-        model->free_memory[node] = scenario->cluster->nodes[node].memory;
+    model->wake = SNUG_NEVER;
+}
+
+void model_close(struct model *model)
+{
+    snug_cluster_free(model->cluster);
+    free(model->jobs);
+    free(model->running.items);
+}
+
+/* Mode=advise counts as enforce: a site that only advises replays to learn what that would do. */
+struct snug_settings settings_in(const struct model *model, const struct job *job)
+{
+    struct snug_settings settings = job->is->kind->settings;
+
+    settings.mode = model->policy == POLICY_SNUG && settings.mode != SNUG_MODE_OFF
+                        ? SNUG_MODE_ENFORCE
+                        : SNUG_MODE_OFF;
+    return settings;
+}
+
+static void log_event(const struct model *model, const struct job *job, const char *action,
+                      const struct job *preemptor)
+{
+    if (!model->log)
+        return;
+    fprintf(model->log, "policy=%s time=%" PRId64 " line=%zu action=%s", policy_keys[model->policy],
+            model->now, job->is->record->line, action);
+    if (preemptor)
+        fprintf(model->log, " for=%zu", preemptor->is->record->line);
+    for (uint32_t i = 0; strcmp(action, "start") == 0 && i < job->allocated->alloc_count; i++)
+        fprintf(model->log, "%s%s:%u", i ? "," : " nodes=",
+                shown(model->scenario->cluster->nodes[job->allocated->allocs[i].node].name).text,
+                job->tasks[i]);
+    fputc('\n', model->log);
+}
+
+static size_t place_among_running(const struct model *model, const struct job *job)
+{
+    size_t low = 0;
+
+    for (size_t high = model->running.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const struct job *const other = model->running.items[middle];
+
+        if (other->end != job->end ? other->end > job->end : other > job)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    model->all_free_cores = scenario->all_cores;
-    model->queues = snug_allocate(scenario->rank_count, sizeof(struct job *));
-    model->queue_tails = snug_allocate(scenario->rank_count, sizeof(struct job *));
-    place_open(model);
-    reserve_open(model);
-    schedule_open(model);
+    return low;
 }
 
-static void close_model(struct model *model)
+/* Figures from a model that does not add up would be worse than none. */
+static void check_nodes(const struct model *model, const struct snug_job *job)
 {
-    schedule_close(model);
-    reserve_close(model);
-    place_close(model);
-    free(model->free_cores);
-    free(model->free_memory);
-    free(model->reserved_in);
-    free(model->room);
-    free(model->residents);
-    free(model->queues);
-    free(model->queue_tails);
-    free(model->ends.entries);
-    free(model->expected_ends.entries);
-}
+    for (uint32_t i = 0; i < job->alloc_count; i++) {
+        const struct snug_cluster_node *const node = &model->cluster->nodes[job->allocs[i].node];
 
-/* A job that is requeued keeps its age. Jobs lie in one array in the order of submission. */
-void enqueue(struct model *model, struct job *job)
-{
-    const uint32_t rank = rank_of(model, job);
-    struct job *const tail = model->queue_tails[rank];
-    struct job **link = tail && tail < job ? &tail->next : &model->queues[rank];
-
-    while (*link && *link < job)
-        link = &(*link)->next;
-    job->next = *link;
-    *link = job;
-    if (!job->next)
-        model->queue_tails[rank] = job;
-}
-
-/* Figures from books that do not add up would be worse than none. What is overdrawn wraps round. */
-static void check_books(const struct model *model, const struct job *job)
-{
-    for (uint32_t i = 0; i < job->stay_count; i++) {
-        const uint32_t node = job->stays[i].node;
-        const struct site_node *const whole = &model->scenario->cluster->nodes[node];
-
-        if (model->free_cores[node] > whole->cpus || model->free_memory[node] > whole->memory)
-            exit(command_failed("internal error: node %s is overdrawn", whole->name));
+        if (node->busy_cores > node->facts.core_count ||
+            (!node->irregular_jobs && node->allocated_memory > node->facts.idle.memory))
+            exit(command_failed("internal error: node %s is overcommitted",
+                                model->scenario->cluster->nodes[job->allocs[i].node].name));
     }
 }
 
-void run_job(struct model *model, struct job *job)
+static void let_run(struct model *model, struct job *job)
 {
-    set_state(model, job, JOB_RUNS);
-    check_books(model, job);
-    job->since = model->now;
-    job->end = model->now + job->run_left;
-    job->expected_end = job->end + (job->is->record->limit - job->is->record->run);
-    agenda_add(&model->ends, job->end, job);
-    agenda_add(&model->expected_ends, job->expected_end, job);
+    const struct snug_trace_job *const record = job->is->record;
+
+    job->end = job->allocated->facts.end - (record->limit - record->run);
+
+    const size_t place = place_among_running(model, job);
+
+    model->running.items =
+        snug_insert_at(model->running.items, model->running.count++, sizeof(struct job *), place);
+    model->running.items[place] = job;
+    check_nodes(model, job->allocated);
+}
+
+static void stop(struct model *model, const struct job *job)
+{
+    snug_remove_at(model->running.items, model->running.count, sizeof(struct job *),
+                   place_among_running(model, job));
+    model->running.count--;
 }
 
 void start_job(struct model *model, struct job *job)
 {
-    job->stay_count = model->placement_count;
-    job->stays = snug_allocate(job->stay_count, sizeof(*job->stays));
-    for (uint32_t i = 0; i < job->stay_count; i++) {
-        struct stay *const stay = &job->stays[i];
+    job->allocated->facts = (struct snug_job_facts){
+        .settings = settings_in(model, job),
+        .qos_priority = model->scenario->qos[job->is->kind->qos].priority,
+        .start = model->now,
+        .since = model->now,
+        .end = model->now + job->is->record->limit,
+        .allows_requeue = true,
+        .can_be_suspended = true,
+    };
+    snug_cluster_add_job(model->cluster, job->allocated, NULL);
+    let_run(model, job);
+    log_event(model, job, "start", NULL);
+}
 
-        *stay = model->placement[i];
-        stay->job = job;
-        if (model->residents) {
-            stay->next = model->residents[stay->node];
-            model->residents[stay->node] = stay;
-        }
+void suspend_job(struct model *model, struct job *job, const struct job *preemptor)
+{
+    struct snug_job *const victim = job->allocated;
+    struct snug_job_facts facts = victim->facts;
+
+    stop(model, job);
+    facts.since = model->now;
+    snug_cluster_update_job(model->cluster, victim, SNUG_JOB_SUSPENDED, &facts);
+    victim->preemptor = id_of(model, preemptor);
+    victim->suspensions++;
+    model->suspensions++;
+    for (uint32_t i = 0; i < victim->alloc_count; i++) {
+        const uint64_t held = snug_suspended_load(model->cluster, victim->allocs[i].node).memory;
+
+        if (held > model->peak_suspended_memory)
+            model->peak_suspended_memory = held;
     }
-    job->started = model->now;
-    job->run_left = job->is->record->run;
-    run_job(model, job);
+    log_event(model, job, "suspend", preemptor);
 }
 
-void remove_job(struct model *model, struct job *job)
+static void resume_job(void *owner, struct snug_job *victim)
 {
-    agenda_remove(&model->ends, job->end, job);
-    agenda_remove(&model->expected_ends, job->expected_end, job);
-    set_state(model, job, JOB_AWAY);
-    for (uint32_t i = 0; model->residents && i < job->stay_count; i++) {
-        struct stay **link = &model->residents[job->stays[i].node];
+    struct model *const model = owner;
+    struct snug_job_facts facts = victim->facts;
 
-        while (*link != &job->stays[i])
-            link = &(*link)->next;
-        *link = job->stays[i].next;
-    }
-    free(job->stays);
-    job->stays = NULL;
-    job->stay_count = 0;
+    facts.end += model->now - facts.since;
+    facts.since = model->now;
+    snug_cluster_update_job(model->cluster, victim, SNUG_JOB_RUNNING, &facts);
+    victim->preemptor = 0;
+    let_run(model, job_with_id(model, victim->id));
+    log_event(model, job_with_id(model, victim->id), "resume", NULL);
 }
 
-static int64_t earlier(int64_t first, int64_t second)
+void resume_due_jobs(struct model *model)
 {
-    return first < second ? first : second;
+    wake_at(model, snug_resume_due_jobs(model->cluster, model->now, resume_job));
 }
 
-static int64_t next_end(const struct model *model)
+void remove_job(struct model *model, struct job *job, const struct job *preemptor)
 {
-    return model->ends.count ? model->ends.entries[model->ends.count - 1].time : NEVER;
-}
-
-/* Backfill runs on a timer, and only if something has changed since it last ran. */
-static int64_t next_backfill(const struct model *model, int64_t from)
-{
-    const int64_t interval = model->scenario->backfill_interval;
-    const int64_t first = model->scenario->jobs[0].record->submit;
-
-    return first + (from - first + interval - 1) / interval * interval;
-}
-
-void simulate(const struct scenario *scenario, enum policy policy,
-              void (*progress)(enum policy policy, double share), struct result *result)
-{
-    struct job *const jobs = snug_allocate(scenario->job_count, sizeof(*jobs));
-    struct meter meter = meter_open(scenario, result);
-    struct model model = {.scenario = scenario, .policy = policy, .meter = &meter};
-    int64_t backfill = NEVER;
-    size_t submitted = 0;
-
-    result->policy = policy;
-    open_model(&model);
-    while (meter.wait.count < scenario->job_count) {
-        const int64_t submission =
-            submitted < scenario->job_count ? scenario->jobs[submitted].record->submit : NEVER;
-        const int64_t change = earlier(earlier(submission, next_end(&model)), model.wake);
-
-        if (earlier(change, backfill) == NEVER)
-            exit(command_failed("internal error: a job can never start"));
-        meter_interval(&model, earlier(change, backfill) - model.now);
-        model.now = earlier(change, backfill);
-        if (model.wake == model.now)
-            model.wake = NEVER;
-        while (next_end(&model) == model.now) {
-            struct job *const job = model.ends.entries[model.ends.count - 1].job;
-
-            meter_job(&model, job);
-            remove_job(&model, job);
-            if (meter.wait.count % JOBS_BETWEEN_REPORTS == 0)
-                progress(policy, (double)meter.wait.count / (double)scenario->job_count);
-        }
-        for (; submitted < scenario->job_count &&
-               scenario->jobs[submitted].record->submit == model.now;
-             submitted++) {
-            jobs[submitted].is = &scenario->jobs[submitted];
-            enqueue(&model, &jobs[submitted]);
-        }
-        resume_jobs(&model);
-        if (change == model.now) {
-            schedule(&model, false);
-            backfill = next_backfill(&model, model.now);
-        }
-        if (backfill == model.now)
-            backfill = schedule(&model, true) ? next_backfill(&model, model.now + 1) : NEVER;
-    }
-    progress(policy, 1);
-    meter_close(&model);
-    close_model(&model);
-    free(jobs);
+    log_event(model, job, preemptor ? "requeue" : "end", preemptor);
+    model->requeues += preemptor != NULL;
+    if (job->allocated->state == SNUG_JOB_RUNNING)
+        stop(model, job);
+    snug_cluster_remove_job(model->cluster, job->allocated);
+    free(job->tasks);
+    job->allocated = NULL;
+    job->tasks = NULL;
 }

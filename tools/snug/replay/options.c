@@ -30,6 +30,7 @@ const char replay_help[] =
     "      --delimiter=CHARACTER    between sacct's columns (default: |)\n"
     "      --html=FILE              also write a page with charts\n"
     "      --json                   print JSON instead of a table\n"
+    "      --events                 print each start, end and preemption instead\n"
     "  -q, --quiet                  show no progress\n"
     "\n"
     "Exits with 0 for a result, 1 if a file cannot be used, and 2 for a bad option.\n";
@@ -47,6 +48,7 @@ static const struct option known[] = {
     {"delimiter", required_argument, NULL, 'd'},
     {"html", required_argument, NULL, 'H'},
     {"json", no_argument, NULL, 'j'},
+    {"events", no_argument, NULL, 'e'},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
     {0},
@@ -113,6 +115,7 @@ static bool read_value(int option, struct replay_options *options, struct snug_e
         break;
     default:
         options->wants_json |= option == 'j';
+        options->wants_events |= option == 'e';
         options->is_quiet |= option == 'q';
         options->wants_help |= option == 'h';
     }
@@ -139,6 +142,8 @@ bool read_replay_options(int argc, char **argv, struct replay_options *options,
     if (!options->nodes != !options->cores_per_node ||
         (options->memory_per_node && !options->nodes))
         return snug_fail(error, "give both --nodes and --cores-per-node");
+    if (options->wants_events && (options->wants_json || options->html))
+        return snug_fail(error, "--events goes with neither --json nor --html");
     if (options->nodes && options->slurm_conf)
         return snug_fail(error, "give either --nodes or --slurm-conf");
     for (size_t i = 0; i < options->qos_count; i++) {

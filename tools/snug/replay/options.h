@@ -25,6 +25,7 @@ struct replay_options {
     struct qos_option qos[SNUG_TRACE_MOST_NAMES];
     size_t qos_count;
     bool wants_json;
+    bool wants_events;
     bool is_quiet;
     bool wants_help;
 };

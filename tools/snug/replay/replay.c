@@ -10,12 +10,11 @@
 
 #include "common/array.h"
 #include "common/conf/store.h"
-#include "common/names.h"
 #include "common/text.h"
 #include "tools/snug/lines.h"
-#include "tools/snug/replay/model.h"
 #include "tools/snug/replay/options.h"
 #include "tools/snug/replay/page.h"
+#include "tools/snug/replay/simulate.h"
 #include "tools/snug/replay/table.h"
 
 enum { SLURMS_BACKFILL_INTERVAL = 30 };
@@ -117,14 +116,6 @@ static bool apply_qos_options(struct replay *replay, struct snug_error *error)
                 scenario->qos[qos] = option->qos;
         }
     }
-    for (uint32_t i = 1; i < names->count; i++) {
-        for (uint32_t j = 1; scenario->qos[i].preempts && j < names->count; j++) {
-            if (snug_names_have(scenario->qos[i].preempts, names->names[j]) &&
-                scenario->qos[j].priority >= scenario->qos[i].priority)
-                return snug_fail(error, "--qos: %s needs a higher priority than %s to preempt it",
-                                 shown(names->names[i]).text, shown(names->names[j]).text);
-        }
-    }
     return true;
 }
 
@@ -149,7 +140,8 @@ static enum exit_code load(struct replay *replay)
     scenario->schedules_memory =
         strcasestr(slurm_conf_get(&replay->cluster, "SelectTypeParameters").value, "_Memory");
     scenario->backfill_interval = backfill_interval(replay);
-    scenario_prepare(scenario);
+    if (!scenario_prepare(scenario, &error))
+        return command_misused("--qos: %s", error.text);
     if (scenario->job_count > 0)
         return EXIT_DONE;
     command_failed("%s has no job that can be replayed", shown(options->trace).text);
@@ -181,7 +173,8 @@ static void compare(struct replay *replay, struct comparison *comparison)
 
         if (!replay->options.compares[policy])
             continue;
-        simulate(&replay->scenario, policy, shows_progress ? show_progress : hide_progress, result);
+        simulate(&replay->scenario, policy, NULL, shows_progress ? show_progress : hide_progress,
+                 result);
         if (first->policy == POLICY_SLURM && first->figures[MEAN_WAIT] > 0)
             result->figures[WAIT_AGAINST_SLURM] =
                 result->figures[MEAN_WAIT] / first->figures[MEAN_WAIT];
@@ -230,6 +223,15 @@ static enum exit_code present(struct replay *replay)
     return code;
 }
 
+static enum exit_code print_events(struct replay *replay)
+{
+    for (enum policy policy = 0; policy < POLICIES; policy++) {
+        if (replay->options.compares[policy])
+            simulate(&replay->scenario, policy, stdout, hide_progress, &replay->results[policy]);
+    }
+    return EXIT_DONE;
+}
+
 static enum exit_code run(int argc, char **argv)
 {
     struct replay *const replay = snug_allocate(1, sizeof(*replay));
@@ -241,7 +243,7 @@ static enum exit_code run(int argc, char **argv)
     else if (replay->options.wants_help)
         fputs(replay_help, stdout);
     else if ((code = load(replay)) == EXIT_DONE)
-        code = present(replay);
+        code = replay->options.wants_events ? print_events(replay) : present(replay);
     scenario_release(&replay->scenario);
     snug_trace_free(replay->scenario.trace);
     snug_conf_free(replay->conf);

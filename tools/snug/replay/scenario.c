@@ -6,6 +6,8 @@
 #include "common/array.h"
 #include "common/minmax.h"
 #include "common/names.h"
+#include "common/sched/suspension.h"
+#include "tools/snug/output.h"
 
 static int commonest_first(const void *first, const void *second)
 {
@@ -19,7 +21,7 @@ static int commonest_first(const void *first, const void *second)
 static struct pool pool_of(const struct scenario *scenario, const bool *has_node)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
-    struct pool pool = {.has_node = snug_allocate(padded(cluster->node_count), sizeof(bool))};
+    struct pool pool = {.nodes = snug_bits_create((uint32_t)cluster->node_count)};
 
     for (size_t i = 0; i < cluster->node_count; i++) {
         const struct node_size size = {
@@ -28,7 +30,7 @@ static struct pool pool_of(const struct scenario *scenario, const bool *has_node
 
         if (has_node && !has_node[i])
             continue;
-        pool.has_node[i] = true;
+        snug_bits_put(pool.nodes, (uint32_t)i, true);
         while (same < pool.size_count &&
                (pool.sizes[same].cores != size.cores || pool.sizes[same].memory != size.memory))
             same++;
@@ -47,19 +49,8 @@ static void prepare_nodes(struct scenario *scenario)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
 
-    scenario->node_settings = snug_allocate(cluster->node_count, sizeof(struct snug_settings));
-    for (size_t i = 0; i < cluster->node_count; i++) {
-        scenario->node_settings[i] = snug_conf_for_node(scenario->conf, cluster->nodes[i].name);
-        scenario->most_cores = snug_max(scenario->most_cores, cluster->nodes[i].cpus);
+    for (size_t i = 0; i < cluster->node_count; i++)
         scenario->all_cores += cluster->nodes[i].cpus;
-    }
-    scenario->alike_until = snug_allocate(cluster->node_count, sizeof(uint32_t));
-    for (uint32_t i = (uint32_t)cluster->node_count, end = i; i-- > 0;) {
-        if (cluster->nodes[i].cpus != cluster->nodes[end - 1].cpus ||
-            cluster->nodes[i].weight != cluster->nodes[end - 1].weight)
-            end = i + 1;
-        scenario->alike_until[i] = end;
-    }
     scenario->pools = snug_allocate(cluster->partition_count + 1, sizeof(struct pool));
     for (size_t i = 0; i < cluster->partition_count; i++)
         scenario->pools[scenario->pool_count++] =
@@ -67,62 +58,51 @@ static void prepare_nodes(struct scenario *scenario)
     scenario->pools[scenario->pool_count++] = pool_of(scenario, NULL);
 }
 
-static void prepare_qos(struct scenario *scenario)
+static bool list_victims(struct scenario *scenario, uint32_t preemptor, struct snug_error *error)
 {
     const struct snug_trace_names *const names = &scenario->trace->qos;
+    const struct qos *const qos = scenario->qos;
 
-    for (uint32_t i = 0; i < names->count; i++) {
-        const struct qos *const qos = &scenario->qos[i];
-        uint32_t first_alike = 0;
+    if (!scenario->preempts)
+        scenario->preempts = snug_allocate((size_t)names->count * names->count, sizeof(bool));
+    for (uint32_t victim = 0; victim < names->count; victim++) {
+        const bool is_listed = snug_names_have(qos[preemptor].preempts, names->names[victim]);
 
-        while (scenario->qos[first_alike].priority != qos->priority)
-            first_alike++;
-        scenario->rank_count += first_alike == i;
-        for (uint32_t j = 0; first_alike == i && j < names->count; j++)
-            scenario->qos[j].rank += scenario->qos[j].priority > qos->priority;
-        if (qos->preempts)
-            scenario->qos[i].may_preempt_on =
-                snug_allocate(scenario->cluster->node_count, sizeof(bool));
-        if (qos->preempts && !scenario->preempts)
-            scenario->preempts = snug_allocate((size_t)names->count * names->count, sizeof(bool));
-        for (uint32_t j = 0; qos->preempts && j < names->count; j++)
-            scenario->preempts[i * names->count + j] =
-                snug_names_have(qos->preempts, names->names[j]);
+        if (is_listed && !snug_outranks((struct snug_qos){preemptor, qos[preemptor].priority},
+                                        (struct snug_qos){victim, qos[victim].priority}, true))
+            return snug_fail(error, "%s needs a higher priority than %s to preempt it",
+                             shown(names->names[preemptor]).text, shown(names->names[victim]).text);
+        scenario->preempts[preemptor * names->count + victim] = is_listed;
     }
+    return true;
 }
 
-/* Where slurm.conf gives no partitions, each of the trace's has all nodes. */
-static void prepare_limits(struct scenario *scenario)
+/* Slurm's queue goes by priority, but puts a job before those that it may preempt. */
+static bool rank_qos(struct scenario *scenario, struct snug_error *error)
 {
-    const struct slurm_conf *const cluster = scenario->cluster;
-    const struct snug_trace *const trace = scenario->trace;
-    const size_t count =
-        cluster->partition_count ? cluster->partition_count : trace->partitions.count;
-    struct snug_settings *const all = snug_allocate(count, sizeof(*all));
-    const struct snug_settings **const own = snug_allocate(count, sizeof(struct snug_settings *));
+    const uint16_t count = (uint16_t)scenario->trace->qos.count;
+    struct qos *const qos = scenario->qos;
+    bool is_ranked[SNUG_TRACE_MOST_NAMES] = {0};
 
-    for (size_t i = 0; i < count; i++)
-        all[i] = snug_conf_for_job(scenario->conf,
-                                   cluster->partition_count ? cluster->partitions[i].name
-                                                            : trace->partitions.names[i],
-                                   NULL);
-    scenario->limits = snug_allocate(cluster->node_count, sizeof(*scenario->limits));
-    for (size_t node = 0; node < cluster->node_count; node++) {
-        struct snug_node_settings settings = {&scenario->node_settings[node], own, 0};
+    for (uint32_t left = count; left > 0; scenario->rank_count++) {
+        const uint32_t left_before = left;
 
-        for (size_t i = 0; i < count; i++) {
-            if (!cluster->partition_count || cluster->partitions[i].has_node[node])
-                own[settings.partition_count++] = &all[i];
+        for (uint16_t i = 0; i < count; i++) {
+            bool is_next = !is_ranked[i];
+
+            for (uint16_t j = 0; is_next && j < count; j++)
+                is_next = (is_ranked[j] && qos[j].rank < scenario->rank_count) ||
+                          (qos[j].priority >= qos[i].priority && !qos_preempts(scenario, i, j));
+            if (is_next) {
+                qos[i].rank = scenario->rank_count;
+                is_ranked[i] = true;
+                left--;
+            }
         }
-        scenario->limits[node] = snug_node_limits(&settings, cluster->nodes[node].memory);
-        for (uint32_t qos = 0; qos < trace->qos.count; qos++) {
-            if (scenario->qos[qos].preempts)
-                scenario->qos[qos].may_preempt_on[node] =
-                    snug_may_preempt_on(&settings, trace->qos.names[qos]);
-        }
+        if (left == left_before)
+            return snug_fail(error, "some QOS of equal priority preempt each other in a loop");
     }
-    free(all);
-    free(own);
+    return true;
 }
 
 static struct job_kind *create_kind(const struct scenario *scenario,
@@ -202,13 +182,17 @@ static size_t kind_count(const struct snug_trace *trace)
     return (size_t)trace->partitions.count * trace->qos.count;
 }
 
-void scenario_prepare(struct scenario *scenario)
+bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
 {
     struct snug_trace *const trace = scenario->trace;
 
+    for (uint32_t i = 0; i < trace->qos.count; i++) {
+        if (scenario->qos[i].preempts && !list_victims(scenario, i, error))
+            return false;
+    }
+    if (!rank_qos(scenario, error))
+        return false;
     prepare_nodes(scenario);
-    prepare_qos(scenario);
-    prepare_limits(scenario);
     scenario->kinds = snug_allocate(kind_count(trace), sizeof(struct job_kind *));
     scenario->jobs = snug_allocate(trace->job_count, sizeof(*scenario->jobs));
     for (size_t i = 0; i < trace->job_count; i++) {
@@ -232,6 +216,7 @@ void scenario_prepare(struct scenario *scenario)
         scenario->jobs[scenario->job_count++] =
             (struct scenario_job){record, *kind, fewest, fixed_ppn(pool, record)};
     }
+    return true;
 }
 
 void scenario_release(struct scenario *scenario)
@@ -239,14 +224,9 @@ void scenario_release(struct scenario *scenario)
     for (size_t i = 0; scenario->kinds && i < kind_count(scenario->trace); i++)
         free(scenario->kinds[i]);
     for (uint32_t i = 0; i < scenario->pool_count; i++) {
-        free(scenario->pools[i].has_node);
+        free(scenario->pools[i].nodes);
         free(scenario->pools[i].sizes);
     }
-    for (uint32_t i = 0; i < SNUG_TRACE_MOST_NAMES; i++)
-        free(scenario->qos[i].may_preempt_on);
-    free(scenario->limits);
-    free(scenario->node_settings);
-    free(scenario->alike_until);
     free(scenario->pools);
     free(scenario->preempts);
     free(scenario->kinds);

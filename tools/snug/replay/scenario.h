@@ -3,18 +3,10 @@
 #ifndef SNUG_SCENARIO_H
 #define SNUG_SCENARIO_H
 
+#include "common/cluster/bits.h"
 #include "common/conf/conf.h"
-#include "common/suspension.h"
 #include "tools/snug/site/slurm_conf.h"
 #include "tools/snug/trace/trace.h"
-
-/* Arrays by node are padded to whole blocks, so that the compiler can vectorise loops over them. */
-enum { NODES_IN_BLOCK = 16 };
-
-static inline size_t padded(size_t node_count)
-{
-    return (node_count / NODES_IN_BLOCK + 1) * NODES_IN_BLOCK;
-}
 
 struct node_size {
     uint32_t cores;
@@ -24,16 +16,15 @@ struct node_size {
 
 /* The nodes of a partition. */
 struct pool {
-    bool *has_node;          /* padded */
+    snug_bits *nodes;
     struct node_size *sizes; /* the commonest first */
     uint32_t size_count;
 };
 
 struct qos {
     uint32_t priority;
-    uint32_t rank;        /* how many distinct priorities are lower */
+    uint32_t rank;        /* its place in the queue's order, from the last */
     const char *preempts; /* names, or NULL */
-    bool *may_preempt_on; /* by node, if it preempts */
 };
 
 /* What the jobs of one partition and QOS have in common. */
@@ -59,10 +50,6 @@ struct scenario {
     bool schedules_memory;
     uint32_t backfill_interval;
 
-    struct snug_settings *node_settings;
-    struct snug_node_limits *limits;
-    uint32_t *alike_until; /* by node: the next that differs in size or weight */
-    uint32_t most_cores;   /* on one node */
     uint64_t all_cores;
     struct pool *pools; /* one for each partition, and last the whole cluster */
     uint32_t pool_count;
@@ -73,8 +60,11 @@ struct scenario {
     size_t job_count;
 };
 
-/* Fills in the rest. Jobs that the cluster could never run are counted in the trace's remarks. */
-void scenario_prepare(struct scenario *scenario);
+/*
+ * Fills in the rest. Jobs that the cluster could never run are counted in the trace's remarks.
+ * Fails if a QOS is to preempt one that it cannot.
+ */
+bool scenario_prepare(struct scenario *scenario, struct snug_error *error);
 void scenario_release(struct scenario *scenario);
 
 static inline bool qos_preempts(const struct scenario *scenario, uint16_t qos, uint16_t victim)

@@ -1,175 +1,241 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * One pass over the queue, by priority and then by age. The first job of a partition that cannot
- * start blocks it. The main scheduler then leaves that partition's nodes alone. Backfill reserves
- * whole nodes for that job, as Slurm does, and starts later jobs that do not delay it.
- */
-#include "common/array.h"
-#include "tools/snug/replay/model.h"
+#include "tools/snug/replay/schedule.h"
+
+#include "common/minmax.h"
+#include "tools/snug/replay/backend.h"
 
 /* Slurm's defaults for default_queue_depth and bf_max_job_test. */
 enum { MAIN_DEPTH = 100, BACKFILL_DEPTH = 500, MOST_REFUSALS = 32 };
 
-/* An offer that was too small. Room only shrinks during a pass, so it bounds that of like jobs. */
+/* Room that was too little. It only shrinks during a pass, so it bounds that of like jobs. */
 struct refusal {
     const struct job_kind *kind;
     uint64_t memory_per_cpu;
     uint32_t tasks_per_node;
     uint32_t reservations_met;
-    bool counts_nodes;
-    struct offer offer;
+    uint64_t room;
 };
 
-struct pass {
+struct reservation {
+    const struct job *job;
+    int64_t start;
+    snug_bits *nodes;
+};
+
+struct scheduler {
+    struct model *model;
+    struct backend backend;
+    struct queue {
+        struct job *first;
+        struct job *last;
+    } * queues; /* by rank, each in the order of submission */
+    snug_bits *offered;
+
+    /* Of the present pass. */
     bool backfills;
-    const struct job **blocked; /* one a pool at most */
-    int64_t *reservation_starts;
+    struct reservation *reservations; /* one a pool at most */
     uint32_t blocked_count;
-    uint32_t reservation_count; /* they are made only once a later job might start */
-    struct refusal refusals[MOST_REFUSALS + 1]; /* the one past the last is scratch */
+    uint32_t reserved_count; /* they get their nodes only once a later job might start */
+    struct refusal refusals[MOST_REFUSALS];
     uint32_t refusal_count;
 };
 
-void schedule_open(struct model *model)
+struct scheduler *scheduler_create(struct model *model)
 {
-    struct pass *const pass = model->pass = snug_allocate(1, sizeof(*pass));
+    const struct scenario *const scenario = model->scenario;
+    struct scheduler *const scheduler = snug_allocate(1, sizeof(*scheduler));
 
-    pass->blocked = snug_allocate(model->scenario->pool_count, sizeof(struct job *));
-    pass->reservation_starts = snug_allocate(model->scenario->pool_count, sizeof(int64_t));
-    for (int i = 0; i <= MOST_REFUSALS; i++)
-        pass->refusals[i].offer.nodes_with_room =
-            snug_allocate(model->scenario->most_cores + 1, sizeof(uint32_t));
+    scheduler->model = model;
+    backend_open(&scheduler->backend, model);
+    scheduler->queues = snug_allocate(scenario->rank_count, sizeof(*scheduler->queues));
+    scheduler->offered = snug_bits_create(model->cluster->node_count);
+    scheduler->reservations = snug_allocate(scenario->pool_count, sizeof(struct reservation));
+    for (uint32_t i = 0; i < scenario->pool_count; i++)
+        scheduler->reservations[i].nodes = snug_bits_create(model->cluster->node_count);
+    return scheduler;
 }
 
-void schedule_close(struct model *model)
+void scheduler_free(struct scheduler *scheduler)
 {
-    for (int i = 0; i <= MOST_REFUSALS; i++)
-        free(model->pass->refusals[i].offer.nodes_with_room);
-    free(model->pass->blocked);
-    free(model->pass->reservation_starts);
-    free(model->pass);
+    for (uint32_t i = 0; i < scheduler->model->scenario->pool_count; i++)
+        free(scheduler->reservations[i].nodes);
+    backend_close(&scheduler->backend);
+    free(scheduler->reservations);
+    free(scheduler->offered);
+    free(scheduler->queues);
+    free(scheduler);
 }
 
-static uint32_t reservations_met(struct model *model, const struct claim *claim)
+/* A job that is requeued keeps its age. Jobs lie in one array in the order of submission. */
+void enqueue(struct scheduler *scheduler, struct job *job)
 {
-    struct pass *const pass = model->pass;
+    struct queue *const queue =
+        &scheduler->queues[scheduler->model->scenario->qos[job->is->kind->qos].rank];
+    struct job **link = queue->last && queue->last < job ? &queue->last->next : &queue->first;
+
+    while (*link && *link < job)
+        link = &(*link)->next;
+    job->next = *link;
+    *link = job;
+    if (!job->next)
+        queue->last = job;
+}
+
+/* The nodes of the job's partition that are not reserved before `until`. */
+static const snug_bits *offer(struct scheduler *scheduler, const struct job *job, int64_t until)
+{
+    const uint32_t count = scheduler->model->cluster->node_count;
+
+    snug_bits_copy(scheduler->offered, job->is->kind->pool->nodes, count);
+    for (uint32_t i = 0; i < scheduler->reserved_count; i++) {
+        if (scheduler->reservations[i].start < until)
+            snug_bits_and_not(scheduler->offered, scheduler->reservations[i].nodes, count);
+    }
+    return scheduler->offered;
+}
+
+static void reserve(struct scheduler *scheduler, struct reservation *reservation)
+{
+    const struct job *const job = reservation->job;
+    const snug_bits *nodes = job->is->kind->pool->nodes;
+
+    reservation->start = scheduler->model->now;
+    if (scheduler->backfills) {
+        const struct snug_decision *const decision =
+            decide(&scheduler->backend, job, SNUG_TO_ESTIMATE, offer(scheduler, job, SNUG_NEVER));
+
+        reservation->start = decision->start;
+        nodes = decision->nodes;
+    }
+    snug_bits_copy(reservation->nodes, nodes, scheduler->model->cluster->node_count);
+}
+
+static uint32_t reservations_before(struct scheduler *scheduler, int64_t end)
+{
     uint32_t met = 0;
 
-    for (; pass->reservation_count < pass->blocked_count; pass->reservation_count++) {
-        const struct job *const job = pass->blocked[pass->reservation_count];
-
-        pass->reservation_starts[pass->reservation_count] =
-            pass->backfills ? reserve(model, job) : close_pool(model, job->is->kind->pool);
-    }
-    for (uint32_t i = 0; i < pass->reservation_count; i++)
-        met += pass->reservation_starts[i] < model->now + claim->duration;
+    for (; scheduler->reserved_count < scheduler->blocked_count; scheduler->reserved_count++)
+        reserve(scheduler, &scheduler->reservations[scheduler->reserved_count]);
+    for (uint32_t i = 0; i < scheduler->reserved_count; i++)
+        met += scheduler->reservations[i].start < end;
     return met;
 }
 
-static bool is_like(const struct refusal *refusal, const struct claim *claim)
+static bool is_refused(const struct scheduler *scheduler, const struct refusal *asked)
 {
-    return refusal->kind == claim->job->is->kind &&
-           refusal->memory_per_cpu <= claim->demand.memory_per_cpu &&
-           refusal->tasks_per_node == claim->demand.tasks_per_node &&
-           (refusal->counts_nodes || !claim->max_nodes);
-}
+    for (uint32_t i = 0; i < scheduler->refusal_count; i++) {
+        const struct refusal *const known = &scheduler->refusals[i];
 
-/* If it does, model->room is the claim's. */
-static bool fits(struct model *model, const struct claim *claim, uint32_t met)
-{
-    struct pass *const pass = model->pass;
-    struct refusal *const next = &pass->refusals[pass->refusal_count];
-
-    for (const struct refusal *refusal = pass->refusals; refusal < next; refusal++) {
-        if (refusal->reservations_met == met && is_like(refusal, claim) &&
-            !offer_suffices(model, claim, &refusal->offer))
-            return false;
-    }
-    survey(model, claim, &next->offer);
-    if (offer_suffices(model, claim, &next->offer))
-        return true;
-    *next = (struct refusal){.kind = claim->job->is->kind,
-                             .memory_per_cpu = claim->demand.memory_per_cpu,
-                             .tasks_per_node = claim->demand.tasks_per_node,
-                             .reservations_met = met,
-                             .counts_nodes = claim->max_nodes > 0,
-                             .offer = next->offer};
-    pass->refusal_count += pass->refusal_count < MOST_REFUSALS;
-    return false;
-}
-
-/* If the job can start, its nodes are then in model->placement. */
-static bool find_nodes(struct model *model, const struct job *job)
-{
-    const bool preempts = model->preempts && model->scenario->qos[job->is->kind->qos].preempts;
-
-    if (job->is->record->cpus > model->all_free_cores && !preempts)
-        return false;
-
-    const struct claim claim = claim_of(model, job);
-
-    if (!fits(model, &claim, reservations_met(model, &claim))) {
-        if (claim.max_nodes)
-            wake_at(model, spread_limit_ends(job));
-        if (!preempts || !displace_for(model, &claim))
-            return false;
-        model->pass->refusal_count = 0;
-        survey(model, &claim, &model->pass->refusals[0].offer);
-    }
-    place(model, &claim);
-    return true;
-}
-
-static bool is_blocked(const struct pass *pass, const struct pool *pool)
-{
-    for (uint32_t i = 0; i < pass->blocked_count; i++) {
-        if (pass->blocked[i]->is->kind->pool == pool)
+        if (known->room < asked->room && known->kind == asked->kind &&
+            known->reservations_met == asked->reservations_met &&
+            known->memory_per_cpu <= asked->memory_per_cpu &&
+            known->tasks_per_node == asked->tasks_per_node)
             return true;
     }
     return false;
 }
 
-static bool is_over(const struct model *model, uint32_t looked_at)
+/* Returns whether there was one. The job is then to be decided again, as in the controller. */
+static bool requeue_victims(struct scheduler *scheduler, const struct job *job,
+                            const struct snug_victims *victims)
 {
-    const struct pass *const pass = model->pass;
+    bool any = false;
 
-    if (!pass->backfills && pass->blocked_count == model->scenario->pool_count)
-        return true;
-    return looked_at >= (pass->backfills ? BACKFILL_DEPTH : MAIN_DEPTH) ||
-           (model->all_free_cores == 0 && !model->preempts);
+    for (size_t i = 0; i < victims->count; i++) {
+        struct job *const victim = job_with_id(scheduler->model, victims->items[i].job->id);
+
+        if (victims->items[i].is_removed) {
+            remove_job(scheduler->model, victim, job);
+            enqueue(scheduler, victim);
+            any = true;
+        }
+    }
+    return any;
 }
 
-bool schedule(struct model *model, bool backfills)
+static bool try_to_start(struct scheduler *scheduler, struct job *job)
 {
-    struct pass *const pass = model->pass;
+    struct model *const model = scheduler->model;
+    const bool preempts = may_preempt(model, job);
+
+    if (!preempts && !snug_cluster_may_have_cpus(model->cluster, job->is->record->cpus, 0))
+        return false;
+
+    const int64_t end = model->now + job->is->record->limit;
+    const struct snug_job_shape shape = shape_in(model, job);
+    struct refusal asked = {job->is->kind, shape.demand.memory_per_cpu, shape.demand.tasks_per_node,
+                            reservations_before(scheduler, end), shape.request.tasks};
+    const struct snug_decision *decision;
+
+    if (!preempts && is_refused(scheduler, &asked))
+        return false;
+    do {
+        decision = decide(&scheduler->backend, job, SNUG_TO_START, offer(scheduler, job, end));
+        if (decision->victims.count)
+            scheduler->refusal_count = 0;
+    } while (requeue_victims(scheduler, job, &decision->victims));
+    if (!decision->starts_now) {
+        wake_at(model, decision->retry_at);
+        asked.room = scheduler->backend.sched->tally.room;
+        if (!preempts && asked.room < shape.request.tasks &&
+            scheduler->refusal_count < MOST_REFUSALS)
+            scheduler->refusals[scheduler->refusal_count++] = asked;
+        return false;
+    }
+    allocate(&scheduler->backend, job);
+    for (size_t i = 0; i < decision->victims.count; i++)
+        suspend_job(model, job_with_id(model, decision->victims.items[i].job->id), job);
+    start_job(model, job);
+    return true;
+}
+
+static bool is_blocked(const struct scheduler *scheduler, const struct pool *pool)
+{
+    for (uint32_t i = 0; i < scheduler->blocked_count; i++) {
+        if (scheduler->reservations[i].job->is->kind->pool == pool)
+            return true;
+    }
+    return false;
+}
+
+static bool is_over(const struct scheduler *scheduler, uint32_t looked_at)
+{
+    const struct model *const model = scheduler->model;
+
+    if (!scheduler->backfills && scheduler->blocked_count == model->scenario->pool_count)
+        return true;
+    return looked_at >= (scheduler->backfills ? BACKFILL_DEPTH : MAIN_DEPTH) ||
+           (model->cluster->busy_cores == model->cluster->cores && !model->cluster->snug_preempts);
+}
+
+bool schedule(struct scheduler *scheduler, bool backfills)
+{
     uint32_t looked_at = 0;
     bool has_started = false;
 
-    pass->backfills = backfills;
-    pass->blocked_count = pass->reservation_count = pass->refusal_count = 0;
-    for (uint32_t rank = model->scenario->rank_count; rank-- > 0;) {
+    scheduler->backfills = backfills;
+    scheduler->blocked_count = scheduler->reserved_count = scheduler->refusal_count = 0;
+    /* A victim's rank is below its preemptor's, so no job joins the queue that is being read. */
+    for (uint32_t rank = scheduler->model->scenario->rank_count; rank-- > 0;) {
+        struct queue *const queue = &scheduler->queues[rank];
         struct job *before = NULL;
 
-        for (struct job *job = model->queues[rank], *next; job && !is_over(model, looked_at);
-             job = next) {
-            const bool is_behind = is_blocked(pass, job->is->kind->pool);
+        for (struct job *job = queue->first; job && !is_over(scheduler, looked_at);
+             job = job->next) {
+            const bool is_behind = is_blocked(scheduler, job->is->kind->pool);
 
-            next = job->next;
-            if ((backfills || !is_behind) && find_nodes(model, job)) {
-                *(before ? &before->next : &model->queues[rank]) = next;
-                if (!next)
-                    model->queue_tails[rank] = before;
-                start_job(model, job);
+            if ((backfills || !is_behind) && try_to_start(scheduler, job)) {
+                *(before ? &before->next : &queue->first) = job->next;
+                if (!job->next)
+                    queue->last = before;
                 has_started = true;
                 continue;
             }
             if (!is_behind)
-                pass->blocked[pass->blocked_count++] = job;
+                scheduler->reservations[scheduler->blocked_count++].job = job;
             before = job;
             looked_at++;
         }
     }
-    if (pass->reservation_count)
-        clear_reservations(model);
     return has_started;
 }

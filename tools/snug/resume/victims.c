@@ -4,19 +4,19 @@
 #include <string.h>
 
 #include "common/array.h"
-#include "common/suspension.h"
+#include "common/sched/resume.h"
 #include "plugins/compat/job_hosts.h"
 #include "tools/snug/site/controller.h"
 
 /* A job's cores on one host. */
-struct seat {
+struct alloc {
     const job_info_t *job;
     const struct snug_host *host;
 };
 
-struct seating {
+struct alloc_list {
     struct snug_allocation **allocations; /* by the job's index */
-    struct seat *seats;
+    struct alloc *allocs;
     size_t count;
 };
 
@@ -45,21 +45,27 @@ static int compare_descending(int64_t a, int64_t b)
     return a > b ? -1 : a < b;
 }
 
-/* Running jobs come first. Of two victims on one core, the younger was the other's preemptor. */
+/* QOS priorities are unknown here, but of two victims on one core the younger has the higher. */
+static struct snug_turn turn_of(const job_info_t *job)
+{
+    return (struct snug_turn){0, job->start_time, leader_id(job)};
+}
+
+/* Running jobs come first. */
 static int by_host_and_turn(const void *first, const void *second)
 {
-    const struct seat *const a = first;
-    const struct seat *const b = second;
+    const struct alloc *const a = first;
+    const struct alloc *const b = second;
     int order = strcmp(a->host->name, b->host->name);
 
     order = order ? order : compare_descending(is_running(a->job), is_running(b->job));
-    order = order ? order : compare_descending(a->job->start_time, b->job->start_time);
-    return order ? order : compare_descending(leader_id(a->job), leader_id(b->job));
+    return order ? order : snug_compare_turns(turn_of(a->job), turn_of(b->job));
 }
 
-static bool seat_jobs(const job_info_msg_t *jobs, struct seating *seating, struct snug_error *error)
+static bool list_allocs(const job_info_msg_t *jobs, struct alloc_list *list,
+                        struct snug_error *error)
 {
-    seating->allocations = snug_allocate(jobs->record_count, sizeof(struct snug_allocation *));
+    list->allocations = snug_allocate(jobs->record_count, sizeof(struct snug_allocation *));
     for (uint32_t i = 0; i < jobs->record_count; i++) {
         const job_info_t *const job = &jobs->job_array[i];
 
@@ -67,18 +73,18 @@ static bool seat_jobs(const job_info_msg_t *jobs, struct seating *seating, struc
         if (!(is_running(job) || is_victim(job)) || !job->nodes || !*job->nodes)
             continue;
 
-        const struct snug_allocation *const allocation = seating->allocations[i] =
+        const struct snug_allocation *const allocation = list->allocations[i] =
             read_job_hosts(job, error);
 
         if (!allocation)
             return snug_fail_within(error, "job %u", client_job_id(job));
         for (uint32_t host = 0; host < allocation->host_count; host++) {
-            seating->seats = snug_grow(seating->seats, seating->count, sizeof(struct seat));
-            seating->seats[seating->count++] = (struct seat){job, &allocation->hosts[host]};
+            list->allocs = snug_grow(list->allocs, list->count, sizeof(struct alloc));
+            list->allocs[list->count++] = (struct alloc){job, &allocation->hosts[host]};
         }
     }
-    if (seating->count)
-        qsort(seating->seats, seating->count, sizeof(struct seat), by_host_and_turn);
+    if (list->count)
+        qsort(list->allocs, list->count, sizeof(struct alloc), by_host_and_turn);
     return true;
 }
 
@@ -88,20 +94,20 @@ static int by_leader(const void *first, const void *second)
                               leader_id(((const struct victim *)first)->job));
 }
 
-static void find_blockers(struct victims *victims, const struct seating *seating)
+static void find_blockers(struct victims *victims, const struct alloc_list *list)
 {
-    for (size_t i = 0; i < seating->count; i++) {
-        const struct seat *const seat = &seating->seats[i];
-        const struct victim key = {.job = seat->job};
+    for (size_t i = 0; i < list->count; i++) {
+        const struct alloc *const alloc = &list->allocs[i];
+        const struct victim key = {.job = alloc->job};
         struct victim *const victim =
             bsearch(&key, victims->items, victims->count, sizeof(key), by_leader);
 
         for (size_t j = i; victim && !victim->blocker && j-- > 0;) {
-            const struct seat *const ahead = &seating->seats[j];
+            const struct alloc *const ahead = &list->allocs[j];
 
-            if (strcmp(ahead->host->name, seat->host->name) != 0)
+            if (strcmp(ahead->host->name, alloc->host->name) != 0)
                 break;
-            if (hwloc_bitmap_intersects(ahead->host->cores, seat->host->cores))
+            if (hwloc_bitmap_intersects(ahead->host->cores, alloc->host->cores))
                 victim->blocker = ahead->job;
         }
     }
@@ -109,7 +115,7 @@ static void find_blockers(struct victims *victims, const struct seating *seating
 
 bool victims_load(struct victims *victims, struct snug_error *error)
 {
-    struct seating seating = {0};
+    struct alloc_list list = {0};
 
     *victims = (struct victims){0};
     if (slurm_load_jobs(0, &victims->jobs, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) != SLURM_SUCCESS)
@@ -126,15 +132,15 @@ bool victims_load(struct victims *victims, struct snug_error *error)
         return true;
     qsort(victims->items, victims->count, sizeof(struct victim), by_leader);
 
-    const bool is_seated = seat_jobs(victims->jobs, &seating, error);
+    const bool is_listed = list_allocs(victims->jobs, &list, error);
 
-    if (is_seated)
-        find_blockers(victims, &seating);
+    if (is_listed)
+        find_blockers(victims, &list);
     for (uint32_t i = 0; i < victims->jobs->record_count; i++)
-        snug_allocation_destroy(seating.allocations[i]);
-    free(seating.allocations);
-    free(seating.seats);
-    return is_seated;
+        snug_allocation_destroy(list.allocations[i]);
+    free(list.allocations);
+    free(list.allocs);
+    return is_listed;
 }
 
 void victims_release(struct victims *victims)

@@ -2,8 +2,8 @@
 #include "tools/snug/site/loads.h"
 
 #include "common/array.h"
-#include "common/cap.h"
 #include "common/minmax.h"
+#include "common/sched/cap.h"
 #include "tools/snug/site/hosts.h"
 
 /* Slurm lists a partition's nodes as pairs of first and last index, and ends them with -1. */
@@ -18,8 +18,7 @@ static bool has_node(const partition_info_t *partition, int32_t index)
 
 static uint32_t cap_of(const struct snug_settings *job, const struct node_load *load)
 {
-    return job->mode == SNUG_MODE_OFF ? SNUG_UNLIMITED
-                                      : snug_cap_for(job, &load->settings, SNUG_UNLIMITED);
+    return snug_cap_for(job, &load->settings, SNUG_UNLIMITED);
 }
 
 static void add_nodes(const struct snug_conf *policy, const partition_info_msg_t *partitions,
@@ -65,23 +64,21 @@ static uint64_t memory_held(const job_info_t *job, const struct snug_settings *s
                             uint32_t place, const struct node_load *load)
 {
     const node_info_t *const node = load->node;
-    const struct client_alloc seat = client_alloc_of(job, place);
+    const struct client_alloc alloc = client_alloc_of(job, place);
     const uint64_t megabytes = job->pn_min_memory & ~MEM_PER_CPU;
+    const bool is_filled = may_be_filled(job, settings, load) && job->num_tasks < NO_VAL;
 
-    if (!megabytes && !(job->bitflags & JOB_MEM_SET) && !job->mem_per_tres)
-        return snug_memory_share(node->real_memory, seat.cpus, node->cpus);
-    if (seat.memory || !megabytes)
-        return seat.memory ? seat.memory : node->real_memory;
-    if (!(job->pn_min_memory & MEM_PER_CPU))
-        return megabytes;
-
-    /* FillNode adds CPUs, but no memory. */
-    const uint64_t asked =
-        may_be_filled(job, settings, load) && job->num_tasks && job->num_tasks < NO_VAL
-            ? (uint64_t)job->num_tasks * snug_max(job->cpus_per_task, 1)
-            : seat.cpus;
-
-    return megabytes * snug_min64(seat.cpus, asked);
+    return snug_memory_held(&(struct snug_memory_use){
+        .has_request = megabytes || (job->bitflags & JOB_MEM_SET) || job->mem_per_tres,
+        .is_per_cpu = job->pn_min_memory & MEM_PER_CPU,
+        .requested = megabytes,
+        .allocated = alloc.memory,
+        .cpus = alloc.cpus,
+        .cpus_requested = is_filled ? job->num_tasks * snug_max(job->cpus_per_task, 1) : 0,
+        .cores = alloc.cpus,
+        .node_cores = node->cpus,
+        .node_memory = node->real_memory,
+    });
 }
 
 static void add_job(const struct snug_conf *policy, const struct name_index *index,

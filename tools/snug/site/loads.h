@@ -3,7 +3,7 @@
 #ifndef SNUG_LOADS_H
 #define SNUG_LOADS_H
 
-#include "common/suspension.h"
+#include "common/sched/suspension.h"
 #include "tools/snug/site/controller.h"
 
 struct node_load {

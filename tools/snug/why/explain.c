@@ -8,7 +8,7 @@
 #include "common/conf/describe.h"
 #include "common/decision.h"
 #include "common/note.h"
-#include "common/suspension.h"
+#include "common/sched/sched.h"
 #include "tools/snug/output.h"
 
 enum { MOST_JOBS_NAMED = 10 };
@@ -128,15 +128,18 @@ static void explain_layout(const struct subject *subject)
         say(subject, "The reason: %s.", reason.text);
 }
 
+static time_t spread_ends(const struct subject *subject)
+{
+    return snug_spread_ends(&subject->settings, subject->job->eligible_time);
+}
+
 static void say_what_ends_the_wait(const struct subject *subject, enum snug_key key)
 {
-    const uint32_t patience = subject->settings.spread_after;
-
     if (key == SNUG_KEY_JOBS_PER_NODE)
         say(subject, "It can start when jobs on those nodes end, although cores may be free now.");
-    else if (key == SNUG_KEY_MAX_SPREAD && patience != SNUG_UNLIMITED)
+    else if (key == SNUG_KEY_MAX_SPREAD && spread_ends(subject) != SNUG_NEVER)
         say(subject, "It can start when it fits on so few nodes, or on more from %s (SpreadAfter).",
-            shown_time(subject->job->eligible_time + patience).text);
+            shown_time(spread_ends(subject)).text);
     else if (key == SNUG_KEY_MAX_SPREAD)
         say(subject, "It can start when it fits on so few nodes.");
     else if (key == SNUG_KEY_MIN_RUN_TIME)
@@ -158,9 +161,11 @@ static void explain_wait(const struct subject *subject)
     const struct shown reason = value_in(words, "reason");
     /* A note outlives a hold, or a later begin time, that has since been put on the job. */
     const bool is_eligible = job->priority != 0 && job->eligible_time <= time(NULL);
+    const bool has_run_out = strcmp(rule.text, snug_key_name(SNUG_KEY_MAX_SPREAD)) == 0 &&
+                             spread_ends(subject) <= time(NULL);
 
     json_object_set_new(subject->facts, "slurm_reason", json_text(client_job_reason(job)));
-    if (strcmp(value_in(words, "action").text, "wait") != 0 || !is_eligible) {
+    if (strcmp(value_in(words, "action").text, "wait") != 0 || !is_eligible || has_run_out) {
         say(subject, "No setting of snug's is known to hold it back. Slurm's reason is %s.",
             shown(client_job_reason(job)).text);
         return;

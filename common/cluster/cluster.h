@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The model of the cluster: its nodes, the jobs on them, and indexes of what is free and what ends
+ * when. The select plugin and replay each keep one, and change it only through the events below.
+ */
+#ifndef SNUG_CLUSTER_H
+#define SNUG_CLUSTER_H
+
+#include "common/cluster/job.h"
+#include "common/conf/conf.h"
+#include "common/layout/layout.h"
+#include "common/room.h"
+#include "common/sched/suspension.h"
+
+struct snug_node_facts {
+    struct snug_supply idle;
+    uint32_t core_count; /* the size of its core maps, which have specialised cores too */
+    uint32_t cores_per_socket;
+    uint64_t weight;
+    bool has_gpus;
+    bool is_down;
+};
+
+struct snug_cluster_node {
+    struct snug_node_facts facts;
+    struct snug_alloc *allocs;
+    uint32_t busy_cores; /* of running jobs; a shared core counts for each */
+    uint32_t leaf;
+    uint32_t running_jobs;
+    uint32_t least_cap; /* no job here has a lower one */
+    uint32_t completing_jobs;
+    uint32_t irregular_jobs; /* not running, or sharing cores: `busy_cores` does not tell all */
+    uint64_t allocated_memory;
+};
+
+struct snug_cluster {
+    const struct snug_conf *conf;
+    uint32_t node_count;
+    struct snug_cluster_node *nodes;
+    struct snug_settings *settings;  /* by node */
+    struct snug_node_limits *limits; /* by node */
+    bool has_caps;
+
+    /* The owner sets these, and the nodes' leaves. */
+    const struct snug_tree *tree; /* NULL if the topology does not matter */
+    bool has_foreign_topology;    /* one that snug cannot model, so Slurm must choose the nodes */
+    bool snug_preempts;
+    /* Whether one job's QOS may preempt the other's. The first may be the job being decided. */
+    bool (*outranks)(void *owner, uint32_t preemptor, uint32_t victim);
+    void *owner;
+
+    /* Each state's jobs. The running ones are by their ends, the latest first. */
+    struct snug_jobs jobs[SNUG_JOB_STATES];
+    snug_bits *nodes_not_full;
+    snug_bits *nodes_unlike_previous; /* in their facts */
+    uint16_t *busy_cores_by_node;     /* or UINT16_MAX where there are irregular jobs */
+    uint64_t cores;
+    uint64_t busy_cores;
+    uint32_t most_cores;   /* on one node */
+    uint32_t most_threads; /* on one core */
+    uint32_t sharing_jobs;
+    uint64_t assumption;
+
+    struct {
+        struct snug_partition *items;
+        size_t count;
+    } partitions;
+    struct {
+        struct snug_preemptor_nodes *items;
+        size_t count;
+    } preemptors;
+};
+
+/* `conf` must outlive the cluster. Add all partitions, then the nodes, then the jobs. */
+struct snug_cluster *snug_cluster_create(const struct snug_conf *conf, uint32_t node_count);
+void snug_cluster_free(struct snug_cluster *cluster);
+
+/* Returns its set of nodes, for the caller to fill. */
+snug_bits *snug_cluster_add_partition(struct snug_cluster *cluster, const char *name);
+void snug_cluster_add_node(struct snug_cluster *cluster, uint32_t node, const char *name,
+                           uint64_t real_memory, const struct snug_node_facts *facts);
+void snug_cluster_update_node(struct snug_cluster *cluster, uint32_t node,
+                              const struct snug_node_facts *facts);
+
+/* The nodes on which PreemptorQOS lets this QOS preempt. The set is the cluster's. */
+const snug_bits *snug_cluster_nodes_of_preemptor(struct snug_cluster *cluster, const char *qos);
+
+/* Takes over a job that is filled in. `sibling` is a component of the same job, or NULL. */
+void snug_cluster_add_job(struct snug_cluster *cluster, struct snug_job *job,
+                          struct snug_job *sibling);
+void snug_cluster_update_job(struct snug_cluster *cluster, struct snug_job *job,
+                             enum snug_job_state state, const struct snug_job_facts *facts);
+/* A completing job has left one node. */
+void snug_cluster_release(struct snug_cluster *cluster, struct snug_alloc *alloc);
+/* Frees the job. */
+void snug_cluster_remove_job(struct snug_cluster *cluster, struct snug_job *job);
+
+/* For estimates, which undo it before they return. */
+void snug_cluster_assume_ended(struct snug_cluster *cluster, struct snug_job *job, bool has_ended);
+
+/*
+ * The end of the run of `nodes` from `first` that have the same facts and as many busy cores, and
+ * if it `heeds_memory` as much allocated memory. A long run may be reported in parts.
+ */
+uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster, const snug_bits *nodes,
+                                        uint32_t first, bool heeds_memory);
+
+/* False only if the free cores and `more_cores` cannot have so many CPUs. */
+bool snug_cluster_may_have_cpus(const struct snug_cluster *cluster, uint64_t cpus,
+                                uint64_t more_cores);
+
+/* What suspended jobs hold on a node, whoever suspended them. */
+struct snug_suspended_load {
+    uint32_t jobs;
+    uint64_t memory;
+};
+
+struct snug_suspended_load snug_suspended_load(const struct snug_cluster *cluster, uint32_t node);
+
+#endif

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The model's nodes, and what snug.conf says of each. */
+#include "common/cluster/cluster.h"
+
+#include "common/minmax.h"
+
+struct snug_partition {
+    struct snug_settings settings;
+    snug_bits *nodes;
+};
+
+struct snug_preemptor_nodes {
+    char *qos;
+    snug_bits *nodes;
+};
+
+struct snug_cluster *snug_cluster_create(const struct snug_conf *conf, uint32_t node_count)
+{
+    struct snug_cluster *const cluster = snug_allocate(1, sizeof(*cluster));
+
+    *cluster = (struct snug_cluster){
+        .conf = conf,
+        .node_count = node_count,
+        .nodes = snug_allocate(node_count, sizeof(*cluster->nodes)),
+        .settings = snug_allocate(node_count, sizeof(*cluster->settings)),
+        .limits = snug_allocate(node_count, sizeof(*cluster->limits)),
+        .has_caps = snug_conf_has_caps(conf),
+        .nodes_not_full = snug_bits_create(node_count),
+        .nodes_unlike_previous = snug_bits_create(node_count),
+        .busy_cores_by_node = snug_allocate(node_count, sizeof(uint16_t)),
+        .assumption = 1,
+    };
+    return cluster;
+}
+
+void snug_cluster_free(struct snug_cluster *cluster)
+{
+    for (int state = 0; state < SNUG_JOB_STATES; state++) {
+        for (size_t i = 0; i < cluster->jobs[state].count; i++)
+            free(cluster->jobs[state].items[i]);
+        free(cluster->jobs[state].items);
+    }
+    for (size_t i = 0; i < cluster->partitions.count; i++)
+        free(cluster->partitions.items[i].nodes);
+    for (size_t i = 0; i < cluster->preemptors.count; i++) {
+        free(cluster->preemptors.items[i].qos);
+        free(cluster->preemptors.items[i].nodes);
+    }
+    free(cluster->partitions.items);
+    free(cluster->preemptors.items);
+    free(cluster->nodes_not_full);
+    free(cluster->nodes_unlike_previous);
+    free(cluster->busy_cores_by_node);
+    free(cluster->limits);
+    free(cluster->settings);
+    free(cluster->nodes);
+    free(cluster);
+}
+
+snug_bits *snug_cluster_add_partition(struct snug_cluster *cluster, const char *name)
+{
+    const struct snug_partition partition = {snug_conf_for_job(cluster->conf, name, NULL),
+                                             snug_bits_create(cluster->node_count)};
+
+    SNUG_APPEND(cluster->partitions, partition);
+    return partition.nodes;
+}
+
+/* Free its `partitions`. */
+static struct snug_node_settings settings_on(const struct snug_cluster *cluster, uint32_t node)
+{
+    const struct snug_settings **const own =
+        snug_allocate(cluster->partitions.count, sizeof(struct snug_settings *));
+    struct snug_node_settings settings = {&cluster->settings[node], own, 0};
+
+    for (size_t i = 0; i < cluster->partitions.count; i++) {
+        if (snug_bits_has(cluster->partitions.items[i].nodes, node))
+            own[settings.partition_count++] = &cluster->partitions.items[i].settings;
+    }
+    return settings;
+}
+
+void snug_cluster_add_node(struct snug_cluster *cluster, uint32_t node, const char *name,
+                           uint64_t real_memory, const struct snug_node_facts *facts)
+{
+    const struct snug_node_settings settings = settings_on(cluster, node);
+
+    cluster->settings[node] = snug_conf_for_node(cluster->conf, name);
+    cluster->limits[node] = snug_node_limits(&settings, real_memory);
+    cluster->nodes[node].leaf = SNUG_NO_SWITCH;
+    cluster->cores += facts->core_count;
+    cluster->most_cores = snug_max(cluster->most_cores, facts->core_count);
+    cluster->most_threads = snug_max(cluster->most_threads, facts->idle.threads);
+    snug_bits_put(cluster->nodes_not_full, node, facts->core_count > 0);
+    snug_cluster_update_node(cluster, node, facts);
+    free((void *)settings.partitions);
+}
+
+static bool are_alike(const struct snug_node_facts *a, const struct snug_node_facts *b)
+{
+    return a->idle.cores == b->idle.cores && a->idle.threads == b->idle.threads &&
+           a->idle.memory == b->idle.memory && a->weight == b->weight && a->has_gpus == b->has_gpus;
+}
+
+void snug_cluster_update_node(struct snug_cluster *cluster, uint32_t node,
+                              const struct snug_node_facts *facts)
+{
+    struct snug_cluster_node *const nodes = cluster->nodes;
+
+    nodes[node].facts = *facts;
+    for (uint32_t i = snug_max(node, 1); i <= node + 1 && i < cluster->node_count; i++)
+        snug_bits_put(cluster->nodes_unlike_previous, i,
+                      !are_alike(&nodes[i - 1].facts, &nodes[i].facts));
+}
+
+uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster, const snug_bits *nodes,
+                                        uint32_t first, bool heeds_memory)
+{
+    const uint16_t *const busy = cluster->busy_cores_by_node;
+    const uint32_t word = first / 64;
+    const snug_bits stops =
+        (~nodes[word] | cluster->nodes_unlike_previous[word]) >> first % 64 >> 1;
+    const uint32_t limit = stops ? first + 1 + (uint32_t)__builtin_ctzll(stops) : 64 * (word + 1);
+    uint32_t end = first + 1;
+
+    if (busy[first] == UINT16_MAX)
+        return end;
+    /* An array is all alike if it equals itself shifted by one. */
+    if (!heeds_memory && memcmp(busy + first, busy + end, (limit - end) * sizeof(*busy)) == 0)
+        return limit;
+    while (end < limit && busy[end] == busy[first] &&
+           (!heeds_memory ||
+            cluster->nodes[end].allocated_memory == cluster->nodes[first].allocated_memory))
+        end++;
+    return end;
+}
+
+const snug_bits *snug_cluster_nodes_of_preemptor(struct snug_cluster *cluster, const char *qos)
+{
+    for (size_t i = 0; i < cluster->preemptors.count; i++) {
+        if (strcmp(cluster->preemptors.items[i].qos, qos) == 0)
+            return cluster->preemptors.items[i].nodes;
+    }
+
+    const struct snug_preemptor_nodes open = {snug_duplicate(qos),
+                                              snug_bits_create(cluster->node_count)};
+
+    for (uint32_t node = 0; node < cluster->node_count; node++) {
+        const struct snug_node_settings settings = settings_on(cluster, node);
+
+        snug_bits_put(open.nodes, node, snug_may_preempt_on(&settings, qos));
+        free((void *)settings.partitions);
+    }
+    SNUG_APPEND(cluster->preemptors, open);
+    return open.nodes;
+}
+
+bool snug_cluster_may_have_cpus(const struct snug_cluster *cluster, uint64_t cpus,
+                                uint64_t more_cores)
+{
+    return cluster->sharing_jobs ||
+           (snug_left(cluster->cores, cluster->busy_cores) + more_cores) * cluster->most_threads >=
+               cpus;
+}
+
+struct snug_suspended_load snug_suspended_load(const struct snug_cluster *cluster, uint32_t node)
+{
+    struct snug_suspended_load load = {0};
+
+    for (const struct snug_alloc *alloc = cluster->nodes[node].allocs; alloc; alloc = alloc->next) {
+        if (alloc->job->state == SNUG_JOB_SUSPENDED) {
+            load.jobs++;
+            load.memory += alloc->memory_held;
+        }
+    }
+    return load;
+}

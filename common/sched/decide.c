@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The order in which a decision tries things. */
+#include "common/sched/rules.h"
+
+#include "common/minmax.h"
+
+struct snug_sched *snug_sched_create(struct snug_cluster *cluster, void *context)
+{
+    struct snug_sched *const sched = snug_allocate(1, sizeof(*sched));
+    const uint32_t nodes = cluster->node_count;
+    const size_t most_room =
+        (size_t)snug_min64((uint64_t)cluster->most_cores * cluster->most_threads, SNUG_MOST_ROOM);
+
+    *sched = (struct snug_sched){
+        .cluster = cluster,
+        .context = context,
+        .decision.nodes = snug_bits_create(nodes),
+        .runs = snug_allocate(nodes, sizeof(*sched->runs)),
+        .room = snug_allocate(nodes, sizeof(*sched->room)),
+        .free_cores = snug_allocate(nodes, sizeof(*sched->free_cores)),
+        .tally = {snug_allocate(most_room + 1, sizeof(uint32_t)), (uint32_t)most_room, 0, 0, 0},
+        .eligible = snug_bits_create(nodes),
+        .open = snug_bits_create(nodes),
+        .surveyed = snug_bits_create(nodes),
+        .cores = snug_bits_create(cluster->most_cores),
+        .shortlist = snug_allocate(nodes, sizeof(*sched->shortlist)),
+    };
+    return sched;
+}
+
+void snug_sched_free(struct snug_sched *sched)
+{
+    snug_layout_release(&sched->decision.advised_layout);
+    free(sched->decision.victims.items);
+    free(sched->decision.nodes);
+    free(sched->assumed.items);
+    free(sched->runs);
+    free(sched->room);
+    free(sched->free_cores);
+    free(sched->tally.nodes_with_room);
+    free(sched->eligible);
+    free(sched->open);
+    free(sched->surveyed);
+    free(sched->cores);
+    free(sched->shortlist);
+    free(sched);
+}
+
+static void begin_decision(struct snug_sched *sched)
+{
+    const struct snug_pending_job *const job = &sched->job;
+    struct snug_decision *const decision = &sched->decision;
+    const bool preempts = job->preemptor_qos && sched->cluster->snug_preempts &&
+                          job->settings.mode == SNUG_MODE_ENFORCE;
+
+    snug_layout_release(&decision->advised_layout);
+    *decision = (struct snug_decision){.start = SNUG_NEVER,
+                                       .victims.items = decision->victims.items,
+                                       .nodes = decision->nodes,
+                                       .retry_at = SNUG_NEVER};
+    sched->left_alone = snug_left_alone_because(&job->shape);
+    sched->may_preempt_on =
+        preempts ? snug_cluster_nodes_of_preemptor(sched->cluster, job->preemptor_qos) : NULL;
+    sched->own_max_nodes = job->shape.request.max_nodes;
+    sched->protection = SNUG_PROTECT_ALL;
+    sched->knows_eligible = false;
+    assume_no_victims(sched);
+}
+
+/* By the model alone: the backend is not asked. */
+static void advise(struct snug_sched *sched)
+{
+    struct snug_decision *const decision = &sched->decision;
+
+    find_spread_limit(sched);
+    decision->advised_wait = spread_or_cap_in_the_way(sched);
+    if (!decision->advised_wait.rule && is_planned(sched))
+        snug_plan(sched, open_among(sched, sched->question.offered), SNUG_SURVEY_IN_ORDER,
+                  &decision->advised_layout);
+    impose_spread_limit(sched, false);
+}
+
+/* From the mildest way to the harshest: idle cores, those of suspended jobs, then new victims. */
+static bool starts_now(struct snug_sched *sched, bool some_may_yield)
+{
+    if (fits_now(sched))
+        return true;
+    while (some_may_yield && sched->protection < SNUG_PROTECT_FROM_LOWER) {
+        sched->protection++;
+        if (fits_now(sched))
+            return true;
+    }
+    return displace(sched);
+}
+
+const struct snug_decision *snug_decide(struct snug_sched *sched)
+{
+    const struct snug_question *const question = &sched->question;
+    struct snug_decision *const decision = &sched->decision;
+
+    begin_decision(sched);
+
+    const bool some_may_yield = mark_yielding_jobs(sched);
+
+    if (sched->job.settings.mode == SNUG_MODE_ADVISE && question->purpose == SNUG_TO_START)
+        advise(sched);
+    /* Such a job has no cap of its own, but it must respect those of enforced jobs. */
+    if (sched->job.settings.mode != SNUG_MODE_ENFORCE) {
+        sched->job.settings.mode = SNUG_MODE_OFF;
+        sched->left_alone = "snug is not enforced";
+    }
+    find_spread_limit(sched);
+    decision->starts_now = question->earliest <= question->now && starts_now(sched, some_may_yield);
+    if (decision->starts_now) {
+        decision->start = question->now;
+        return decision;
+    }
+    sched->protection = SNUG_PROTECT_FROM_LOWER;
+    if (sched->spread.limit)
+        retry_by(sched, sched->spread.ends);
+    if (question->purpose != SNUG_TO_START)
+        estimate_start(sched);
+    return decision;
+}

@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Decides what a pending job does now: start, on which nodes and at whose cost, or wait, why and
+ * until when. The select plugin and replay both ask here, and differ only in their backend.
+ */
+#ifndef SNUG_SCHED_H
+#define SNUG_SCHED_H
+
+#include "common/cluster/cluster.h"
+#include "common/job_shape.h"
+#include "common/sched/wait.h"
+#include "common/tally.h"
+
+struct snug_pending_job {
+    uint32_t id;
+    const void *partition;
+    const char *preemptor_qos; /* its QOS if that may preempt any other; else NULL */
+    struct snug_settings settings;
+    struct snug_job_shape shape;
+    uint32_t asked_cap;         /* its --snug-jobs-per-node, or SNUG_UNLIMITED */
+    uint32_t fewest_nodes;      /* on an idle cluster; 0 to have that worked out */
+    uint32_t most_cpus_on_node; /* for all jobs of its partition; 0 for no limit */
+    time_t eligible_since;
+    time_t victims_overdue_at; /* of those that it has had requeued or cancelled */
+    const snug_bits *required_nodes;
+    bool limits_its_nodes; /* so MaxSpread does not */
+    bool wants_gpus;
+    bool wants_gres;
+    bool has_memory_scheduled;
+    bool takes_whole_sockets;
+    bool may_share_cores;
+};
+
+enum snug_purpose {
+    SNUG_TO_START,
+    SNUG_TO_TEST_NOW, /* backfill asks whether it could start now */
+    SNUG_TO_ESTIMATE, /* or else when and where */
+};
+
+struct snug_question {
+    enum snug_purpose purpose;
+    time_t now;
+    time_t earliest; /* an estimate is wanted from this time */
+    time_t latest;   /* to this one, or SNUG_NEVER */
+    const snug_bits *offered;
+    bool has_candidates;         /* whether there are jobs that it might displace */
+    bool leaves_future_to_slurm; /* the site has chosen how Slurm picks nodes for a later start */
+};
+
+struct snug_victim {
+    struct snug_job *job; /* of a heterogeneous job, the leader */
+    uint32_t rank;
+    bool is_removed;         /* requeued or cancelled; else it is suspended */
+    struct snug_guard guard; /* what shields it for now, if anything */
+};
+
+struct snug_victims {
+    struct snug_victim *items;
+    size_t count;
+};
+
+struct snug_sched;
+
+/* One question to the backend, under what `struct snug_sched` assumes at that moment. */
+struct snug_test {
+    const snug_bits *nodes;
+    const struct snug_layout *plan; /* to confirm; if NULL, the backend chooses among `nodes` */
+    bool is_for_later;              /* else the job is to start now or not at all */
+    time_t at;                      /* the jobs that end by then are assumed to have ended */
+    bool lets_slurm_preempt;        /* by its own plugin's rules */
+};
+
+struct snug_backend {
+    /*
+     * Returns when the job can start, or SNUG_NEVER. A test for later also sets `chosen`. The last
+     * test of a decision to start is the one that counts.
+     */
+    time_t (*test)(struct snug_sched *sched, const struct snug_test *test, snug_bits *chosen);
+    /* Every working node that the job may run on, busy or not. */
+    void (*eligible_nodes)(const struct snug_sched *sched, snug_bits *nodes);
+
+    /* The others may be NULL, and may change from one decision to the next. */
+
+    /* Calls snug_add_candidate() for each. By default, all that the QOS and the guards allow. */
+    void (*list_candidates)(const struct snug_sched *sched, struct snug_victims *candidates);
+    time_t (*exempt_until)(const struct snug_sched *sched, const struct snug_job *job);
+    uint64_t (*weight)(const struct snug_sched *sched, uint32_t node);
+    /* Clears the cores that the job may not have although no job has them. */
+    void (*deny_cores)(const struct snug_sched *sched, uint32_t node, snug_bits *cores);
+    /* Of the kind that the job asks for. */
+    uint64_t (*node_gres)(const struct snug_sched *sched, uint32_t node, bool only_free);
+    uint64_t (*alloc_gres)(const struct snug_sched *sched, const struct snug_alloc *alloc);
+    /* Corrects the core's count of the nodes that the job needs when they are idle. */
+    uint32_t (*fewest_nodes)(const struct snug_sched *sched, const snug_bits *nodes,
+                             uint32_t at_least);
+};
+
+struct snug_decision {
+    time_t start;    /* now, an estimate, or SNUG_NEVER */
+    bool starts_now; /* once any victims that are to be removed have gone */
+    const char
+        *layout_reason; /* NULL if the layout is Slurm's own; a backend's search may set it */
+    struct snug_victims victims; /* of a start now */
+    snug_bits *nodes;            /* of an estimate */
+    time_t retry_at;             /* when a rule that may hold it back runs out, or SNUG_NEVER */
+    /* Under Mode=advise, what would have held it back, or else its layout. */
+    struct snug_wait advised_wait;
+    struct snug_layout advised_layout;
+};
+
+/* How much of what suspended jobs have is kept from the job. */
+enum snug_protection {
+    SNUG_PROTECT_ALL,
+    SNUG_PROTECT_CORES,      /* those that it outranks yield their place and their lent memory */
+    SNUG_PROTECT_FROM_LOWER, /* and their cores too */
+    SNUG_PROTECT_NONE,       /* only to explain a wait */
+};
+
+struct snug_spread {
+    uint32_t limit; /* 0 if none holds */
+    uint32_t fewest;
+    time_t ends;
+};
+
+/* One decision at a time. All stays valid until the next, or until a job leaves the cluster. */
+struct snug_sched {
+    struct snug_cluster *cluster;
+    struct snug_backend backend;
+    void *context;               /* the backend's */
+    struct snug_pending_job job; /* the caller fills in this and the question */
+    struct snug_question question;
+    struct snug_decision decision;
+
+    const char *left_alone;          /* why Slurm lays the job out, or NULL */
+    const snug_bits *may_preempt_on; /* NULL unless snug preempts for the job */
+    uint32_t own_max_nodes;          /* MaxSpread lowers that in the job's shape */
+    struct snug_spread spread;
+    enum snug_protection protection;
+    struct snug_victims assumed; /* to be out of the way */
+
+    /* Of the last survey. */
+    struct snug_like_nodes {
+        uint32_t first;
+        uint32_t end;
+    } * runs; /* of consecutive nodes that are alike and have room */
+    uint32_t run_count;
+    uint16_t *room;       /* by node */
+    uint16_t *free_cores; /* by node, where it has room */
+    struct snug_tally tally;
+    uint64_t free_cpus;
+
+    bool knows_eligible;
+    snug_bits *eligible;
+    snug_bits *open;
+    snug_bits *surveyed;
+    snug_bits *cores;
+    struct snug_node *shortlist;
+};
+
+/* The cluster must have all its nodes. */
+struct snug_sched *snug_sched_create(struct snug_cluster *cluster, void *context);
+void snug_sched_free(struct snug_sched *sched);
+
+const struct snug_decision *snug_decide(struct snug_sched *sched);
+
+/* After a decision that the job does not start now. It may bring `retry_at` forward. */
+struct snug_wait snug_explain(struct snug_sched *sched);
+
+/* When MaxSpread stops holding for a job, or SNUG_NEVER. */
+time_t snug_spread_ends(const struct snug_settings *settings, time_t eligible_since);
+
+/* The rest is for backends, and for carrying a decision out. */
+
+/* What of an alloc is in the job's way, under what is assumed. */
+struct snug_use {
+    bool cores;
+    bool memory;
+    bool place; /* under the cap */
+};
+
+struct snug_use snug_use_of(const struct snug_sched *sched, const struct snug_alloc *alloc);
+
+static inline bool snug_is_victim(const struct snug_sched *sched, const struct snug_job *job)
+{
+    return job->victim_in == sched->cluster->assumption;
+}
+
+/* The cores that the job could be given on the node. Valid until the next call. */
+snug_bits *snug_free_core_map(const struct snug_sched *sched, uint32_t node);
+struct snug_supply snug_free_supply(const struct snug_sched *sched, uint32_t node);
+
+enum snug_survey {
+    SNUG_SURVEY_IN_ORDER, /* what is free, in the site's ordering */
+    SNUG_SURVEY_FREE,     /* what is free, all nodes being alike */
+    SNUG_SURVEY_IDLE,     /* as if nothing were running, all nodes being alike */
+};
+
+/* Returns whether the nodes have room for the job, by count alone. */
+bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind);
+/* `*layout` is to be released in any case. */
+bool snug_plan(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind,
+               struct snug_layout *layout);
+/* The number of nodes in that layout, or 0 if the job does not fit. */
+uint32_t snug_nodes_needed(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind);
+
+/* The job's own cap on the node. */
+uint32_t snug_own_cap(const struct snug_sched *sched, uint32_t node);
+/* Whether FillNode gives the job the node's other cores. */
+bool snug_fills_node(const struct snug_sched *sched, uint32_t node);
+
+struct snug_budget_use {
+    uint32_t node;
+    uint64_t held;
+    uint64_t budget;
+};
+
+/* The victim's node with the least of its SuspendMemory left, once the victims are suspended. */
+struct snug_budget_use snug_fullest_budget(const struct snug_sched *sched,
+                                           const struct snug_job *victim);
+
+bool snug_allows_requeue(const struct snug_job *leader);
+
+/* `priority` orders the victims. Slurm's own rules say whether the job `must_be_removed`. */
+void snug_add_candidate(struct snug_victims *candidates, struct snug_job *job, uint32_t priority,
+                        bool must_be_removed);
+
+#endif

@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Counts the job's room on many nodes, and describes them to the planner. */
+#include "common/sched/rules.h"
+
+#include "common/minmax.h"
+
+/* Rooms that are alike modulo this share a place in the shortlist's memory, at no harm. */
+enum { KINDS_REMEMBERED = 64 };
+
+const snug_bits *eligible_to_job(struct snug_sched *sched)
+{
+    if (!sched->knows_eligible)
+        sched->backend.eligible_nodes(sched, sched->eligible);
+    sched->knows_eligible = true;
+    return sched->eligible;
+}
+
+static void enter(struct snug_sched *sched, struct snug_like_nodes run,
+                  const struct snug_supply *supply)
+{
+    const uint16_t room =
+        (uint16_t)snug_min(snug_room(&sched->job.shape.demand, supply), sched->tally.most_room);
+    const uint16_t cores = (uint16_t)supply->cores;
+    const uint32_t count = run.end - run.first;
+    uint16_t *const rooms = sched->room + run.first;
+    uint16_t *const free_cores = sched->free_cores + run.first;
+
+    for (uint32_t i = 0; i < count; i++) {
+        rooms[i] = room;
+        free_cores[i] = cores;
+    }
+    sched->free_cpus += (uint64_t)count * cores * supply->threads;
+    snug_tally_add(&sched->tally, room, 0, (int)count);
+}
+
+bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind)
+{
+    const struct snug_cluster *const cluster = sched->cluster;
+    const uint32_t count = cluster->node_count;
+    const bool has_runs = counts_tell_all(sched);
+    struct snug_tally *const tally = &sched->tally;
+
+    memset(sched->room, 0, count * sizeof(*sched->room));
+    memset(sched->free_cores, 0, count * sizeof(*sched->free_cores));
+    memset(tally->nodes_with_room, 0, (tally->most_room + 1) * sizeof(*tally->nodes_with_room));
+    *tally = (struct snug_tally){tally->nodes_with_room, tally->most_room, 0, 0, 0};
+    sched->free_cpus = 0;
+    sched->run_count = 0;
+    snug_bits_copy(sched->surveyed, nodes, count);
+    if (kind != SNUG_SURVEY_IDLE && !sched->assumed.count)
+        snug_bits_and(sched->surveyed, cluster->nodes_not_full, count);
+    for (struct snug_like_nodes run = {0}; snug_bits_next(sched->surveyed, count, &run.first);
+         run.first = run.end) {
+        const struct snug_supply supply = kind == SNUG_SURVEY_IDLE
+                                              ? supply_if_idle(sched, run.first)
+                                              : snug_free_supply(sched, run.first);
+
+        /* On a large cluster most nodes are like the one before. */
+        run.end = has_runs ? snug_cluster_end_of_like_nodes(cluster, sched->surveyed, run.first,
+                                                            sched->job.has_memory_scheduled)
+                           : run.first + 1;
+        enter(sched, run, &supply);
+        if (sched->room[run.first])
+            sched->runs[sched->run_count++] = run;
+    }
+    return survey_suffices(sched);
+}
+
+void survey_again(struct snug_sched *sched, uint32_t node)
+{
+    const struct snug_supply supply = snug_free_supply(sched, node);
+
+    snug_tally_add(&sched->tally, sched->room[node], 0, -1);
+    sched->free_cpus -= (uint64_t)sched->free_cores[node] * supply.threads;
+    enter(sched, (struct snug_like_nodes){node, node + 1}, &supply);
+}
+
+bool survey_suffices(const struct snug_sched *sched)
+{
+    return snug_tally_suffices(&sched->tally, &sched->job.shape.request, 0);
+}
+
+static struct snug_node describe(const struct snug_sched *sched, uint32_t index, bool is_ordered)
+{
+    const struct snug_cluster_node *const node = &sched->cluster->nodes[index];
+    const struct snug_supply *const idle = &node->facts.idle;
+    struct snug_node described = {
+        .room = sched->room[index],
+        .free_cpus = sched->free_cores[index] * idle->threads,
+        .is_empty = sched->free_cores[index] == idle->all_cores,
+        .cpus_per_core = (uint16_t)snug_cpus_per_core(&sched->job.shape.demand, idle->threads),
+    };
+
+    if (is_ordered) {
+        described.weight = node->facts.weight;
+        described.has_unwanted_gpus = node->facts.has_gpus && !sched->job.wants_gpus;
+    }
+    return described;
+}
+
+static bool are_alike(const struct snug_node *a, const struct snug_node *b)
+{
+    return a->room == b->room && a->free_cpus == b->free_cpus && a->weight == b->weight &&
+           a->is_empty == b->is_empty && a->has_unwanted_gpus == b->has_unwanted_gpus &&
+           a->cpus_per_core == b->cpus_per_core;
+}
+
+/* Of nodes that are alike the planner takes the first, and only so many can matter. */
+static size_t make_shortlist(struct snug_sched *sched, bool is_ordered)
+{
+    const bool needs_all = is_ordered && sched->cluster->tree;
+    const bool asks_weight = is_ordered && sched->backend.weight;
+    struct {
+        const struct snug_node *first;
+        uint32_t wanted;
+    } kinds[KINDS_REMEMBERED] = {0};
+    size_t count = 0;
+
+    for (const struct snug_like_nodes *run = sched->runs; run < sched->runs + sched->run_count;
+         run++) {
+        struct snug_node node = describe(sched, run->first, is_ordered);
+        const uint32_t kind = node.room % KINDS_REMEMBERED;
+
+        for (node.id = run->first; node.id < run->end; node.id++) {
+            if (asks_weight)
+                node.weight = sched->backend.weight(sched, node.id);
+            if (!kinds[kind].first || !are_alike(kinds[kind].first, &node)) {
+                kinds[kind].first = &sched->shortlist[count];
+                kinds[kind].wanted = snug_most_nodes_of_a_kind(&sched->job.shape, node.room);
+            }
+            if (kinds[kind].wanted || needs_all) {
+                kinds[kind].wanted -= kinds[kind].wanted > 0;
+                node.leaf = sched->cluster->nodes[node.id].leaf;
+                sched->shortlist[count++] = node;
+            } else if (!asks_weight) {
+                break;
+            }
+        }
+    }
+    return count;
+}
+
+bool snug_plan(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind,
+               struct snug_layout *layout)
+{
+    const bool is_ordered = kind == SNUG_SURVEY_IN_ORDER;
+
+    *layout = (struct snug_layout){0};
+    if (!snug_survey(sched, nodes, kind))
+        return false;
+
+    const size_t count = make_shortlist(sched, is_ordered);
+    const struct snug_request request =
+        snug_request_among(&sched->job.shape, sched->shortlist, count);
+    const enum snug_outcome outcome = snug_layout_plan(
+        &request, sched->shortlist, count, is_ordered ? sched->cluster->tree : NULL, layout);
+
+    if (outcome == SNUG_OUT_OF_MEMORY)
+        snug_out_of_memory();
+    return outcome == SNUG_FITS;
+}
+
+uint32_t snug_nodes_needed(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind)
+{
+    struct snug_layout layout;
+
+    snug_plan(sched, nodes, kind, &layout);
+
+    const uint32_t count = layout.count;
+
+    snug_layout_release(&layout);
+    return count;
+}

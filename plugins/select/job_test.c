@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/select/job_test.h"
+
+#include "plugins/controller/job_view.h"
+#include "plugins/controller/user_options.h"
+#include "plugins/select/bitmaps.h"
+#include "plugins/select/state.h"
+
+static int note_gres(void *item, void *argument)
+{
+    const gres_state_t *const gres = item;
+    const gres_job_state_t *const wanted = gres->gres_data;
+    struct job_test *const test = argument;
+    struct snug_pending_job *const job = &test->sched->job;
+    struct snug_demand *const demand = &job->shape.demand;
+
+    job->wants_gres = true;
+    job->wants_gpus |= gres->plugin_id == any_gpu().id || gres_id_shared(gres->config_flags);
+    /* Memory that is asked for by the GPU replaces the default, and is for cons_tres to count. */
+    if ((wanted->mem_per_gres || wanted->def_mem_per_gres) &&
+        !(test->job->bit_flags & JOB_MEM_SET)) {
+        demand->all_memory = false;
+        demand->memory_per_node = demand->memory_per_cpu = 0;
+    }
+    if (!test->gres.id) {
+        test->gres = (struct gres_kind){gres->plugin_id, wanted->type_name ? wanted->type_id : 0};
+        demand->gres_per_job = wanted->gres_per_task ? 0 : wanted->gres_per_job;
+        demand->gres_per_node = wanted->gres_per_node;
+        demand->gres_per_task = wanted->gres_per_task;
+    }
+    return 0;
+}
+
+static struct snug_job_shape shape_in_call(const struct job_test_call *call, enum snug_style style)
+{
+    const job_record_t *const job = call->job;
+    struct job_view view = view_of_record(job);
+
+    /* These have the partition's and the accounting limits in them. */
+    view.min_nodes = call->min_nodes;
+    view.max_nodes = call->max_nodes;
+    view.uses_min_nodes |= call->wanted_nodes <= call->min_nodes || !requested_max_nodes(job);
+
+    struct snug_job_shape shape = shape_of(&view, job->part_ptr, style);
+
+    shape.chose[SNUG_CHOSE_NODES] |= job->details->req_node_bitmap != NULL;
+    return shape;
+}
+
+static void describe_job(struct job_test *test, time_t now)
+{
+    const job_record_t *const job = test->job;
+    const slurmdb_qos_rec_t *const qos = job->qos_ptr;
+    struct user_options options;
+    const struct snug_settings settings = settings_of_job(job, &options);
+
+    test->sched->job = (struct snug_pending_job){
+        .id = job->job_id,
+        .partition = job->part_ptr,
+        .preemptor_qos =
+            qos && qos->preempt_bitstr && bit_ffs(qos->preempt_bitstr) >= 0 ? qos->name : NULL,
+        .settings = settings,
+        .shape = shape_in_call(&test->call, settings.layout),
+        .asked_cap = options.jobs_per_node,
+        .most_cpus_on_node = most_cpus_on_a_node(job->part_ptr),
+        /* Slurm sets it when a job becomes eligible, so a hold or a dependency is not waiting. */
+        .eligible_since = job->details->begin_time ? job->details->begin_time : now,
+        .victims_overdue_at =
+            job->details->preempt_start_time + slurm_conf.kill_wait + slurm_conf.msg_timeout,
+        .required_nodes = test->required,
+        .limits_its_nodes = requested_max_nodes(job),
+        .has_memory_scheduled = test->consumables & CR_MEMORY,
+        .takes_whole_sockets = test->consumables & CR_SOCKET,
+        .may_share_cores =
+            shares_cores(job->part_ptr) || (slurm_conf.preempt_mode & PREEMPT_MODE_GANG),
+    };
+    if (job->gres_list_req)
+        list_for_each(job->gres_list_req, note_gres, test);
+}
+
+static snug_bits *copy_nodes(const struct snug_cluster *cluster, bitstr_t *nodes)
+{
+    snug_bits *const bits = snug_bits_create(cluster->node_count);
+
+    bits_from_bitmap(bits, cluster->node_count, nodes);
+    return bits;
+}
+
+void job_test_open(struct job_test *test, struct snug_sched *sched,
+                   const struct job_test_call *call)
+{
+    job_record_t *const job = call->job;
+    bitstr_t *const required = job->details->req_node_bitmap;
+    const struct window window = window_asked_about(call);
+
+    *test = (struct job_test){
+        .call = *call,
+        .job = job,
+        .sched = sched,
+        .consumables = consumables_in(job->part_ptr),
+        .offered = copy_nodes(sched->cluster, call->nodes),
+        .required = required ? copy_nodes(sched->cluster, required) : NULL,
+        .reserved = reserved_cores(call),
+        .refusal = SLURM_ERROR,
+    };
+    sched->question = (struct snug_question){
+        .purpose = call->mode == SELECT_MODE_RUN_NOW ? SNUG_TO_START
+                   : job->bit_flags & TEST_NOW_ONLY  ? SNUG_TO_TEST_NOW
+                                                     : SNUG_TO_ESTIMATE,
+        .now = time(NULL),
+        .earliest = window.start,
+        .latest = window.end ? window.end : SNUG_NEVER,
+        .offered = test->offered,
+        .has_candidates = call->candidates,
+        .leaves_future_to_slurm = state.backfill_prefers_busy_nodes,
+    };
+    describe_job(test, sched->question.now);
+}
+
+void job_test_close(struct job_test *test)
+{
+    if (!test->job)
+        return;
+    free(test->offered);
+    free(test->required);
+    free_core_array(&test->reserved);
+    *test = (struct job_test){0};
+}
+
+static struct job_test_call call_for(const struct job_test *test,
+                                     const struct cons_tres_call *asked)
+{
+    struct job_test_call call = test->call;
+
+    call.max_nodes = test->sched->job.shape.request.max_nodes;
+    call.wanted_nodes = MIN(call.wanted_nodes, call.max_nodes);
+    if (asked->node_count)
+        call.min_nodes = call.max_nodes = call.wanted_nodes = asked->node_count;
+    if (asked->ignores_usage)
+        call.mode = SELECT_MODE_TEST_ONLY;
+    call.candidates = asked->candidates;
+    bitmap_from_bits(call.nodes, asked->nodes, test->sched->cluster->node_count);
+    if (call.preemptees)
+        FREE_NULL_LIST(*call.preemptees);
+    return call;
+}
+
+/* cons_tres 22.05 counts CPUs that are too few for one more task, and may then allocate too few. */
+static bool is_short_of_cpus(const struct job_test *test, const struct job_test_call *call)
+{
+    return call->mode != SELECT_MODE_TEST_ONLY && test->sched->job.shape.demand.cpus_per_task > 1 &&
+           test->job->total_cpus < test->job->details->min_cpus;
+}
+
+int call_cons_tres(const struct job_test *test, const struct cons_tres_call *asked)
+{
+    const struct job_test_call call = call_for(test, asked);
+    job_record_t *const job = test->job;
+    const uint32_t max_cpus = job->details->max_cpus;
+    const uint64_t only_now = job->bit_flags & TEST_NOW_ONLY;
+
+    /*
+     * cons_tres deals tasks to the nodes in turn, but first trims the last nodes to what is left
+     * of max_cpus. The task count alone decides how many CPUs the job gets.
+     */
+    if (asked->deals_evenly)
+        job->details->max_cpus = INT32_MAX;
+    if (asked->only_now)
+        job->bit_flags |= TEST_NOW_ONLY;
+
+    const int result = make_job_test_call(state.cons_tres.job_test, &call,
+                                          asked->excluded ? asked->excluded : test->excluded);
+
+    job->details->max_cpus = max_cpus;
+    job->bit_flags = (job->bit_flags & ~(uint64_t)TEST_NOW_ONLY) | only_now;
+    if (result == SLURM_SUCCESS && asked->node_count && is_short_of_cpus(test, &call)) {
+        free_job_resources(&job->job_resrcs);
+        return SLURM_ERROR;
+    }
+    return result;
+}
+
+uint32_t least_node_count(const struct job_test *test, struct cons_tres_call call, uint32_t least,
+                          uint32_t most)
+{
+    uint32_t found = 0;
+
+    /* The estimate that gave `least` is usually right, so that comes first. */
+    for (call.node_count = least; least <= most; call.node_count = least + (most - least) / 2) {
+        if (call_cons_tres(test, &call) == SLURM_SUCCESS) {
+            found = call.node_count;
+            most = found - 1;
+        } else {
+            least = call.node_count + 1;
+        }
+    }
+    return found;
+}
+
+snug_bits *nodes_in_plan(const struct job_test *test, const struct snug_layout *plan)
+{
+    snug_bits *const nodes = snug_bits_create(test->sched->cluster->node_count);
+
+    for (uint32_t i = 0; i < plan->count; i++)
+        snug_bits_put(nodes, plan->shares[i].id, true);
+    return nodes;
+}

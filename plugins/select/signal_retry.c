@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/select/signal_retry.h"
+
+#include "plugins/compat/select_signals.h"
+#include "plugins/controller/node_view.h"
+#include "plugins/controller/preemption.h"
+#include "plugins/select/state.h"
+#include "plugins/select/timer.h"
+
+/* Seconds from one message to the next. The first lets a suspension, which takes two, finish. */
+static const time_t pauses[] = {3, 5, 20};
+
+enum { REPEATS = sizeof(pauses) / sizeof(*pauses), MOST_MESSAGES_AT_ONCE = 100 };
+
+struct signal_retry {
+    uint32_t job_id;
+    uint32_t repeats_made;
+    time_t due;
+    uint64_t nodes_seen; /* changes when one of the nodes falls silent, answers or restarts */
+};
+
+static uint64_t look_at_nodes(const job_record_t *job, bool *all_respond)
+{
+    uint64_t seen = 0;
+
+    *all_respond = true;
+    for (int i = 0; next_node_in(job->node_bitmap, &i); i++) {
+        const node_record_t *const node = node_record_table_ptr[i];
+        const bool is_silent = IS_NODE_NO_RESPOND(node) || IS_NODE_UNKNOWN(node);
+
+        seen = seen * 31 + 2 * (uint64_t)node->slurmd_start_time + is_silent;
+        *all_respond &= !is_silent;
+    }
+    return seen;
+}
+
+static void append(const job_record_t *job, uint32_t repeats_made)
+{
+    bool ignored;
+    const time_t due = time(NULL) + pauses[0];
+
+    SNUG_APPEND(state.signal_retries, (struct signal_retry){job->job_id, repeats_made, due,
+                                                            look_at_nodes(job, &ignored)});
+    timer_wake_at(due);
+}
+
+void signal_retry_start(const job_record_t *job)
+{
+    struct signal_retry *const retries = state.signal_retries.items;
+
+    for (size_t i = 0; i < state.signal_retries.count; i++) {
+        if (retries[i].job_id == job->job_id)
+            retries[i] = retries[--state.signal_retries.count];
+    }
+    append(job, 0);
+}
+
+static int add_victims_qos(void *item, void *preempted)
+{
+    bitstr_t *const listed = ((const slurmdb_qos_rec_t *)item)->preempt_bitstr;
+
+    for (bitoff_t id = 0; listed && id < MIN(bit_size(listed), bit_size(preempted)); id++) {
+        if (bit_test(listed, id))
+            bit_set(preempted, id);
+    }
+    return 0;
+}
+
+void signal_retry_all_possible_victims(void)
+{
+    assoc_mgr_lock_t locks = {.qos = READ_LOCK};
+    list_itr_t *const jobs = list_iterator_create(job_list);
+
+    assoc_mgr_lock(&locks);
+
+    bitstr_t *preempted = bit_alloc(g_qos_count + 1);
+
+    if (assoc_mgr_qos_list && snug_preempts())
+        list_for_each(assoc_mgr_qos_list, add_victims_qos, preempted);
+    assoc_mgr_unlock(&locks);
+    state.signal_retries.count = 0;
+    for (const job_record_t *job; (job = list_next(jobs));) {
+        const bool is_preemptible =
+            job->qos_id < bit_size(preempted) && bit_test(preempted, job->qos_id);
+
+        /* Nothing is in flight now that one message could overtake, so one is enough. */
+        if ((IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) && job->node_bitmap &&
+            (is_preemptible || suspension_state(job).suspensions))
+            append(job, REPEATS - 1);
+    }
+    list_iterator_destroy(jobs);
+    FREE_NULL_BITMAP(preempted);
+}
+
+/* Returns whether the job may need more. */
+static bool send_if_due(struct signal_retry *retry, time_t now, uint32_t *messages)
+{
+    const job_record_t *const job = find_job_record(retry->job_id);
+    bool all_respond;
+
+    if (!job || !(IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) || !job->node_bitmap ||
+        !job->details)
+        return false;
+
+    const uint64_t seen = look_at_nodes(job, &all_respond);
+
+    if (seen != retry->nodes_seen) {
+        retry->nodes_seen = seen;
+        retry->repeats_made = MIN(retry->repeats_made, REPEATS - 1);
+        retry->due = MIN(retry->due, now + 1);
+    }
+    if (now < retry->due || *messages == MOST_MESSAGES_AT_ONCE)
+        return true;
+    /* A job may launch long after it was suspended, as after a Prolog, and must then be stopped. */
+    if (retry->repeats_made == REPEATS && IS_JOB_SUSPENDED(job))
+        retry->repeats_made--;
+    /* A failed message shows only a little later, as a node that does not respond. */
+    if (retry->repeats_made == REPEATS) {
+        retry->due = now + 1;
+        return !all_respond;
+    }
+    repeat_to_nodes(job, IS_JOB_SUSPENDED(job) ? SUSPEND_JOB : RESUME_JOB);
+    ++*messages;
+    retry->repeats_made++;
+    if (retry->repeats_made < REPEATS)
+        retry->due = now + pauses[retry->repeats_made];
+    else
+        retry->due = now + (IS_JOB_SUSPENDED(job) ? pauses[REPEATS - 1]
+                                                  : 3 * (time_t)slurm_conf.msg_timeout);
+    return true;
+}
+
+time_t signal_retry_send_due(time_t now)
+{
+    struct signal_retry *const retries = state.signal_retries.items;
+    time_t next = SNUG_NEVER;
+    uint32_t messages = 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < state.signal_retries.count; i++) {
+        if (send_if_due(&retries[i], now, &messages)) {
+            next = MIN(next, retries[i].due);
+            retries[kept++] = retries[i];
+        }
+    }
+    state.signal_retries.count = kept;
+    return next;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Sees to it that a job's processes are stopped or running as its state says. Slurm sends each
+ * signal once, never checks, and may deliver two out of order, so the present state is repeated
+ * to the job's nodes: a few times after each change, again when one of them has come back, and
+ * every 20 seconds while it is suspended.
+ */
+#ifndef SNUG_SELECT_SIGNAL_RETRY_H
+#define SNUG_SELECT_SIGNAL_RETRY_H
+
+#include "plugins/compat/controller.h"
+
+/* The job's state has just changed. */
+void signal_retry_start(const job_record_t *job);
+
+/* For a controller that takes over: its predecessor may have acted without saving that it did. */
+void signal_retry_all_possible_victims(void);
+
+/* Returns when the next is due, or SNUG_NEVER. */
+time_t signal_retry_send_due(time_t now);
+
+#endif

@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/select/waits.h"
+
+#include "plugins/controller/report.h"
+#include "plugins/select/state.h"
+#include "plugins/select/timer.h"
+
+/* Backfill comes to every waiting job on every pass, and seldom has anything new to tell. */
+enum { SECONDS_BETWEEN_CHECKS = 10 };
+
+struct wait {
+    uint32_t job_id;
+    bool is_noted;
+    char rule[24];         /* the last that was logged; empty if none */
+    const void *partition; /* in which the rule holds; NULL if that is not known */
+    time_t checked_at;
+    time_t runs_out_at; /* the rule, or SNUG_NEVER */
+    time_t retry_at;
+};
+
+static size_t place_of(uint32_t job_id)
+{
+    size_t low = 0;
+
+    for (size_t high = state.waits.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (state.waits.items[middle].job_id < job_id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct wait *find(uint32_t job_id)
+{
+    const size_t place = place_of(job_id);
+
+    return place < state.waits.count && state.waits.items[place].job_id == job_id
+               ? &state.waits.items[place]
+               : NULL;
+}
+
+static struct wait *add(uint32_t job_id)
+{
+    const size_t place = place_of(job_id);
+
+    state.waits.items =
+        snug_insert_at(state.waits.items, state.waits.count++, sizeof(struct wait), place);
+    state.waits.items[place] =
+        (struct wait){.job_id = job_id, .runs_out_at = SNUG_NEVER, .retry_at = SNUG_NEVER};
+    return &state.waits.items[place];
+}
+
+static int read_saved_wait(void *item, void *unused)
+{
+    const job_record_t *const job = item;
+    char words[SNUG_DECISION_SIZE];
+
+    (void)unused;
+    if (snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, sizeof(words)) &&
+        strncmp(words, "action=wait ", strlen("action=wait ")) == 0) {
+        struct wait *const wait = add(job->job_id);
+
+        wait->is_noted = true;
+        snug_words_value(words, "rule", wait->rule, sizeof(wait->rule));
+    }
+    return 0;
+}
+
+/* An earlier controller left its notes in the saved jobs. */
+static void read_saved_waits(void)
+{
+    if (!state.waits.are_read && job_list)
+        list_for_each(job_list, read_saved_wait, NULL);
+    state.waits.are_read = true;
+}
+
+static void remove_note(struct wait *wait)
+{
+    job_record_t *const job = wait->is_noted ? find_job_record(wait->job_id) : NULL;
+
+    if (job)
+        set_note(job, SNUG_NOTE_STATUS, NULL);
+    wait->is_noted = false;
+}
+
+static void report(job_record_t *job, struct wait *wait, const struct snug_wait *cause)
+{
+    const bool is_new = strcmp(wait->rule, cause->rule) != 0;
+    char words[SNUG_DECISION_SIZE];
+    struct snug_text text = snug_text_over(words, sizeof(words));
+
+    wait->partition = job->part_ptr;
+    wait->runs_out_at = cause->until;
+    if (wait->is_noted && !is_new)
+        return;
+    snug_say_action(&text, "wait", SNUG_MODE_ENFORCE);
+    snug_text_add(&text, " rule=%s", cause->rule);
+    snug_say_wait_reason(&text, cause);
+    if (is_new)
+        log_decision(job, words);
+    set_note(job, SNUG_NOTE_STATUS, words);
+    snprintf(wait->rule, sizeof(wait->rule), "%s", cause->rule);
+    wait->is_noted = true;
+}
+
+static bool was_just_checked(const struct job_test *test, const struct wait *wait)
+{
+    const time_t now = test->sched->question.now;
+    /* Backfill asks about a job for one moment after another. */
+    const bool is_repeat = state.waits.last_job == test->job->job_id &&
+                           state.waits.last_partition == test->job->part_ptr &&
+                           state.waits.last_at == now;
+
+    state.waits.last_job = test->job->job_id;
+    state.waits.last_partition = test->job->part_ptr;
+    state.waits.last_at = now;
+    return is_repeat || (wait && wait->is_noted && now < wait->checked_at + SECONDS_BETWEEN_CHECKS);
+}
+
+void waits_explain(const struct job_test *test)
+{
+    job_record_t *const job = test->job;
+    const bool is_to_start = test->call.mode == SELECT_MODE_RUN_NOW;
+
+    /* `sbatch --test-only` asks about a job that never exists. */
+    if (!is_to_start && !(job->bit_flags & BACKFILL_TEST))
+        return;
+    read_saved_waits();
+
+    struct wait *wait = find(job->job_id);
+    const bool checks = is_to_start || !was_just_checked(test, wait);
+    const struct snug_wait cause = checks ? snug_explain(test->sched) : (struct snug_wait){0};
+    const time_t retry_at = test->sched->decision.retry_at;
+
+    if (!wait && !cause.rule && retry_at == SNUG_NEVER)
+        return;
+    wait = wait ? wait : add(job->job_id);
+    wait->retry_at = MIN(wait->retry_at, retry_at);
+    if (checks)
+        wait->checked_at = test->sched->question.now;
+    if (cause.rule)
+        report(job, wait, &cause);
+    else if (checks && (!job->part_ptr_list || wait->partition == job->part_ptr))
+        remove_note(wait);
+    timer_wake_at(wait->retry_at);
+}
+
+void waits_drop(const job_record_t *job)
+{
+    if (find(job->job_id))
+        snug_remove_at(state.waits.items, state.waits.count--, sizeof(struct wait),
+                       place_of(job->job_id));
+}
+
+void waits_drop_ended(void)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < state.waits.count; i++) {
+        const job_record_t *const job = find_job_record(state.waits.items[i].job_id);
+
+        if (job && IS_JOB_PENDING(job))
+            state.waits.items[kept++] = state.waits.items[i];
+    }
+    state.waits.count = kept;
+}
+
+void waits_drop_all(void)
+{
+    read_saved_waits();
+    while (state.waits.count)
+        remove_note(&state.waits.items[--state.waits.count]);
+}
+
+time_t waits_retry_due(time_t now)
+{
+    time_t next = SNUG_NEVER;
+    bool is_any_due = false;
+
+    for (struct wait *wait = state.waits.items; wait < state.waits.items + state.waits.count;
+         wait++) {
+        if (wait->runs_out_at <= now)
+            remove_note(wait);
+        if (wait->retry_at <= now) {
+            is_any_due = true;
+            wait->retry_at = SNUG_NEVER;
+        }
+        next = MIN(next, wait->retry_at);
+    }
+    if (is_any_due) {
+        /* Backfill sleeps for as long as no job has changed. */
+        last_job_update = now;
+        queue_job_scheduler();
+    }
+    return next;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A cluster for the tests of the scheduling core. Nodes n0 and on have 4 cores and 4000 MB. A job's
+ * QOS priority is the hundreds of its id, and it outranks the jobs of all lower hundreds.
+ */
+#ifndef SNUG_TEST_SMALL_CLUSTER_H
+#define SNUG_TEST_SMALL_CLUSTER_H
+
+#include "common/sched/sched.h"
+#include "test/unit/unit.h"
+
+enum { CORES = 4, NOW = 1000 };
+
+extern struct snug_cluster *cluster;
+extern struct snug_sched *sched;
+extern snug_bits *offered;
+extern uint32_t backend_tests; /* since the last ask() */
+
+void given(const char *snug_conf, uint32_t nodes);
+
+/* `cores` has a hexadecimal map of cores for each node, as in "f03". Each core takes 500 MB. */
+struct snug_job *job_on(uint32_t id, const char *cores, time_t end);
+struct snug_job *running(uint32_t id, const char *cores, time_t end);
+struct snug_job *suspended(uint32_t id, const char *cores, time_t end, uint32_t preemptor);
+struct snug_job *completing(uint32_t id, const char *cores, time_t overdue_at);
+
+/* Describes a pending job to `sched`, where a test may change it before the answer. */
+struct snug_pending_job *ask(uint32_t id, uint32_t tasks, enum snug_purpose purpose);
+
+/*
+ * "402" for a start with so many tasks on each node, followed by " suspend 101" or " requeue 101"
+ * for each victim; "at 1500 on 101" for an estimate; else "waits", and the rule if there is one.
+ */
+const char *answer(void);
+
+#define assert_start(id, tasks, expected) \
+    ck_assert_str_eq((ask(id, tasks, SNUG_TO_START), answer()), expected)
+#define assert_estimate(id, tasks, expected) \
+    ck_assert_str_eq((ask(id, tasks, SNUG_TO_ESTIMATE), answer()), expected)
+#define assert_answer(expected) ck_assert_str_eq(answer(), expected)
+
+#endif

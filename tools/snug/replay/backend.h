@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Puts a waiting job to the scheduling core, and answers the core in place of cons_tres. */
+#ifndef SNUG_REPLAY_BACKEND_H
+#define SNUG_REPLAY_BACKEND_H
+
+#include "tools/snug/replay/model.h"
+
+struct backend {
+    struct model *model;
+    struct snug_sched *sched;
+    const struct job *job;
+    struct snug_share *shares; /* of the last test that passed */
+    uint32_t share_count;
+};
+
+void backend_open(struct backend *backend, struct model *model);
+void backend_close(struct backend *backend);
+
+struct snug_job_shape shape_in(const struct model *model, const struct job *job);
+bool may_preempt(const struct model *model, const struct job *job);
+
+const struct snug_decision *decide(struct backend *backend, const struct job *job,
+                                   enum snug_purpose purpose, const snug_bits *offered);
+
+/* After a decision to start, and before it is carried out: fills in what the job gets. */
+void allocate(struct backend *backend, struct job *job);
+
+#endif
