@@ -3,18 +3,11 @@
 # `snug replay`, on traces whose right answers can be worked out by hand.
 
 load cluster
+load replay
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     : >snug.conf
-}
-
-# trace 'SUBMIT RUN CPUS [LIMIT [QUEUE [MEGABYTES-A-CPU [PARTITION]]]]'...
-trace() {
-    printf '; Queue: %s\n' '1 low' '2 mid' '3 high' >trace.swf
-    printf '; Partition: %s\n' '1 small' '2 large' '3 gone' >>trace.swf
-    printf '%s\n' "$@" | awk '{ print NR, $1, -1, $2, $3, -1, -1, $3, $4 ? $4 : $2,
-        $6 ? $6 * 1024 : -1, 1, 1, 1, -1, $5 ? $5 : -1, $7 ? $7 : -1, -1, -1 }' >>trace.swf
 }
 
 # figures NODES CORES JQ-FILTER [OPTION]...: of each policy. Adding 0 makes any jq print 1.0 as 1.
@@ -110,6 +103,21 @@ suspending() {
             all(.policies[]; .utilisation <= 1) and .policies.snug.suspensions > 0' out
     done
     jq -e '.policies.snug.peak_suspended_memory <= 8000' out
+}
+
+@test "replay: gives the stored answers" {
+    random_trace 1 2000 7 38 1500
+    printf '%s\n' SelectTypeParameters=CR_Core_Memory 'NodeName=n[1-12] CPUs=8 RealMemory=8000' \
+        'NodeName=b[1-4] CPUs=16 RealMemory=32000 Weight=5' >slurm.conf
+    # Each line has a policy, its QOS, a snug.conf, some figures and the checksum of all events.
+    while IFS='|' read -r policy qos line _; do
+        echo "$line" >snug.conf
+        read -ra options <<<"--slurm-conf=slurm.conf --policies=$policy $qos"
+        echo "$policy|$qos|$line|$(snug replay trace.swf "${options[@]}" --json | jq -r '.policies[] |
+            [.mean_wait, .nodes_against_fewest * 1000, .idle_cores_held, .suspensions, .requeues] |
+            map(round) | join(" ")')|$(snug replay trace.swf "${options[@]}" --events | cksum)"
+    done <"$BATS_TEST_DIRNAME/replay-answers.txt" >answers.txt
+    diff "$BATS_TEST_DIRNAME/replay-answers.txt" answers.txt
 }
 
 @test "replay: takes nodes, partitions, memory and snug.conf from slurm.conf" {

@@ -102,18 +102,27 @@ const struct snug_decision *decide(struct backend *backend, const struct job *jo
     return snug_decide(backend->sched);
 }
 
-/* A job that holds more cores than it has tasks gets them dealt out in turn. */
+static int by_node(const void *first, const void *second)
+{
+    const uint32_t a = ((const struct snug_share *)first)->id;
+    const uint32_t b = ((const struct snug_share *)second)->id;
+
+    return (a > b) - (a < b);
+}
+
+/* As cons_tres does: to one node after the other, as far as each has room. */
 static void deal_tasks(const struct backend *backend, struct job *job)
 {
     const uint32_t count = backend->share_count;
 
-    memset(job->tasks, 0, count * sizeof(*job->tasks));
     for (uint32_t tasks = job->is->record->cpus; tasks > 0 && count > 0;) {
         const uint32_t portion = snug_max(tasks / count, 1);
 
         for (uint32_t i = 0; i < count; i++) {
-            const uint32_t room = backend->sched->room[backend->shares[i].id] - job->tasks[i];
-            const uint32_t dealt = snug_min(snug_min(portion, tasks), room);
+            const struct snug_share *const share = &backend->shares[i];
+            const uint32_t room =
+                share->is_held_back ? share->tasks : backend->sched->room[share->id];
+            const uint32_t dealt = snug_min(snug_min(portion, tasks), room - job->tasks[i]);
 
             job->tasks[i] += dealt;
             tasks -= dealt;
@@ -141,7 +150,8 @@ static void describe_alloc(const struct backend *backend, const struct snug_shar
     const bool gets_all = sched->job.shape.demand.whole_node || snug_fills_node(sched, share->id);
 
     alloc->node = share->id;
-    alloc->cores = gets_all ? sched->free_cores[share->id] : share->tasks;
+    alloc->cores = gets_all ? sched->free_cores[share->id]
+                            : snug_max(tasks, sched->job.shape.demand.tasks_per_node);
     if (node->idle.memory != SNUG_MEMORY_NOT_SCHEDULED)
         alloc->memory = (uint64_t)tasks * memory_per_cpu;
     if (sched->cluster->has_caps)
@@ -170,10 +180,14 @@ void allocate(struct backend *backend, struct job *job)
                         sched->cluster->snug_preempts ? sched->cluster->most_cores : 0);
     job->allocated->is_enforced = sched->job.settings.mode == SNUG_MODE_ENFORCE;
     job->tasks = snug_allocate(backend->share_count, sizeof(*job->tasks));
-    for (uint32_t i = 0; i < backend->share_count; i++)
-        job->tasks[i] = (uint16_t)backend->shares[i].tasks;
-    if (demand->whole_node || demand->tasks_per_node)
+    if (!sched->left_alone)
+        qsort(backend->shares, backend->share_count, sizeof(*backend->shares), by_node);
+    if (!sched->left_alone || demand->whole_node || demand->tasks_per_node) {
         deal_tasks(backend, job);
+    } else {
+        for (uint32_t i = 0; i < backend->share_count; i++)
+            job->tasks[i] = (uint16_t)backend->shares[i].tasks;
+    }
     for (uint32_t i = 0; i < backend->share_count; i++)
         describe_alloc(backend, &backend->shares[i], job->tasks[i], &job->allocated->allocs[i]);
 }

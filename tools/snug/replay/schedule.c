@@ -13,6 +13,8 @@ struct refusal {
     uint64_t memory_per_cpu;
     uint32_t tasks_per_node;
     uint32_t reservations_met;
+    uint32_t
+        fewest; /* unless 0, it holds only under the MaxSpread of jobs that need so many nodes */
     uint64_t room;
 };
 
@@ -127,12 +129,25 @@ static bool is_refused(const struct scheduler *scheduler, const struct refusal *
         const struct refusal *const known = &scheduler->refusals[i];
 
         if (known->room < asked->room && known->kind == asked->kind &&
+            (!known->fewest || known->fewest == asked->fewest) &&
             known->reservations_met == asked->reservations_met &&
             known->memory_per_cpu <= asked->memory_per_cpu &&
             known->tasks_per_node == asked->tasks_per_node)
             return true;
     }
     return false;
+}
+
+static void remember_refusal(struct scheduler *scheduler, struct refusal refusal)
+{
+    const uint64_t room = scheduler->backend.sched->tally.room;
+    const bool is_for_spread = room >= refusal.room;
+
+    /* Jobs further down the queue are younger, so MaxSpread holds for them too. */
+    refusal.fewest = is_for_spread ? refusal.fewest : 0;
+    refusal.room = is_for_spread ? refusal.room - 1 : room;
+    if (scheduler->refusal_count < MOST_REFUSALS)
+        scheduler->refusals[scheduler->refusal_count++] = refusal;
 }
 
 /* Returns whether there was one. The job is then to be decided again, as in the controller. */
@@ -163,8 +178,12 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
 
     const int64_t end = model->now + job->is->record->limit;
     const struct snug_job_shape shape = shape_in(model, job);
-    struct refusal asked = {job->is->kind, shape.demand.memory_per_cpu, shape.demand.tasks_per_node,
-                            reservations_before(scheduler, end), shape.request.tasks};
+    struct refusal asked = {job->is->kind,
+                            shape.demand.memory_per_cpu,
+                            shape.demand.tasks_per_node,
+                            reservations_before(scheduler, end),
+                            job->is->fewest,
+                            shape.request.tasks};
     const struct snug_decision *decision;
 
     if (!preempts && is_refused(scheduler, &asked))
@@ -176,10 +195,8 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
     } while (requeue_victims(scheduler, job, &decision->victims));
     if (!decision->starts_now) {
         wake_at(model, decision->retry_at);
-        asked.room = scheduler->backend.sched->tally.room;
-        if (!preempts && asked.room < shape.request.tasks &&
-            scheduler->refusal_count < MOST_REFUSALS)
-            scheduler->refusals[scheduler->refusal_count++] = asked;
+        if (!preempts)
+            remember_refusal(scheduler, asked);
         return false;
     }
     allocate(&scheduler->backend, job);
