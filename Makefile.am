@@ -9,7 +9,7 @@ AM_CFLAGS = -std=c11 -fPIC -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes
 	-Wmissing-prototypes -Wwrite-strings $(WERROR_CFLAGS)
 
 # Plugins are linked as programs with -shared: libtool would give the select plugin the soname
-# of the stock plugin that it wraps. They bind lazily, because clients load them too and lack
+# of Slurm's plugin that it wraps. They bind lazily, because clients load them too and lack
 # the daemons' functions. configure.ac has their flags, PLUGIN_LDFLAGS.
 plugindir = $(libdir)/snug
 

@@ -1,5 +1,5 @@
-# The wrapper has the stock plugin's file name and links against it, so Slurm finds in the stock
-# plugin every entry point that the wrapper lacks. DT_RPATH, unlike DT_RUNPATH, comes before
+# The wrapper has the file name of Slurm's cons_tres and links against it, so Slurm finds in
+# cons_tres every entry point that the wrapper lacks. DT_RPATH, unlike DT_RUNPATH, comes before
 # LD_LIBRARY_PATH, which could lead the wrapper to itself.
 plugin_PROGRAMS += lib/select_cons_tres.so
 lib_select_cons_tres_so_SOURCES = \

@@ -56,6 +56,19 @@ keeps_the_last_good_policy() {
     assert_layout 7+6 -n 13
 }
 
+@test "config: all plugins have the same policy even if its copy cannot be saved" {
+    start_cluster
+    copy=$(scontrol show config | awk '$1 == "StateSaveLocation" { print $3 }')/snug.conf.last-good
+    rm "$copy"
+    mkdir "$copy"
+    reconfigure_with Mode=advise
+    assert_logged 'cannot keep a copy of the last good snug.conf'
+    echo Mode=off >../etc/snug.conf
+    assert_layout 8+5 -n 13
+    assert_logged 'action=rewrite mode=advise'
+    assert_logged 'action=layout mode=advise'
+}
+
 @test "config: a file from Windows reads like the clean one" {
     config_file snug.conf $'\xef\xbb\xbf# ours\r' $'\tPARTITIONNAME = "All"\tlayout = Pack\r'
     start_cluster

@@ -59,3 +59,25 @@ offers() {
     expect "N1=R L1=S H1=PD H2=R"
     assert_contains "$(scontrol show job "${id[H2]}")" Scheduler=Backfill
 }
+
+@test "effort: a later start takes one call, and is never later than under plain Slurm" {
+    for plugins in --plain --plugins=job_submit,select; do
+        start_cluster "${counted[@]}" "$without_backfill" "$plugins"
+        export SLURM_TIME_FORMAT=%s
+        began=$EPOCHSECONDS
+        occupy n1=5 n3=2 n6=8 --time=100
+        occupy n2=4 n3=6 --time=200
+        occupy n1=3 n4=7 --time=300
+        occupy n2=4 n5=3 --time=400
+        occupy n4=1 n5=5 --time=500
+        for request in -n{1,8,9,15,16,25,26,36,43,48} '-n2 -c6' '-n5 -c4' '-n14 -N2' '-n6 -N6' '-n9 --exclusive'; do
+            # shellcheck disable=SC2086 # a request is several options
+            start=$(sbatch --test-only $request --wrap=true 2>&1 | sed -n 's/.* to start at \([0-9]*\).*/\1/p')
+            echo $(((start - began + 3000) / 6000))
+        done >"$BATS_TEST_TMPDIR/hundreds-of-minutes$plugins"
+    done
+    paste "$BATS_TEST_TMPDIR"/hundreds-of-minutes--{plain,plugins*} | awk '{ print } $2 > $1 { exit 1 }'
+    assert_equal "$(xargs <"$BATS_TEST_TMPDIR/hundreds-of-minutes$plugins")" "1 1 1 1 2 2 3 4 5 5 2 2 2 4 2"
+    # The last call for -n 16 is cons_tres's simulation on the two nodes of the plan.
+    assert_equal "$(offers 16 | tail -n 2 | xargs)" "2 2"
+}

@@ -47,7 +47,7 @@ padded() {
     needs_export
     config_file snug.conf 'JobsPerNode=1 UserJobsPerNode=yes FillNode=no'
     start_cluster --nodes='n1 CPUs=16 Features=a'
-    # The resident asks for a looser cap too, so the site's alone keeps the node closed.
+    # The job on the node asks for a looser cap too, so the site's alone keeps the node closed.
     first=$(user_submits --snug-jobs-per-node=65535 --comment="$NOTES")
     wait_for RUNNING "$first"
 
@@ -64,7 +64,7 @@ padded() {
     as_user scontrol update JobId="${jobs[0]}" NumNodes=1 Partition=all Comment="$NOTES"
     as_user scontrol update JobId="$first" Comment= JobName="$NOTES"
     as_user scontrol hold "$first"
-    # The controller then works out each resident's cap anew, from its record.
+    # The controller then works out each running job's cap anew, from its record.
     reconfigure
     settle
     assert_equal "$(running_jobs)" "$first"

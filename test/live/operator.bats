@@ -52,6 +52,27 @@ status_of() {
     assert_contains "$(why "$spread")" "Slurm's reason is JobHeld"
 }
 
+@test "why: stops blaming a setting once it has run out, or the job waits for cores anyway" {
+    config_file snug.conf 'MaxSpread=1 SpreadAfter=unlimited' 'PartitionName=brief SpreadAfter=0:06'
+    start_cluster --conf='PartitionName=brief Nodes=n[1-2]' --conf='PartitionName=long Nodes=n[3-4]'
+    occupy n1=6 n2=6 -p brief
+    occupy n3=6 n4=6 -p long
+    is_blamed() { [[ $(why "$1"; job_field "$1" system_comment) == *MaxSpread* ]]; }
+    is_not_blamed() { ! is_blamed "$1"; }
+    for partition in brief long; do
+        job=$(submit -n 4 -p "$partition")
+        assert_logged "JobId=$job action=wait rule=MaxSpread"
+        if [[ $partition == brief ]]; then
+            scontrol update PartitionName=brief State=DOWN
+        else
+            is_blamed "$job"
+            scontrol update NodeName=n4 State=DRAIN Reason=test
+        fi
+        wait_until is_not_blamed "$job"
+        assert_contains "$(why "$job")" "No setting of snug's is known to hold it back"
+    done
+}
+
 @test "why and status: show no job that PrivateData hides" {
     ((EUID == 0)) || skip "it takes root to act as two users"
     start_cluster --conf=PrivateData=jobs

@@ -207,7 +207,7 @@ Job $parts waits for the cores of job ${id[H2]}."
     run -0 snug resume
     assert_equal "$output" "No job is left suspended by snug."
     complete L1
-    # Slurm booked that job twice, and would never again see its node as empty.
+    # Slurm counted that job twice, and would never again see its node as empty.
     begin N1 --partition=whole
     run -2 snug resume 12
     run -2 snug resume --wait --dry-run

@@ -37,7 +37,7 @@ def in_state(state: str, jobs: Iterable[Job]) -> list[Job]:
 def holders_by_node(jobs: list[Job]) -> dict[str, list[Job]]:
     holders = defaultdict(list)
     for job in in_state("RUNNING", jobs) + in_state("SUSPENDED", jobs):
-        for node in job.seats:
+        for node in job.allocs:
             holders[node].append(job)
     return holders
 
@@ -49,7 +49,7 @@ def cap_among(node: Node, jobs: list[Job]) -> int:
 
 
 def memory_of(node: Node, jobs: list[Job]) -> int:
-    return sum(job.seats[node.name].memory for job in jobs)
+    return sum(job.allocs[node.name].memory for job in jobs)
 
 
 def check_node(node: Node, holders: list[Job]) -> Iterator[Finding]:
@@ -59,13 +59,13 @@ def check_node(node: Node, holders: list[Job]) -> Iterator[Finding]:
         return Finding(check, f"jobs {ids(jobs)} on {node.name}")
 
     def share_cores(a: Job, b: Job) -> bool:
-        return bool(a.seats[node.name].cpus & b.seats[node.name].cpus)
+        return bool(a.allocs[node.name].cpus & b.allocs[node.name].cpus)
 
     for a, b in combinations(running, 2):
         if share_cores(a, b):
             yield on_node("core given twice", (a, b))
     for a, b in combinations(holders, 2):
-        if a.seats[node.name].gpus & b.seats[node.name].gpus:
+        if a.allocs[node.name].gpus & b.allocs[node.name].gpus:
             yield on_node("GPU given twice", (a, b))
     rank = policy.QOS_LEVELS.index
     for taker, victim in product(running, suspended):
@@ -92,9 +92,9 @@ def check_moment(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[Finding]:
         yield Finding("licence given twice", f"jobs {ids(licensed)}")
     for job in running:
         is_early = job.started - job.submitted < policy.SPREAD_AFTER_SECONDS
-        is_spread = len(job.seats) > ceil(job.tasks / policy.WIDE_NODE_CPUS)
+        is_spread = len(job.allocs) > ceil(job.tasks / policy.WIDE_NODE_CPUS)
         if job.partition == "tight" and is_early and is_spread:
-            yield Finding("MaxSpread passed", f"job {job.id} on {sorted(job.seats)}")
+            yield Finding("MaxSpread passed", f"job {job.id} on {sorted(job.allocs)}")
     for job in in_state("SUSPENDED", jobs):
         if job.qos == policy.QOS_LEVELS[-1]:
             yield Finding("highest QOS suspended", f"job {job.id}")
@@ -102,10 +102,10 @@ def check_moment(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[Finding]:
 
 def could_resume(job: Job, nodes: dict[str, Node], holders: dict[str, list[Job]]) -> bool:
     """Errs towards no: it counts the other suspended jobs as if they ran."""
-    for name, seat in job.seats.items():
+    for name, alloc in job.allocs.items():
         node, present = nodes[name], holders[name]
         if (
-            any(other is not job and other.seats[name].cpus & seat.cpus for other in present)
+            any(other is not job and other.allocs[name].cpus & alloc.cpus for other in present)
             or len(present) > cap_among(node, present)
             or memory_of(node, present) > policy.NODE_MEMORY
         ):

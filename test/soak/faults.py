@@ -122,7 +122,7 @@ class Faults:
         self.give_back()
 
     def lose_slurmd(self) -> None:
-        victims = [node for job in in_state("SUSPENDED", self.observer.jobs) for node in job.seats]
+        victims = [node for job in in_state("SUSPENDED", self.observer.jobs) for node in job.allocs]
         node = victims[0] if victims else "n1"
         with self.ailing():
             self.observer.unreachable = {node}

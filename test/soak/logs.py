@@ -7,7 +7,7 @@ from pathlib import Path
 
 from checks import Finding
 
-# An error of snug's, cons_tres finding its books wrong, or a controller leaving without its state.
+# An error of snug's, cons_tres finding its counts wrong, or a controller leaving without its state.
 BAD_LINE = re.compile(
     r"fatal:|error: +(spank: )?snug|[Cc]an not save state"
     # slurmctld's counts of completing and of ageing jobs slip at times; snug writes neither.

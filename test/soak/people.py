@@ -101,7 +101,7 @@ class People:
         jobs = [
             job
             for job in in_state(self.whim_dice.choice(states), self.observer.jobs)
-            if job.name in self.orders and (deed != "resizes" or len(job.seats) > 1)
+            if job.name in self.orders and (deed != "resizes" or len(job.allocs) > 1)
         ]
         if not jobs:
             return

@@ -12,7 +12,7 @@ ENDED = frozenset(
 
 
 @dataclass(frozen=True)
-class Seat:
+class Alloc:
     """What a job has on one node."""
 
     cpus: frozenset[int]
@@ -25,7 +25,7 @@ class Job:
     id: int
     name: str
     state: str
-    seats: dict[str, Seat]
+    allocs: dict[str, Alloc]
     unit: str = ""  # the array index or the component's number
     user: str = "root"
     qos: str = "low"
@@ -76,19 +76,19 @@ def parse_job(line: str) -> Job:
     def number(key: str) -> int:
         return int(fields[key]) if fields[key].isdigit() else 0
 
-    seats = {}
+    allocs = {}
     for nodes, cpus, memory, gres in re.findall(
         r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+) GRES=(\S*)", line
     ):
         gpus = numbers(",".join(re.findall(r"IDX:([\d,-]+)", gres)))
         for node in hosts(nodes):
-            seats[node] = Seat(frozenset(numbers(cpus)), int(memory), frozenset(gpus))
+            allocs[node] = Alloc(frozenset(numbers(cpus)), int(memory), frozenset(gpus))
     licences = re.fullmatch(r"solver(?::(\d+))?", fields["Licenses"])
     return Job(
         id=number("JobId"),
         name=fields["JobName"],
         state=fields["JobState"],
-        seats=seats,
+        allocs=allocs,
         unit=fields.get("ArrayTaskId", fields.get("HetJobOffset", "")),
         user=fields["UserId"].partition("(")[0],
         qos=fields["QOS"],

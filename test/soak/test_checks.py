@@ -15,14 +15,14 @@ import policy
 import records
 import workload
 from cluster import wait_until
-from records import Job, Process, Seat
+from records import Job, Process, Alloc
 
 NODES = policy.make_nodes(1)
 
 
 def job(number, cpus=(), state="RUNNING", on="n3", memory=0, gpus=(), **more):
-    seats = {node: Seat(frozenset(cpus), memory, frozenset(gpus)) for node in on.split()}
-    return Job(number, f"j{number}", state, seats, **more)
+    allocs = {node: Alloc(frozenset(cpus), memory, frozenset(gpus)) for node in on.split()}
+    return Job(number, f"j{number}", state, allocs, **more)
 
 
 def paused(number, cpus=(), **more):
@@ -168,10 +168,10 @@ class Reading(Case):
             " Partition=all NumNodes=3 NumTasks=9   Nodes=n[1-2] CPU_IDs=1-2,5 Mem=400 GRES=  "
             " Nodes=g1 CPU_IDs=0 Mem=100 GRES=gpu:2(IDX:0-1) Licenses=solver:2 Comment=cap:2"
         )
-        seat = Seat(frozenset([1, 2, 5]), 400)
-        seats = {"n1": seat, "n2": seat, "g1": Seat(frozenset([0]), 100, frozenset([0, 1]))}
+        alloc = Alloc(frozenset([1, 2, 5]), 400)
+        allocs = {"n1": alloc, "n2": alloc, "g1": Alloc(frozenset([0]), 100, frozenset([0, 1]))}
         self.assertEqual(records.parse_jobs(line), [
-            Job(7, "j3", "SUSPENDED", seats, "2", "irc", "mid", comment="cap:2", tasks=9, licences=2,
+            Job(7, "j3", "SUSPENDED", allocs, "2", "irc", "mid", comment="cap:2", tasks=9, licences=2,
                 submitted=10, started=11, switched=14, array="4")
         ])  # fmt: skip
 

@@ -59,8 +59,8 @@ static int resume_job(struct shown name)
 }
 
 /*
- * Plain cons_tres has booked a victim at its own start, and books it again when it resumes. The
- * node would then never count as empty. Any update of a partition has it count anew.
+ * Plain cons_tres has counted a victim's cores at its start, and counts them again when it resumes.
+ * The node would then never count as empty. Any update of a partition has it count anew.
  */
 static bool have_slurm_recount(const job_info_t *job, struct snug_error *error)
 {
