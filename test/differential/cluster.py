@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +30,10 @@ Value = TypeVar("Value")
 
 class Breakdown(Exception):
     """The comparison cannot go on."""
+
+
+class ControllerDied(Breakdown):
+    pass
 
 
 def wait_for(read: Callable[[], Value], is_final: Callable[[Value], bool], what: str) -> Value:
@@ -87,16 +91,28 @@ class Cluster:
         self.folder = folder
         self.environment = environment
         self.jobs_submitted = 0
+        self.latest_request = ""
         self.loaded_at = 0.0
 
+    def controller_is_alive(self) -> bool:
+        pid = (self.folder / "run/slurmctld.pid").read_text().partition("\n")[0]
+        return Path(f"/proc/{pid}/exe").exists()
+
     def run(self, *command: str) -> Result:
-        try:
-            return subprocess.run(
-                command, env=self.environment, cwd=self.folder / "work", stdin=subprocess.DEVNULL,
-                capture_output=True, text=True, timeout=PATIENCE_SECONDS, check=False,
-            )  # fmt: skip
-        except subprocess.TimeoutExpired as timeout:
-            raise Breakdown(str(timeout)) from timeout
+        """Gives up as soon as the controller has died, since a client may then wait for ever."""
+        with subprocess.Popen(
+            command, env=self.environment, cwd=self.folder / "work", stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+        ) as process:  # fmt: skip
+            for _ in range(PATIENCE_SECONDS):
+                with suppress(subprocess.TimeoutExpired):
+                    output, errors = process.communicate(timeout=1)
+                    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+                if not self.controller_is_alive():
+                    process.kill()
+                    raise ControllerDied(f"slurmctld has died after {self.latest_request}")
+            process.kill()
+        raise Breakdown(f"{shlex.join(command)} does not end")
 
     def require(self, *command: str) -> str:
         result = self.run(*command)
@@ -110,6 +126,7 @@ class Cluster:
 
     def submit(self, program: str, case: Case, *arguments: str) -> tuple[Outcome, Result]:
         self.jobs_submitted += 1
+        self.latest_request = str(case)
         result = self.run(program, f"--job-name={self.job_name}", *as_arguments(case.options),
                           *arguments)  # fmt: skip
         outcome = Outcome(accepted=result.returncode == 0 or "are busy" in result.stderr)

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Lock
 
 from cases import CASES_PER_ROUND, Case, Round, as_arguments, draw_round
-from cluster import Breakdown, running_cluster
+from cluster import Breakdown, Cluster, ControllerDied, running_cluster
 from intended import INTENDED
 from outcome import Outcome, faults
 from sites import SITES
@@ -57,26 +57,34 @@ class Comparison:
         with self.lock:
             return draw_round(SITES[self.site], self.seeds.popleft()) if self.seeds else None
 
+    def play_round(self, round_: Round, plain: Cluster, snug: Cluster) -> bool:
+        """False if a request has crashed plain Slurm, which leaves nothing to compare."""
+        with ThreadPoolExecutor() as threads:
+            on_plain, on_snug = (threads.submit(side.play, round_) for side in (plain, snug))
+        if isinstance(crash := on_plain.exception(), ControllerDied):
+            print(f"{self.site}: round {round_.seed} is void: the plain {crash}")
+            return False
+        plain_state, plain_outcomes = on_plain.result()
+        snug_state, snug_outcomes = on_snug.result()
+        if plain_state != snug_state:
+            raise Breakdown(f"round {round_.seed} began from\n{plain_state}and\n{snug_state}")
+        with self.lock:
+            for results in zip(round_.cases, plain_outcomes, snug_outcomes):
+                self.judge(round_, *results)
+        return True
+
     def play_on_a_pair(self) -> None:
         site = SITES[self.site]
-        with (
-            running_cluster(site, with_snug=False) as plain,
-            running_cluster(site, with_snug=True) as snug,
-            ThreadPoolExecutor() as threads,
-        ):
-            while round_ := self.next_round():
-                on_plain = threads.submit(plain.play, round_)
-                snug_state, snug_outcomes = snug.play(round_)
-                plain_state, plain_outcomes = on_plain.result()
-                if plain_state != snug_state:
-                    raise Breakdown(
-                        f"round {round_.seed} began from\n{plain_state}and\n{snug_state}"
-                    )
-                with self.lock:
-                    for results in zip(round_.cases, plain_outcomes, snug_outcomes):
-                        self.judge(round_, *results)
-            if errors := snug.errors_of_snug():
-                raise Breakdown("snug has logged errors:\n" + "\n".join(errors[:10]))
+        while self.seeds:
+            with (
+                running_cluster(site, with_snug=False) as plain,
+                running_cluster(site, with_snug=True) as snug,
+            ):
+                for round_ in iter(self.next_round, None):
+                    if not self.play_round(round_, plain, snug):
+                        break
+                if errors := snug.errors_of_snug():
+                    raise Breakdown("snug has logged errors:\n" + "\n".join(errors[:10]))
 
     def play(self, pairs: int) -> None:
         with ThreadPoolExecutor(pairs) as threads:
