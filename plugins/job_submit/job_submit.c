@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The entry points of job_submit/snug: it checks snug's options, then lays the job out. */
+#include <errno.h>
 #include <pthread.h>
 
 #include "plugins/controller/policy.h"
@@ -125,8 +126,8 @@ static bool changes_placement(const job_desc_msg_t *request)
            request->tres_per_task || request->tres_per_job;
 }
 
-int job_modify(job_desc_msg_t *request, job_record_t *job,
-               uint32_t submitter JOB_MODIFY_MESSAGE_PARAMETER)
+static int examine_update(job_desc_msg_t *request, job_record_t *job, uint32_t submitter,
+                          char **message)
 {
     const bool is_operator = validate_operator(submitter);
     /* Slurm checks who is asking only after this call. */
@@ -137,10 +138,20 @@ int job_modify(job_desc_msg_t *request, job_record_t *job,
     if (!may_update)
         return SLURM_SUCCESS;
 
-    const int result = screen(request, job, JOB_MODIFY_MESSAGE);
+    const int result = screen(request, job, message);
 
     if (result != SLURM_SUCCESS || !IS_JOB_PENDING(job) || !job->details ||
         !changes_placement(request))
         return result;
-    return examine(request, job, is_operator, JOB_MODIFY_MESSAGE);
+    return examine(request, job, is_operator, message);
+}
+
+int job_modify(job_desc_msg_t *request, job_record_t *job,
+               uint32_t submitter JOB_MODIFY_MESSAGE_PARAMETER)
+{
+    const int result = examine_update(request, job, submitter, JOB_MODIFY_MESSAGE);
+
+    /* Without accounting, Slurm returns errno as the status of a new partition or account. */
+    errno = 0;
+    return result;
 }

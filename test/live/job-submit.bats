@@ -64,7 +64,7 @@ follows_updates() {
         '20 Partition=big 10+10' '13 Partition=big 13' '13 NumNodes=3 5+4+4' '18 Partition=whole 8+8+8'; do
         read -r tasks update expected <<<"$change"
         job=$(as_user sbatch --parsable --hold -n "$tasks" --wrap='exec sleep 3600')
-        wait_until as_user scontrol update JobId="$job" "$update"
+        as_user scontrol update JobId="$job" "$update"
         assert_equal "$update: $(started_as "$job")" "$update: $expected"
     done
     assert_logged 'JobId=1 action=rewrite partition=small tasks=26 nodes=4 split=7,7,6,6'
@@ -92,6 +92,15 @@ follows_updates() {
     # On Slurm 22.05 the script sees the SLURM_NTASKS of its submission.
     if slurm_since 23.02; then expected='4 tasks on 4'; else expected='13 tasks on 7+6'; fi
     assert_equal "$(grep -cx task out) tasks on $(cpus_held "$job")" "$expected"
+}
+
+@test "job_submit: a job can change its partition on a cluster without accounting or snug.conf" {
+    start_cluster --conf='PartitionName=first Nodes=ALL Default=YES' --conf='PartitionName=second Nodes=ALL'
+    job=$(submit --hold -n 13)
+    for partition in second first second; do
+        scontrol update JobId="$job" Partition="$partition"
+        assert_equal "$(job_field "$job" Partition)" "$partition"
+    done
 }
 
 @test "job_submit: another user's update changes nothing" {
