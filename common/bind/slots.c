@@ -10,6 +10,7 @@
 
 static const char saved_job[] = "SLURM_SNUG_JOB_ID";
 static const char saved_slots[] = "SLURM_SNUG_JOB_TASKS_PER_NODE";
+static const char backup_slots[] = "SLURM_SNUG_SCRIPT_TASKS_PER_NODE";
 static const char per_node[] = "SLURM_NTASKS_PER_NODE";
 static const char per_node_marker[] = "SLURM_SNUG_SET_NTASKS_PER_NODE";
 
@@ -24,6 +25,11 @@ void snug_remember_job_slots(const struct snug_env *env)
         return;
     env->put(env->context, saved_job, snug_env_text(env, "SLURM_JOB_ID"));
     env->put(env->context, saved_slots, snug_env_text(env, "SLURM_TASKS_PER_NODE"));
+}
+
+void snug_back_up_job_slots(const struct snug_env *env)
+{
+    env->put(env->context, backup_slots, snug_env_text(env, "SLURM_TASKS_PER_NODE"));
 }
 
 /* Reads a number from 1 to `most` and moves past it. Anything else gives 0. */
@@ -41,10 +47,8 @@ static uint32_t take_count(const char **cursor, uint32_t most)
 }
 
 /* Slurm's format is 12(x3),11,7. */
-uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t host)
+static uint32_t read_slots(const char *cursor, uint32_t hosts, uint32_t host)
 {
-    const char *cursor =
-        snug_env_text(env, is_remembered(env) ? saved_slots : "SLURM_TASKS_PER_NODE");
     uint32_t hosts_seen = 0;
     uint32_t found = 0;
 
@@ -66,6 +70,14 @@ uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t hos
         if (*cursor != ',')
             return *cursor == '\0' && hosts_seen == hosts ? found : 0;
     }
+}
+
+uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t host)
+{
+    const char *const name = is_remembered(env) ? saved_slots : "SLURM_TASKS_PER_NODE";
+    const uint32_t slots = read_slots(snug_env_text(env, name), hosts, host);
+
+    return slots ? slots : read_slots(snug_env_text(env, backup_slots), hosts, host);
 }
 
 uint32_t snug_tasks_on_host(const struct snug_env *env, uint32_t hosts, uint32_t host)

@@ -7,8 +7,11 @@
 
 #include "common/bind/env.h"
 
-/* Saves the job's SLURM_TASKS_PER_NODE, which srun replaces and MPICH's mpiexec cuts short. */
+/* For srun to call before it replaces the job's SLURM_TASKS_PER_NODE with its step's. */
 void snug_remember_job_slots(const struct snug_env *env);
+
+/* For a script. MPICH's mpiexec shortens SLURM_TASKS_PER_NODE to one number before it runs srun. */
+void snug_back_up_job_slots(const struct snug_env *env);
 
 /* The tasks on one of the job's `hosts`, or 0 if the environment does not describe that many. */
 uint32_t snug_job_slots(const struct snug_env *env, uint32_t hosts, uint32_t host);

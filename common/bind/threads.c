@@ -121,6 +121,9 @@ void snug_offer_threads(const struct snug_env *env, const struct snug_thread_var
     const bool sets_all = variables->is_from_site || scope == SNUG_SCOPE_ALL;
     const uint32_t names = sets_all ? variables->count : (uint32_t)scope + 1;
 
+    /* A limit below our count would make numexpr fail, whichever variable holds the count. */
+    if (script && script_assigns(script, numexpr_limit))
+        return;
     if (!sets_all)
         script = NULL;
     if (user_sets_any(env, variables, script) || user_sets_any(env, &also_respected, script))

@@ -43,8 +43,8 @@ bool snug_parse_thread_variables(const char *text, struct snug_thread_variables 
                                  struct snug_error *error);
 
 /*
- * Sets the variables to `threads`, unless the user has given any library a count. Where ours would
- * outrank OMP_NUM_THREADS, an assignment in `script` (a batch script's text, or NULL) counts too.
+ * Sets the variables to `threads`, unless the user has given any library a count. An assignment
+ * in `script` (a batch script's text, or NULL) counts too, where it could not override ours.
  */
 void snug_offer_threads(const struct snug_env *env, const struct snug_thread_variables *variables,
                         enum snug_thread_scope scope, uint32_t threads, const char *script);

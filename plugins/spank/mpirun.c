@@ -2,6 +2,7 @@
 #include "plugins/spank/mpirun.h"
 
 #include "common/bind/openmpi.h"
+#include "common/bind/slots.h"
 #include "plugins/spank/node_options.h"
 
 bool prepare_for_mpirun(const struct step *step, const struct snug_env *env,
@@ -18,7 +19,9 @@ bool prepare_for_mpirun(const struct step *step, const struct snug_env *env,
 
     if (!only_own_cores && snug_must_contain_mpirun(settings, &step->info))
         snug_openmpi_keep_masks(env, has_rankfile);
-    if (step->info.kind == SNUG_STEP_SCRIPT)
+    if (step->info.kind == SNUG_STEP_SCRIPT) {
+        snug_back_up_job_slots(env);
         snug_openmpi_allow_more_ranks(env);
+    }
     return host_file_write(&step->host_file, env, only_own_cores, error);
 }

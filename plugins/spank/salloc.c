@@ -28,7 +28,6 @@ static bool prepare_command(uint32_t job_id, struct snug_error *error)
 
     if (!has_hosts)
         host_file_remove(&command.host_file);
-    snug_remember_job_slots(env);
     snug_offer_tasks_per_node(env);
     snug_openmpi_unset_defaults(env);
     return prepare_for_mpirun(&command, env, error) && has_hosts;

@@ -98,8 +98,6 @@ static void enforce(struct task *task)
         follow_gpus(task);
     if (task->share)
         bind_task(task);
-    if (task->step->is_batch)
-        snug_remember_job_slots(&task->env);
     snug_openmpi_unset_defaults(&task->env);
     set_thread_count(task->spank, task->step, task->share);
     if (task->step->info.kind != SNUG_STEP_LAUNCHER)

@@ -35,7 +35,7 @@ for format in pe openmpi mpich; do snug hostfile --format=$format; done
 uniq -c "$PBS_NODEFILE" | xargs
 snug hostfile --format=rankfile | sed -n '1p; $p'
 srun -N1 -n1 snug hostfile --format=mpich | xargs
-env -u SLURM_TASKS_PER_NODE snug hostfile --json | jq -c '.hosts[0]'
+env -u SLURM_TASKS_PER_NODE -u SLURM_SNUG_SCRIPT_TASKS_PER_NODE snug hostfile --json | jq -c '.hosts[0]'
 END
     assert_equal "$output" "n1 6 all@n1 $(pairs 1)
 n2 12 all@n2 $(pairs 0 1)

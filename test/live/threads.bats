@@ -99,13 +99,21 @@ END
     assert_equal "$(srun -c2 --cpu-bind=mask_cpu:1 printenv OMP_NUM_THREADS)" 1
 }
 
-@test "threads: the ranks of Open MPI and of MPICH share out the cores of their own host" {
-    need_mpirun
+# ranks_on_two_hosts MPIRUN
+ranks_on_two_hosts() {
     start_real_nodes 'n[1-2]'
-    for mpirun in mpirun mpiexec.mpich; do
-        run -0 batch --exclusive -N2 -n3 <<<"$mpirun sh -c 'echo \$OMPI_COMM_WORLD_RANK\$PMI_RANK=\$(\$pools blas)'"
-        assert_equal "$(sort <<<"$output" | xargs)" "0=1 1=1 2=2"
-    done
+    run -0 batch --exclusive -N2 -n3 <<<"$1 sh -c 'echo \$OMPI_COMM_WORLD_RANK\$PMI_RANK=\$(\$pools blas)'"
+    assert_equal "$(sort <<<"$output" | xargs)" "0=1 1=1 2=2"
+}
+
+@test "threads: MPICH's ranks share out the cores of their own host, and may outnumber the tasks" {
+    ranks_on_two_hosts mpiexec.mpich
+    assert_equal "$(batch -c2 <<<'mpiexec.mpich -np 2 echo rank' | xargs)" "rank rank"
+}
+
+@test "threads: Open MPI's ranks share out the cores of their own host" {
+    need_mpirun
+    ranks_on_two_hosts mpirun
 }
 
 # On a node that has this machine's name, mpirun forks the ranks itself.
@@ -145,9 +153,8 @@ END
 @test "threads: mpirun starts several ranks in a job of one task, and no more than a hybrid job has" {
     need_mpirun
     start_real_nodes "${HOSTNAME%%.*}"
-    run -0 batch -c2 <<<'for mpirun in mpirun mpiexec.mpich; do $mpirun -np 2 echo rank; done
-mpirun -np 2 printenv OMP_NUM_THREADS; mpirun echo alone'
-    assert_equal "$(xargs <<<"$output")" "rank rank rank rank 1 1 alone"
+    run -0 batch -c2 <<<'mpirun -np 2 printenv OMP_NUM_THREADS; mpirun echo alone'
+    assert_equal "$(xargs <<<"$output")" "1 1 alone"
     assert_equal "$(salloc --quiet -c2 mpirun -np 2 echo rank | xargs)" "rank rank"
     assert_contains "$(batch -n2 <<<'mpirun -np 3 true')" "not enough slots"
 }

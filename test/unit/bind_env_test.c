@@ -52,6 +52,10 @@ START_TEST(numexprs_limit_is_raised_only_above_64)
     setenv("NUMEXPR_MAX_THREADS", "64", 1);
     offer_in_scope(SNUG_SCOPE_OWN_MASK, 2);
     ck_assert_pstr_eq(getenv("NUMEXPR_MAX_THREADS"), "64");
+    clearenv();
+    snug_offer_threads(env, &snug_usual_thread_variables, SNUG_SCOPE_OWN_MASK, 16,
+                       "export NUMEXPR_MAX_THREADS=8");
+    ck_assert_ptr_null(getenv("OMP_NUM_THREADS"));
 }
 END_TEST
 
@@ -253,6 +257,11 @@ START_TEST(a_job_on_one_host_that_names_no_task_count_has_one_task)
     ck_assert_uint_eq(snug_tasks_on_host(env, 3, 1), 4);
     ck_assert_uint_eq(snug_tasks_on_host(env, 2, 1), 1);
     ck_assert_uint_eq(snug_job_slots(env, 3, 3), 0);
+    snug_back_up_job_slots(env);
+    setenv("SLURM_TASKS_PER_NODE", "8", 1);
+    ck_assert_uint_eq(snug_job_slots(env, 3, 1), 4);
+    setenv("SLURM_TASKS_PER_NODE", "1(x3)", 1);
+    ck_assert_uint_eq(snug_job_slots(env, 3, 1), 1);
 }
 END_TEST
 
