@@ -128,7 +128,8 @@ follows_updates() {
     # Slurm 24.11 itself exempts the job, unless the new number of tasks is the old number of CPUs.
     job=$(submit --hold -n 6 -c 2)
     scontrol update JobId="$job" NumTasks=12
-    assert_equal "$(($(started_as "$job")))" 12
+    assert_equal "$(job_field "$job" NumCPUs)" 12
+    scancel "$job"
 
     job=$(submit --hold -n 13)
     scontrol update JobId="$job" NumCPUs=24
