@@ -19,7 +19,10 @@ static inline uint64_t cpus_needed(const struct snug_sched *sched)
 
 static inline bool is_planned(const struct snug_sched *sched)
 {
-    return !sched->left_alone && !sched->cluster->has_foreign_topology;
+    /* Under a tree, Slurm's node count within a range depends on weights and switches. */
+    const bool slurm_counts_nodes = sched->cluster->tree && sched->job.shape.prefers_most_nodes;
+
+    return !sched->left_alone && !sched->cluster->has_foreign_topology && !slurm_counts_nodes;
 }
 
 /* Whether the model tells well enough when cores come free for the job. */

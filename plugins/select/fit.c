@@ -71,7 +71,7 @@ static struct snug_node_kind kind_of_nodes(const struct job_test *test, const sn
     for (uint32_t i = 0; snug_bits_next(nodes, cluster->node_count, &i); i++) {
         const struct snug_node_facts *const node = &cluster->nodes[i].facts;
         const struct snug_node_kind own = {
-            .threads = test->consumables & CR_CPU ? 1 : node->idle.threads,
+            .threads = test->consumables & (CR_CORE | CR_SOCKET) ? node->idle.threads : 1,
             .cores_per_unit = test->consumables & CR_SOCKET ? node->cores_per_socket : 1,
             .memory = node->idle.all_memory,
         };

@@ -52,6 +52,7 @@ billed() {
 }
 
 @test "never worse: a job whose counts conflict after an update is placed as under plain Slurm" {
+    is_decided() { is_in_state "$job" RUNNING || [[ $(job_field "$job" Reason) != None ]]; }
     for plugins in --plain --plugins=job_submit,select; do
         start_cluster "$plugins"
         for change in '-n2 CPUsPerTask=3' '-n5 -c2 MinCPUsNode=1' '-n9 -N1-4 NumTasks=2'; do
@@ -59,10 +60,22 @@ billed() {
             job=$(submit --hold "${words[@]::${#words[@]}-1}")
             scontrol update JobId="$job" "${words[-1]}"
             scontrol release "$job"
-            wait_for RUNNING "$job"
-            echo "$change: $(job_field "$job" tres-alloc)" >>"$BATS_TEST_TMPDIR/with$plugins"
+            wait_until is_decided # Slurm 24.11 never starts a job that has too few CPUs for its tasks
+            echo "$change: $(job_field "$job" State) $(job_field "$job" tres-alloc)" >>"$BATS_TEST_TMPDIR/with$plugins"
             cancel "$job"
         done
     done
     diff "$BATS_TEST_TMPDIR"/with*
+}
+
+@test "never worse: under a tree of switches, a range of nodes gets the nodes that Slurm picks" {
+    config_file topology.conf 'SwitchName=a Nodes=n[1-2],h1' 'SwitchName=b Nodes=n[3-4],h2' \
+        'SwitchName=top Switches=a,b'
+    options=(--nodes='n[1-4] CPUs=8' --nodes='h[1-2] CPUs=8 Weight=5' --conf=TopologyPlugin=topology/tree)
+    start_cluster --plain "${options[@]}"
+    plain=$(layout_of -n 13 -N 3-6) # Slurm 22.05 stops at the light nodes, and 24.11 does not
+    start_cluster "${options[@]}"
+    layout=$(layout_of -n 13 -N 3-6)
+    assert_equal "${layout#* on }" "${plain#* on }"
+    [[ ${layout% on *} == @(4+3+3+3|3+2+2+2+2+2) ]]
 }
