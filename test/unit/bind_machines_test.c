@@ -141,6 +141,15 @@ START_TEST(whole_holed_and_half_smt_allocations_satisfy_the_invariants)
 }
 END_TEST
 
+START_TEST(what_is_no_topology_is_refused)
+{
+    struct snug_error error;
+
+    ck_assert_ptr_null(snug_load_machine("<topology", false, &error));
+    assert_contains(error.text, "cannot read it as a topology");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     const char *const data = getenv("SNUG_DATA");
@@ -153,4 +162,5 @@ void add_tests(TCase *tests)
                         COUNT_OF(made_up));
     tcase_add_loop_test(tests, whole_holed_and_half_smt_allocations_satisfy_the_invariants, 0,
                         COUNT_OF(made_up) + (int)files.gl_pathc);
+    tcase_add_test(tests, what_is_no_topology_is_refused);
 }

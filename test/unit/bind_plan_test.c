@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/bind/binding.h"
+#include "common/bind/partition_cores.h"
 #include "common/bind/sets.h"
 #include "common/text.h"
 #include "test/unit/bind_checks.h"
@@ -50,6 +51,12 @@ static const struct example {
     {"pack:2 [numa] core:24 pu:2(indexes=2*48:1*2)", "44-47,92-95", "auto", 2, 1, 0,
      "44-45,92-93 | 46-47,94-95"},
     {"l3:5 core:4 pu:1", "0-19", "auto", 2, 1, 0, "0-7 | 8-19"},
+    /* A task gives up more to stay within a NUMA node than within a cache. */
+    {"pack:1 group:2 [numa] core:14 pu:1", "8-27", "auto", 2, 1, 0, "8-13 | 14-27"},
+    {"pack:1 l3:2 core:14 pu:1", "8-27", "auto", 2, 1, 0, "8-17 | 18-27"},
+    /* The larger socket takes the odd task. */
+    {TWO_BY_SIX, "3-7", "auto", 3, 1, 0, "3 | 4-5 | 6-7"},
+    {WITH_SMT, "0-3", "spread", 2, 1, 0, "0-1 | 2-3"},
     {"pack:2 pu:2", "0-3", "auto", 2, 1, 0, "0-1 | 2-3"},
     {WITH_SMT, "0-7", "auto", 2, 1, 1, "0,2 | 4,6"},
     {WITH_SMT, "1-2", "auto", 2, 1, 1, "1 | 2"},
@@ -60,6 +67,7 @@ static const struct example {
     {TWO_BY_SIX, "0-11", "linear", 3, 2, 0, "0-1 | 2-3 | 4-5"},
     {TWO_BY_SIX, "0-11", "linear:4", 2, 1, 0, "0-1 | 2-3"},
     {TWO_BY_SIX, "4-11", "linear:4", 1, 1, 0, "6-9"},
+    {TWO_BY_SIX, "4-9", "linear:4", 1, 1, 0, "6-9"},
     {TWO_BY_SIX, "4-11", "LINEAR:7", 1, 1, 0, "4-10"},
     {WITH_SMT, "0-7", "linear", 2, 2, 0, "0-1 | 2-3"},
     {TWO_BY_SIX, "0-11", "striding:3:4", 3, 1, 0, "0 | 4 | 8"},
@@ -268,6 +276,7 @@ static const struct thread_case {
     {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 2, 1, "0-5", 0, true, {3, SNUG_SCOPE_SHARED_MASK, 0, 0}},
     {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 1, 1, "0-1", 0, false, {1, SNUG_SCOPE_OWN_MASK, 0, 0}},
     {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 9, 1, "0-1", 0, false, {1, SNUG_SCOPE_OWN_MASK, 0, 0}},
+    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 1, 1, "0-3", 0, true, {4, SNUG_SCOPE_OWN_MASK, 0, 0}},
     {SNUG_STEP_TASKS, 7, 2, 1, "0-3", 2, false, {7, SNUG_SCOPE_ALL, 0, 0}},
     {SNUG_STEP_TASKS, SNUG_THREADS_OFF, 2, 1, "0-3", 2, false, {0, SNUG_SCOPE_ALL, 0, 0}},
     {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 1, "0-5", 3, false, {3, SNUG_SCOPE_OWN_MASK, 3, 6}},
@@ -355,6 +364,59 @@ START_TEST(mpirun_is_contained_unless_the_job_has_all_of_its_only_host)
 }
 END_TEST
 
+START_TEST(an_error_lists_at_most_48_cores)
+{
+    static const struct snug_strategy too_many = {.kind = SNUG_BIND_LINEAR, .amount = 99};
+    hwloc_topology_t machine = synthetic("pack:1 core:49 pu:1");
+    struct snug_error error;
+    hwloc_cpuset_t cpus = snug_parse_set("0-47", &error);
+    const struct snug_bind_request request = {.strategy = &too_many, .cpus = cpus, .tasks = 1};
+
+    ck_assert_ptr_null(snug_plan_create(machine, &request, &error));
+    ck_assert_str_eq(strrchr(error.text, ':'), ":0,47");
+    hwloc_bitmap_set(cpus, 48);
+    ck_assert_ptr_null(snug_plan_create(machine, &request, &error));
+    assert_contains(error.text, ":0,47:...");
+    hwloc_bitmap_free(cpus);
+    hwloc_topology_destroy(machine);
+}
+END_TEST
+
+START_TEST(unbound_tasks_share_the_threads_up_to_the_most_tasks)
+{
+    static const struct snug_strategy none = {.kind = SNUG_BIND_NONE};
+    static const uint32_t threads_by_tasks[][2] = {{4, 3}, {SNUG_MOST_TASKS, 1}};
+    hwloc_topology_t machine = synthetic(TWO_BY_SIX);
+    struct snug_bind_request request = {.strategy = &none,
+                                        .cpus = hwloc_topology_get_allowed_cpuset(machine)};
+    struct snug_error error;
+
+    for (int i = 0; i < COUNT_OF(threads_by_tasks); i++) {
+        request.tasks = threads_by_tasks[i][0];
+
+        struct snug_plan *const plan = snug_plan_create(machine, &request, &error);
+
+        ck_assert_msg(plan, "%s", error.text);
+        ck_assert_uint_eq(plan->shares[0].threads, threads_by_tasks[i][1]);
+        snug_plan_destroy(plan);
+    }
+    hwloc_topology_destroy(machine);
+}
+END_TEST
+
+START_TEST(of_equally_good_splits_the_middle_one_comes_first)
+{
+    /* Sockets of 1, 2, 2 and 1 cores. */
+    static const struct snug_boundary boundaries[] = {{0, false}, {0, true},  {2, false},
+                                                      {0, true},  {2, false}, {0, true}};
+    uint32_t starts[4];
+
+    snug_partition_cores(boundaries, 6, 3, 1, starts);
+    ck_assert_uint_eq(starts[1], 3);
+    ck_assert_uint_eq(starts[2], 5);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     /* hwloc would load its plugins anew for each of many machines, and these need none. */
@@ -367,4 +429,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, tasks_follow_the_boundaries_of_a_whole_machine, 0, 4);
     tcase_add_loop_test(tests, an_unmet_default_runs_unbound_and_an_unmet_request_fails, 0,
                         COUNT_OF(outcome_cases));
+    tcase_add_test(tests, an_error_lists_at_most_48_cores);
+    tcase_add_test(tests, unbound_tasks_share_the_threads_up_to_the_most_tasks);
+    tcase_add_test(tests, of_equally_good_splits_the_middle_one_comes_first);
 }

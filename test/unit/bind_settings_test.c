@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The values of the options and of plugstack.conf's arguments. */
-#include "common/bind/gpus.h"
 #include "common/bind/sets.h"
 #include "common/bind/settings.h"
 #include "common/text.h"
@@ -65,14 +64,21 @@ START_TEST(a_strategy_has_limits)
     snug_text_add(&text, "%*s", SNUG_LONGEST_OPTION, "");
     ck_assert(!snug_parse_strategy(buffer, &settings.strategy, &error));
     assert_contains(error.text, "longer than the limit of 8192 bytes");
+    ck_assert(!snug_apply_node_option(SNUG_OPTION_THREADS, buffer, &settings, &error));
+    assert_contains(error.text, "--snug-threads: the value is longer");
 }
 END_TEST
 
 START_TEST(the_site_sets_every_default)
 {
-    static const char *const arguments[] = {"Mode=Advise",      "bind=striding:2:4", "threads=3",
-                                            "membind=strict",   "hostfile=pbs",      "mpirun=off",
-                                            "thread_vars=A_1,b"};
+    static const char *const arguments[] = {
+        "Mode=Advise",
+        "bind=striding:2:4",
+        "threads=3",
+        "membind=strict",
+        "hostfile=pbs",
+        "mpirun=off",
+        "thread_vars=a12345678901234567890123456789012345678901234567890123456789012,b"};
 
     ck_assert(
         snug_read_site_settings(COUNT_OF(arguments), (char *const *)arguments, &settings, &error));
@@ -82,6 +88,7 @@ START_TEST(the_site_sets_every_default)
     ck_assert_int_eq(settings.membind, SNUG_MEMBIND_STRICT);
     ck_assert_int_eq(settings.hostfile, SNUG_HOSTFILE_PBS);
     ck_assert(!settings.contain_mpirun);
+    ck_assert(settings.thread_variables.is_from_site);
     ck_assert_uint_eq(settings.thread_variables.count, 2);
     ck_assert_str_eq(settings.thread_variables.names[1], "b");
     ck_assert(!settings.given_by_user[SNUG_OPTION_BIND]);
@@ -93,6 +100,7 @@ static const char *const bad_arguments[][2] = {
     {"mod=advise", "\"mod\" is not one of bind, threads"},
     {"mode=advice", "mode: \"advice\" is not one of enforce, advise or off"},
     {"membind=", "membind: \"\" is not one of"},
+    {"mpirun=on", "mpirun: \"on\" is not one of contain or off"},
     {"thread_vars=", "is not a list"},
     {"thread_vars=A,", "is not a list"},
     {"thread_vars=A=1", "is not a list"},
@@ -113,15 +121,11 @@ START_TEST(lists_are_read_strictly)
 {
     static const char *const bad[] = {"", "3-", "-3", "4-2", "1,,2", "1,", "0x3", "1-2-3", "65536"};
     hwloc_bitmap_t set = snug_parse_set("8,0-3,2", &error);
-    snug_gpu_set gpus;
 
     ck_assert_str_eq(snug_format_set(set).text, "0-3,8");
     hwloc_bitmap_free(set);
     for (int i = 0; i < COUNT_OF(bad); i++)
         ck_assert_msg(!snug_parse_set(bad[i], &error), "\"%s\" was read", bad[i]);
-    ck_assert(snug_parse_gpus("0,63", &gpus, &error));
-    ck_assert_uint_eq(gpus, 0x8000000000000001);
-    ck_assert(!snug_parse_gpus("64", &gpus, &error));
 }
 END_TEST
 

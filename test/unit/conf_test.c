@@ -175,6 +175,8 @@ START_TEST(a_bad_file_leaves_the_last_good_one_in_force)
     assert_loads(SNUG_CONF_FROM_LAST_GOOD, SNUG_STYLE_PACK, "snug.conf:2: unknown key");
     ck_assert(truncate("snug.conf", SNUG_CONF_MOST_BYTES + 1) == 0);
     assert_loads(SNUG_CONF_FROM_LAST_GOOD, SNUG_STYLE_PACK, "larger than the limit");
+    ck_assert(truncate("snug.conf", (off_t)3 * SNUG_CONF_MOST_BYTES) == 0);
+    assert_loads(SNUG_CONF_FROM_LAST_GOOD, SNUG_STYLE_PACK, "larger than the limit");
     ck_assert(unlink("snug.conf") == 0 && mkfifo("snug.conf", 0600) == 0);
     assert_loads(SNUG_CONF_FROM_LAST_GOOD, SNUG_STYLE_PACK, "not a regular file");
     ck_assert(unlink("snug.conf") == 0 && symlink("gone", "snug.conf") == 0);
@@ -192,6 +194,7 @@ START_TEST(names_and_ranges_reach_their_limits)
     ck_assert(snug_names_check("!a~", &error) && !snug_names_check("a b", &error));
     ck_assert(snug_hosts_check("n[100000000-999999999,5-5]", &error));
     ck_assert(snug_hosts_have("n[100000000-999999999]", "n999999999"));
+    ck_assert(snug_hosts_within("n[9-11]", 3) && !snug_hosts_within("n[9-11]", 2));
     ck_assert(!snug_hosts_have("n[1-999999999]", "n4294967297"));
 }
 END_TEST
