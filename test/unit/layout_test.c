@@ -161,6 +161,108 @@ START_TEST(fewer_switches_beat_fewer_nodes)
 }
 END_TEST
 
+static void use_three_leaves(void)
+{
+    static const uint32_t parents[] = {3, 3, 3, SNUG_NO_SWITCH};
+    static const struct snug_tree three_leaves = {4, parents};
+
+    tree = &three_leaves;
+}
+
+/* In each case the second leaf, of nodes 2 and 3, wins on another cost. */
+START_TEST(of_leaves_that_suffice_the_one_with_the_best_layout_wins)
+{
+    static const struct {
+        struct snug_node nodes[4];
+        enum snug_style style;
+        const char *plan;
+    } cases[] = {
+        {{{.room = 6, .has_unwanted_gpus = true}, {.room = 6}, {.room = 9}, {.room = 4}},
+         .plan = "8@2+4@3 (fewest nodes)"},
+        {{{.room = 8}, {.room = 4}, {.room = 7}, {.room = 7}}, .plan = "6@2+6@3 (fewest nodes)"},
+        {{{.room = 7}, {.room = 7}, {.room = 7}, {.room = 6}}, .plan = "6@2+6@3 (fewest nodes)"},
+        {{{.room = 6, .is_empty = true}, {.room = 6}, {.room = 6}, {.room = 6}},
+         .plan = "6@2+6@3 (fewest nodes)"},
+        /* Under pack, evenness counts for nothing. */
+        {{{.room = 7}, {.room = 7}, {.room = 8}, {.room = 4}},
+         SNUG_STYLE_PACK,
+         "8@2+4@3 (fewest nodes)"},
+    };
+
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        node_count = 0;
+        use_three_leaves();
+        for (uint32_t place = 0; place < 4; place++) {
+            struct snug_node node = cases[i].nodes[place];
+
+            node.leaf = place / 2;
+            add(1, node.room, node);
+        }
+        ck_assert_str_eq(plan((struct snug_request){.tasks = 12, .style = cases[i].style}),
+                         cases[i].plan);
+    }
+}
+END_TEST
+
+START_TEST(the_largest_leaves_are_gathered_first)
+{
+    use_three_leaves();
+    add(1, 4, (struct snug_node){.leaf = 0});
+    add(3, 4, (struct snug_node){.leaf = 1});
+    add(2, 4, (struct snug_node){.leaf = 2});
+    add(1, 16, (struct snug_node){.leaf = 4});
+    ck_assert_str_eq(balanced(20), "4@1+4@2+4@3+4@4+4@5 (fewest nodes)");
+    ck_assert_str_eq(balanced(16), "4@0+4@1+4@2+4@3 (fewest nodes)");
+}
+END_TEST
+
+START_TEST(a_heavy_node_comes_from_the_leaf_of_the_light_ones)
+{
+    use_three_leaves();
+    add(1, 4, (struct snug_node){.leaf = 0, .weight = 2});
+    add(1, 8, (struct snug_node){.leaf = 1, .weight = 2});
+    add(1, 8, (struct snug_node){.leaf = 1, .weight = 1});
+    ck_assert_str_eq(balanced(12), "6@1+6@2 (fewest nodes)");
+}
+END_TEST
+
+START_TEST(a_share_is_held_back_only_where_an_even_split_would_differ)
+{
+    add(2, 8, (struct snug_node){.has_unwanted_gpus = true});
+    ck_assert_str_eq(balanced(13), "7@0+6@1 (fewest nodes)");
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 5, .style = SNUG_STYLE_PACK}),
+                     "5@0 (fewest nodes)");
+    add_free(1, 8);
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 6, .min_nodes = 2}),
+                     "5@2+1@0! (node count requested)");
+}
+END_TEST
+
+START_TEST(of_many_nodes_the_tightest_are_taken)
+{
+    uint64_t seed = 5;
+
+    for (int round = 0; round < 200; round++) {
+        const struct snug_request request = {.tasks = 80};
+        struct snug_layout layout;
+
+        node_count = 0;
+        add_free(40, 4);
+        for (uint32_t i = 0; i < 40; i++) {
+            const uint32_t other = random_between(&seed, 0, i);
+
+            nodes[i].free_cpus = nodes[other].free_cpus;
+            nodes[other].free_cpus = 4 + i;
+        }
+        ck_assert(snug_layout_plan(&request, nodes, node_count, NULL, &layout) == SNUG_FITS);
+        ck_assert_uint_eq(layout.count, 20);
+        for (uint32_t i = 0; i < layout.count; i++)
+            ck_assert_uint_lt(nodes[layout.shares[i].id].free_cpus, 4 + 20);
+        snug_layout_release(&layout);
+    }
+}
+END_TEST
+
 START_TEST(a_job_stays_under_one_root)
 {
     static const uint32_t parents[] = {SNUG_NO_SWITCH, SNUG_NO_SWITCH};
@@ -197,6 +299,8 @@ START_TEST(shares_end_on_whole_cores)
     ck_assert_str_eq(split_of(28), "8,8,6,6");
     ck_assert_str_eq(plan((struct snug_request){.tasks = 14, .cpus_per_task = 2}),
                      "7@0+7@1 (fewest nodes)");
+    ck_assert_str_eq(plan((struct snug_request){.tasks = 12, .cpus_per_task = 3}),
+                     "6@0+6@1 (fewest nodes)");
     /* cons_tres would distribute these one at a time, so it must be held to the split. */
     ck_assert_str_eq(plan((struct snug_request){.tasks = 14, .cpus_per_task = 3}),
                      "8@0+6@1! (fewest nodes)");
@@ -211,6 +315,8 @@ START_TEST(filling_a_core_neither_empties_a_node_nor_overfills_one)
                      "1@0+1@1 (node count requested)");
     ck_assert_str_eq(plan((struct snug_request){.tasks = 6, .min_nodes = 2}),
                      "4@0+2@1 (node count requested)");
+    nodes[1].room = nodes[1].free_cpus = 8;
+    ck_assert_str_eq(balanced(14), "8@1+6@0 (fewest nodes)");
 }
 END_TEST
 
@@ -253,6 +359,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, light_nodes_are_used_up_first_unless_the_count_is_limited);
     tcase_add_test(tests, gpu_nodes_get_only_what_fits_nowhere_else);
     tcase_add_test(tests, fewer_switches_beat_fewer_nodes);
+    tcase_add_test(tests, of_leaves_that_suffice_the_one_with_the_best_layout_wins);
+    tcase_add_test(tests, the_largest_leaves_are_gathered_first);
+    tcase_add_test(tests, a_heavy_node_comes_from_the_leaf_of_the_light_ones);
+    tcase_add_test(tests, a_share_is_held_back_only_where_an_even_split_would_differ);
+    tcase_add_test(tests, of_many_nodes_the_tightest_are_taken);
     tcase_add_test(tests, a_job_stays_under_one_root);
     tcase_add_test(tests, max_spread_rounds_down);
     tcase_add_test(tests, shares_end_on_whole_cores);
