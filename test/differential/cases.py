@@ -219,6 +219,9 @@ class Generator:
             update = self.some_of(self.updates(), self.random.choice([1, 1, 2]))
             if self.random.random() < 0.2:
                 update = {"NumTasks": self.task_count()}
+        # Plain slurmctld 24.11 crashes on the two together.
+        if "--gpus" in options:
+            options.pop("--spread-job", None)
         # Plain slurmctld 22.05 divides by zero if a constraint counts more nodes than tasks.
         if "*" in options.get("--constraint", "") + update.get("Features", ""):
             options["--ntasks"] = str(max(int(options.get("--ntasks", "0")), 2))

@@ -24,6 +24,7 @@ PROGRESS = re.compile(
     r"Granted job|Relinquishing job|Waiting for resource|are ready for job|to start at"
     r"|has been revoked"
 )
+NOT_ALLOCATED = re.compile(r"Job submit/allocate failed|Unable to allocate resources")
 Result = subprocess.CompletedProcess[str]
 Value = TypeVar("Value")
 
@@ -169,7 +170,8 @@ class Cluster:
     def play_at_once(self, program: str, case: Case, *command: str) -> Outcome:
         outcome, result = self.submit(program, case, "--immediate", *command)
         read_output(outcome, result.stdout)
-        self.await_job(outcome)
+        if not NOT_ALLOCATED.search(result.stderr):
+            self.await_job(outcome)
         return outcome
 
     def play_batch(self, case: Case) -> Outcome:
