@@ -62,6 +62,7 @@ struct job_view view_of_record(const job_record_t *job)
         take16(&view.sockets_per_node, cores->sockets_per_node);
         take16(&view.cores_per_socket, cores->cores_per_socket);
         take16(&view.threads_per_core, cores->threads_per_core);
+        view.any_tasks_per_core = cores->ntasks_per_core == INFINITE16;
     }
     return view;
 }
@@ -93,6 +94,8 @@ bool view_apply(struct job_view *view, const job_desc_msg_t *request)
     given |= take_text(&view->features, request->features);
     given |= take_text(&view->gres_per_node, request->tres_per_node);
     given |= take_text(&view->gres_per_socket, request->tres_per_socket);
+    if (request->ntasks_per_core != NO_VAL16)
+        view->any_tasks_per_core = request->ntasks_per_core == INFINITE16;
     if (request->overcommit != NO_VAL8)
         view->overcommit = request->overcommit;
     if (request->shared != NO_VAL16)
@@ -135,7 +138,8 @@ static struct snug_demand demand_of(const struct job_view *view, const part_reco
         .memory_per_cpu = memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0,
         .memory_per_node = memory & MEM_PER_CPU ? 0 : memory,
     };
-    const bool one_a_core = consumables_in(partition) & CR_ONE_TASK_PER_CORE;
+    const bool one_a_core =
+        (consumables_in(partition) & CR_ONE_TASK_PER_CORE) && !view->any_tasks_per_core;
     const uint32_t for_tasks =
         view->tasks_per_core ? view->tasks_per_core * demand.cpus_per_task : one_a_core;
 

@@ -28,6 +28,7 @@ struct job_view {
     uint32_t switches;
     uint32_t overcommit;
     uint32_t contiguous;
+    bool any_tasks_per_core; /* --hint=multithread, which overrides CR_ONE_TASK_PER_CORE */
     bool whole_nodes;
     bool spreads;
     bool uses_min_nodes;

@@ -79,3 +79,10 @@ billed() {
     assert_equal "${layout#* on }" "${plain#* on }"
     [[ ${layout% on *} == @(4+3+3+3|3+2+2+2+2+2) ]]
 }
+
+@test "never worse: --hint=multithread overrides CR_ONE_TASK_PER_CORE in a layout too" {
+    start_cluster --nodes='t1 Sockets=1 CoresPerSocket=6 ThreadsPerCore=2' --nodes='n[1-2] CPUs=8' \
+        --conf=SelectTypeParameters=CR_Core,CR_ONE_TASK_PER_CORE
+    assert_layout '6+6 on n[1-2]' -n 12
+    assert_layout '12 on t1' -n 12 --hint=multithread
+}
