@@ -219,8 +219,8 @@ class Generator:
             update = self.some_of(self.updates(), self.random.choice([1, 1, 2]))
             if self.random.random() < 0.2:
                 update = {"NumTasks": self.task_count()}
-        # Plain slurmctld 24.11 crashes on the two together.
-        if "--gpus" in options:
+        # Plain slurmctld 24.11 crashes on --spread-job with GPUs.
+        if options.keys() & {"--gpus", "--gpus-per-task"}:
             options.pop("--spread-job", None)
         # Plain slurmctld 22.05 divides by zero if a constraint counts more nodes than tasks.
         if "*" in options.get("--constraint", "") + update.get("Features", ""):

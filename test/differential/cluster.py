@@ -47,13 +47,6 @@ def wait_for(read: Callable[[], Value], is_final: Callable[[Value], bool], what:
     return value
 
 
-def has_settled(job: dict[str, str]) -> bool:
-    """Whether the job has freed its nodes, or the scheduler has found that it must wait."""
-    if job.get("State") == "PENDING":
-        return job["Reason"] != "None"
-    return job.get("State") not in ("RUNNING", "CONFIGURING", "COMPLETING")
-
-
 def read_tres(text: str) -> dict[str, int]:
     """Memory is in megabytes. squeue prints some of it in gigabytes even with --noconvert."""
     return {
@@ -143,17 +136,34 @@ class Cluster:
         ).strip()  # fmt: skip
         return dict(zip(names, line.split("|"))) if line else {}
 
-    def count_cpus_on_gpu_nodes(self, job: dict[str, str]) -> int:
-        if self.gpu_nodes.isdisjoint(job["NodeList"].split(",")):
-            return 0
-        details = self.require("scontrol", "--details", "show", "job", job["JobID"])
-        return sum(
-            len(self.gpu_nodes.intersection(nodes.split(","))) * count_ids(ids)
-            for nodes, ids in re.findall(r" Nodes=(\S+) CPU_IDs=(\S+)", details)
-        )
+    def has_settled(self, job: dict[str, str]) -> bool:
+        """Whether the job has freed its nodes, or the scheduler has found that it must wait."""
+        if job.get("State") != "PENDING":
+            return job.get("State") not in ("RUNNING", "CONFIGURING", "COMPLETING")
+        if job["Reason"] != "None":
+            return True
+        # Slurm 24.11 gives no reason if an update has left the job no node in several partitions.
+        log = (self.folder / "log/slurmctld.log").read_text(errors="replace")
+        since_release = log.partition(f"release hold on JobId={job['JobID']} ")[2]
+        was_tried = f"No nodes satisfy requirements for JobId={job['JobID']} " in since_release
+        return was_tried and self.latest_job() == job
+
+    def read_cpus_by_node(self, job: dict[str, str], outcome: Outcome) -> None:
+        cpus = {outcome.node_list: outcome.cpus}
+        if outcome.nodes > 1:
+            details = self.require("scontrol", "--details", "show", "job", job["JobID"])
+            cpus = {
+                node: count_ids(ids)
+                for nodes, ids in re.findall(r" Nodes=(\S+) CPU_IDs=(\S+)", details)
+                for node in nodes.split(",")
+            }
+        outcome.cpus_by_node = list(cpus.values())
+        outcome.cpus_on_gpu_nodes = sum(cpus.get(node, 0) for node in self.gpu_nodes)
 
     def await_job(self, outcome: Outcome) -> None:
-        job = wait_for(self.latest_job, has_settled, f"{self.job_name} to end or to be held up")
+        job = wait_for(
+            self.latest_job, self.has_settled, f"{self.job_name} to end or to be held up"
+        )
         if not job:
             return
         if job["State"] == "PENDING":
@@ -165,7 +175,7 @@ class Cluster:
             outcome.failed = job["State"] != "COMPLETED"
             outcome.node_list, outcome.nodes = job["NodeList"], billed["node"]
             outcome.cpus, outcome.memory = billed["cpu"], billed.get("mem", 0)
-            outcome.cpus_on_gpu_nodes = self.count_cpus_on_gpu_nodes(job)
+            self.read_cpus_by_node(job, outcome)
 
     def play_at_once(self, program: str, case: Case, *command: str) -> Outcome:
         outcome, result = self.submit(program, case, "--immediate", *command)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Every way in which snug, with an empty snug.conf, is meant to do what outcome.py calls worse."""
 
+import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -32,6 +33,23 @@ def counts_hardware_threads_as_tasks(case: Case, plain: Outcome, snug: Outcome) 
     return "--ntasks" not in case.options and snug.nodes == plain.nodes and snug.cpus < plain.cpus
 
 
+def step_wants_whole_cores(case: Case, plain: Outcome, snug: Outcome) -> bool:
+    return (
+        bool(case.step.keys() & {"--hint", "--threads-per-core"})
+        and snug.node_list != plain.node_list
+        and any("More processors requested" in message for message in snug.messages)
+    )
+
+
+def splits_a_task_among_nodes(case: Case, plain: Outcome, _snug: Outcome) -> bool:
+    per_task = int(case.options.get("--cpus-per-task", "1"))
+    if plain.started:
+        whole_tasks = sum(cpus // per_task for cpus in plain.cpus_by_node)
+        return per_task > 1 and whole_tasks < int(case.options.get("--ntasks", "1"))
+    # An estimate does not tell the CPUs on each node.
+    return per_task > 1 and " 22.05" in subprocess.check_output(["sbatch", "--version"], text=True)
+
+
 INTENDED = [
     Intended(
         "A job without GPUs takes from GPU nodes only what the others cannot hold, even if it then "
@@ -50,6 +68,18 @@ INTENDED = [
         "the node has hardware threads, and snug may pick another node.",
         frozenset({Fault.TASKS}),
         counts_hardware_threads_as_tasks,
+    ),
+    Intended(
+        "A step that asks for one thread a core, in a job that did not, lacks CPUs on a node with "
+        "hardware threads. snug may pick such a node where Slurm happened not to.",
+        frozenset({Fault.FAILS, Fault.MESSAGE}),
+        step_wants_whole_cores,
+    ),
+    Intended(
+        "Each task gets its -c CPUs on one node. Slurm 22.05 also counts what is left over on "
+        "several nodes as room for a task, and so may take fewer nodes or expect an earlier start.",
+        frozenset({Fault.NODES, Fault.CPUS, Fault.MEMORY, Fault.LATER}),
+        splits_a_task_among_nodes,
     ),
 ]
 
