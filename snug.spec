@@ -9,7 +9,7 @@
 %global __requires_exclude ^select_cons_tres[.]so
 
 Name:           snug
-Version:        0.1.0
+Version:        0.2.0
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Make Slurm jobs fit their cluster (SPANK plugin and command)
 License:        GPL-2.0-or-later
