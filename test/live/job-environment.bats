@@ -12,7 +12,7 @@ export per_node='echo ${SLURM_NTASKS_PER_NODE:--}'
     cat >script <<'END'
 eval "$per_node"
 for options in '' -n1 -n3 '-N1 -n5' '-N2 -n4'; do
-    srun $options sh -c "$per_node" 2>&1 | grep -v 'run 1 processes on 2 nodes' | uniq -c | xargs
+    srun $options sh -c "$per_node" 2>&1 | grep -Ev 'run 1 processes on 2 nodes|[Ss]tep creat' | uniq -c | xargs
 done
 END
     for launch in 'batch -n12 <script' 'salloc --quiet -n12 bash script'; do
@@ -57,7 +57,7 @@ END
 srun -n1 ./show
 sbatch --quiet --wait --output=inner -n1 ./show && cat inner
 salloc --quiet -n1 srun ./show
-env -u SLURM_JOB_ID -u SLURM_JOBID srun -n1 -w n2 ./show
+env -u SLURM_JOB_ID -u SLURM_JOBID srun --quiet -n1 -w n2 ./show
 END
     for launch in 'batch $options <script' 'salloc --quiet $options bash script'; do
         options='-w n1 --snug-jobs-per-node=1 --snug-threads=5 --snug-hostfile=pbs' run -0 eval "$launch"
