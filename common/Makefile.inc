@@ -42,6 +42,7 @@ libsnug_a_SOURCES = \
 	common/sched/rules.h \
 	common/sched/sched.h \
 	common/sched/spread.c \
+	common/sched/style.c \
 	common/sched/supply.c \
 	common/sched/survey.c \
 	common/sched/suspension.c common/sched/suspension.h \

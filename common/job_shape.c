@@ -38,6 +38,7 @@ struct snug_request snug_request_among(const struct snug_job_shape *shape,
     uint32_t usable = 0;
 
     request.cpus_per_task = shape->demand.cpus_per_task;
+    request.pays_by_node = shape->demand.memory_per_node;
     /* Slurm gives each node at least one of a job's GPUs. */
     if (gres && (!request.max_nodes || gres < request.max_nodes))
         request.max_nodes = (uint32_t)snug_min64(gres, UINT32_MAX);

@@ -13,6 +13,7 @@
 #define SNUG_NOTE_LAYOUT "snug-layout" /* how the job was last laid out */
 #define SNUG_NOTE_STATUS "snug"        /* the latest decision to hold, stop or resume it */
 #define SNUG_NOTE_STATE "snug-state"   /* what suspension must remember */
+#define SNUG_NOTE_HELD "snug-held"     /* since when Patience holds it back */
 
 #define SNUG_LONGEST_NOTE 1023 /* its words; anything longer is no note */
 

@@ -41,6 +41,19 @@ bool snug_parse_count(const char *text, uint32_t least, uint32_t most, uint32_t 
     return true;
 }
 
+bool snug_parse_percent(const char *text, uint32_t *percent)
+{
+    const size_t length = strspn(text, "0123456789");
+    char digits[16];
+    struct snug_error ignored;
+
+    if (length >= sizeof(digits) || strcmp(text + length, "%") != 0)
+        return false;
+    memcpy(digits, text, length);
+    digits[length] = '\0';
+    return snug_parse_count(digits, 0, 10000, percent, &ignored);
+}
+
 bool snug_parse_choice(const char *text, const char *const *choices, uint32_t *value,
                        struct snug_error *error)
 {

@@ -20,6 +20,9 @@ bool snug_is_unlimited(const char *text);
 bool snug_parse_count(const char *text, uint32_t least, uint32_t most, uint32_t *value,
                       struct snug_error *error);
 
+/* Such as 25%, up to 10000%. */
+bool snug_parse_percent(const char *text, uint32_t *percent);
+
 /* The index of `text` in the NULL-terminated `choices`. */
 bool snug_parse_choice(const char *text, const char *const *choices, uint32_t *value,
                        struct snug_error *error);

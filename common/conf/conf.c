@@ -206,3 +206,9 @@ bool snug_conf_enforces(const struct snug_conf *conf)
     }
     return found;
 }
+
+bool snug_conf_bounds_spread(const struct snug_conf *conf)
+{
+    return snug_conf_changes(conf, SNUG_KEY_MAX_SPREAD) ||
+           snug_conf_changes(conf, SNUG_KEY_PATIENCE);
+}

@@ -46,6 +46,9 @@ struct snug_settings snug_conf_for_node(const struct snug_conf *conf, const char
 /* Whether any job on any node can come under a jobs-per-node cap, its own or the site's. */
 bool snug_conf_has_caps(const struct snug_conf *conf);
 
+/* Whether any line sets MaxSpread or Patience. */
+bool snug_conf_bounds_spread(const struct snug_conf *conf);
+
 /* Whether Mode is enforce for the cluster, or for any partition or QOS. */
 bool snug_conf_enforces(const struct snug_conf *conf);
 

@@ -80,6 +80,12 @@ void snug_say_setting(struct snug_text *text, const struct snug_settings *settin
     case SNUG_KEY_SPREAD_AFTER:
         say_time(text, settings->spread_after);
         break;
+    case SNUG_KEY_PATIENCE:
+        if (settings->patience.percent)
+            snug_text_add(text, "%u%%", settings->patience.percent);
+        else
+            say_time(text, settings->patience.seconds);
+        break;
     case SNUG_KEY_JOBS_PER_NODE:
         say_count(text, settings->jobs_per_node);
         break;

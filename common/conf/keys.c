@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -13,7 +12,7 @@
 
 const struct snug_settings snug_default_settings = {
     .mode = SNUG_MODE_ENFORCE,
-    .layout = SNUG_STYLE_BALANCED,
+    .layout = SNUG_STYLE_AUTO,
     .max_spread = SNUG_UNLIMITED,
     .spread_after = 30 * 60,
     .jobs_per_node = SNUG_UNLIMITED,
@@ -62,6 +61,11 @@ static bool read_time(const char *text, void *field, struct snug_error *error)
     return snug_parse_time(text, field, error);
 }
 
+static bool read_patience(const char *text, void *field, struct snug_error *error)
+{
+    return snug_parse_patience(text, field, error);
+}
+
 static bool read_cap(const char *text, void *field, struct snug_error *error)
 {
     return snug_parse_count(text, 1, SNUG_MOST_JOBS_PER_NODE, field, error);
@@ -91,16 +95,12 @@ static bool read_one_qos(const char *text, void *field, struct snug_error *error
 static bool read_budget(const char *text, void *field, struct snug_error *error)
 {
     struct snug_memory_budget *const budget = field;
-    const size_t length = strlen(text);
-    char digits[16];
     uint32_t percent;
 
     *budget = (struct snug_memory_budget){.amount = UINT64_MAX};
     if (snug_is_unlimited(text) || snug_parse_size(text, &budget->amount, error))
         return true;
-    snprintf(digits, sizeof(digits), "%.*s", (int)length - 1, text);
-    if (length > sizeof(digits) || text[length - 1] != '%' ||
-        !snug_parse_count(digits, 0, 10000, &percent, error))
+    if (!snug_parse_percent(text, &percent))
         return snug_fail(error, "%s is neither a size such as 16G nor a share such as 50%%",
                          snug_quote(text).text);
     *budget = (struct snug_memory_budget){.amount = percent, .is_percent = true};
@@ -132,6 +132,7 @@ static const struct key {
                              OF_JOBS | MAY_BE_UNLIMITED},
     [SNUG_KEY_SPREAD_AFTER] = {"SpreadAfter", FIELD(spread_after), read_time,
                                OF_JOBS | MAY_BE_UNLIMITED},
+    [SNUG_KEY_PATIENCE] = {"Patience", FIELD(patience), read_patience, OF_JOBS},
     [SNUG_KEY_JOBS_PER_NODE] = {"JobsPerNode", FIELD(jobs_per_node), read_cap,
                                 OF_JOBS | NODE | MAY_BE_UNLIMITED},
     [SNUG_KEY_FILL_NODE] = {"FillNode", FIELD(fill_node), read_flag, OF_JOBS | NODE},

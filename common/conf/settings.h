@@ -14,6 +14,7 @@ enum snug_key {
     SNUG_KEY_LAYOUT,
     SNUG_KEY_MAX_SPREAD,
     SNUG_KEY_SPREAD_AFTER,
+    SNUG_KEY_PATIENCE,
     SNUG_KEY_JOBS_PER_NODE,
     SNUG_KEY_FILL_NODE,
     SNUG_KEY_USER_JOBS_PER_NODE,
@@ -43,6 +44,7 @@ struct snug_settings {
     enum snug_style layout;
     uint32_t max_spread; /* in thousandths */
     uint32_t spread_after;
+    struct snug_patience patience;
     uint32_t jobs_per_node;
     bool fill_node;
     bool user_jobs_per_node;

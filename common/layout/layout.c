@@ -76,6 +76,12 @@ static enum snug_outcome run_stages(const struct planner *planner, const struct 
     }
     planner_avoid_gpus(planner, choice);
     update_node_count(planner, choice, "away from GPUs", layout);
+    if (planner->request.style == SNUG_STYLE_AUTO) {
+        if (layout->count > 1 && layout->count == layout->fewest)
+            layout->reason = "packed under load";
+        planner_spare_empty_nodes(planner, choice);
+        update_node_count(planner, choice, "keeping empty nodes whole", layout);
+    }
 
     layout->shares = calloc(layout->count, sizeof(*layout->shares));
     if (!layout->shares)

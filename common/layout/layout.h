@@ -2,7 +2,8 @@
 /*
  * Chooses a job's nodes and the tasks on each. The site's ordering comes first: node weight, then
  * the number of switches, then staying off GPU nodes. Then come the fewest nodes, the most even
- * split and the tightest fit.
+ * split and the tightest fit. Under Layout=auto a wide job takes a few more nodes if that leaves
+ * empty ones whole.
  */
 #ifndef SNUG_LAYOUT_H
 #define SNUG_LAYOUT_H
@@ -35,10 +36,11 @@ struct snug_tree {
 
 struct snug_request {
     uint32_t tasks;
-    uint32_t min_nodes; /* 0 for any */
-    uint32_t max_nodes; /* 0 for any */
-    enum snug_style style;
+    uint32_t min_nodes;     /* 0 for any */
+    uint32_t max_nodes;     /* 0 for any */
+    enum snug_style style;  /* auto is what that style does under load */
     uint32_t cpus_per_task; /* 0 counts as 1 */
+    bool pays_by_node;      /* each further node adds memory to its bill */
 };
 
 struct snug_share {

@@ -27,12 +27,20 @@ struct planner {
     uint32_t *scratch[2]; /* node_count each; no function keeps them across a call to another */
 };
 
+static inline bool planner_packs(const struct planner *planner)
+{
+    return planner->request.style == SNUG_STYLE_PACK || planner->request.style == SNUG_STYLE_AUTO;
+}
+
 /* The fewest nodes of `pool` that complete the settled ones, or 0 if none do. */
 uint32_t planner_nodes_needed(const struct planner *planner, const struct choice *choice,
                               struct rank_list pool);
 
 /* Keeps the job off the pool's GPU nodes as far as it can. The pool must suffice. */
 void planner_avoid_gpus(const struct planner *planner, struct choice *choice);
+
+/* Takes from the pool as many empty nodes as the job can do without. The pool must suffice. */
+void planner_spare_empty_nodes(const struct planner *planner, struct choice *choice);
 
 /* Narrows the pool to the lightest nodes that will do. The pool must suffice. */
 bool planner_prefer_light(const struct planner *planner, struct choice *choice);

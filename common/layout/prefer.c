@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The stages that rank nodes in classes: light before heavy, and without GPUs before with. */
+/*
+ * The stages that rank nodes in classes: light before heavy, without GPUs before with, and
+ * partly used before empty.
+ */
 #include <stdlib.h>
 
 #include "common/layout/planner.h"
 #include "common/minmax.h"
+
+/* A job may have one more node for every so many that it needs. */
+enum { NODES_FOR_ONE_MORE = 8 };
 
 typedef uint64_t node_class(const struct snug_node *node);
 
@@ -91,6 +97,42 @@ static void narrow_to(const struct planner *planner, struct choice *choice, node
 void planner_avoid_gpus(const struct planner *planner, struct choice *choice)
 {
     narrow_to(planner, choice, by_gpus, !classes_suffice(planner, choice, by_gpus, 0));
+}
+
+/* `into` may be the pool's own array. */
+static struct rank_list with_empty_nodes(const struct planner *planner, struct rank_list pool,
+                                         uint32_t most, uint32_t *into)
+{
+    uint32_t count = 0;
+
+    for (uint32_t i = 0, empty = 0; i < pool.count; i++) {
+        if (!planner->nodes[pool.ranks[i]].is_empty || empty++ < most)
+            into[count++] = pool.ranks[i];
+    }
+    return (struct rank_list){into, count};
+}
+
+/*
+ * One more node is little to a wide job. The free cores that it takes there would otherwise double
+ * or triple the nodes of some narrow one.
+ */
+void planner_spare_empty_nodes(const struct planner *planner, struct choice *choice)
+{
+    const uint32_t needed = planner_nodes_needed(planner, choice, choice->pool);
+    const uint32_t more = (choice->settled.count + needed) / NODES_FOR_ONE_MORE;
+    uint32_t low = 0;
+
+    for (uint32_t high = needed; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        const uint32_t count = planner_nodes_needed(
+            planner, choice, with_empty_nodes(planner, choice->pool, middle, planner->scratch[0]));
+
+        if (count && count <= needed + (planner->request.pays_by_node ? 0 : more))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    choice->pool = with_empty_nodes(planner, choice->pool, low, choice->pool.ranks);
 }
 
 static int compare_weights(const void *first, const void *second)

@@ -50,7 +50,7 @@ static uint32_t most_tasks_for_each(const struct group *group, uint32_t tasks)
 /* Gives each node the same number of tasks as far as it has room, then the rest in rank order. */
 static void distribute(const struct group *group, uint32_t tasks)
 {
-    const bool packs = group->planner->request.style == SNUG_STYLE_PACK;
+    const bool packs = planner_packs(group->planner);
     const uint32_t level = packs ? 1 : most_tasks_for_each(group, tasks);
     uint32_t rest = tasks - (uint32_t)tasks_with_limit(group, level);
 
@@ -189,7 +189,7 @@ uint32_t planner_split(const struct planner *planner, const struct choice *choic
     }
 
     const bool is_mixed = distribute_tasks(planner, shares, count);
-    const bool packs = planner->request.style == SNUG_STYLE_PACK && count > 1;
+    const bool packs = planner_packs(planner) && count > 1;
 
     move_to_tightest(planner, choice->pool, shares + settled, count - settled);
 

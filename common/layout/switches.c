@@ -156,7 +156,7 @@ static void score_trial(struct search *search, uint64_t last_leaf_size)
         const uint64_t tasks = search->shares[i].tasks;
 
         costs[TASKS_ON_GPU_NODES] += node->has_unwanted_gpus ? tasks : 0;
-        costs[UNEVENNESS] += planner->request.style == SNUG_STYLE_PACK ? 0 : tasks * tasks;
+        costs[UNEVENNESS] += planner_packs(planner) ? 0 : tasks * tasks;
         costs[FREE_CPUS] += node->free_cpus;
         costs[EMPTY_NODES] += node->is_empty;
     }

@@ -65,6 +65,8 @@ static void begin_decision(struct snug_sched *sched)
     sched->protection = SNUG_PROTECT_ALL;
     sched->knows_eligible = false;
     assume_no_victims(sched);
+    if (job->shape.request.style == SNUG_STYLE_AUTO)
+        sched->job.shape.request.style = choose_style(sched);
 }
 
 /* By the model alone: the backend is not asked. */
@@ -72,12 +74,12 @@ static void advise(struct snug_sched *sched)
 {
     struct snug_decision *const decision = &sched->decision;
 
-    find_spread_limit(sched);
+    find_spread_limits(sched);
     decision->advised_wait = spread_or_cap_in_the_way(sched);
     if (!decision->advised_wait.rule && is_planned(sched))
         snug_plan(sched, open_among(sched, sched->question.offered), SNUG_SURVEY_IN_ORDER,
                   &decision->advised_layout);
-    impose_spread_limit(sched, false);
+    impose_spread_limits(sched, SNUG_NEVER);
 }
 
 /* From the mildest way to the harshest: idle cores, those of suspended jobs, then new victims. */
@@ -90,7 +92,17 @@ static bool starts_now(struct snug_sched *sched, bool some_may_yield)
         if (fits_now(sched))
             return true;
     }
-    return displace(sched);
+
+    /* Nobody is preempted for the sake of a layout, nor does a preemptor wait for one. */
+    const struct snug_node_limit patience = replace_patience(sched, (struct snug_node_limit){0});
+
+    sched->decision.is_held_by_patience =
+        patience.nodes &&
+        snug_survey(sched, open_among(sched, sched->question.offered), SNUG_SURVEY_FREE);
+    if (!sched->decision.is_held_by_patience && displace(sched))
+        return true;
+    replace_patience(sched, patience);
+    return false;
 }
 
 const struct snug_decision *snug_decide(struct snug_sched *sched)
@@ -109,15 +121,21 @@ const struct snug_decision *snug_decide(struct snug_sched *sched)
         sched->job.settings.mode = SNUG_MODE_OFF;
         sched->left_alone = "snug is not enforced";
     }
-    find_spread_limit(sched);
+    find_spread_limits(sched);
     decision->starts_now = question->earliest <= question->now && starts_now(sched, some_may_yield);
+    decision->ran_short_of_nodes =
+        question->purpose == SNUG_TO_START &&
+        (!decision->starts_now || decision->victims.count ||
+         (is_planned(sched) && sched->room_on_empty_nodes < sched->job.shape.request.tasks));
     if (decision->starts_now) {
         decision->start = question->now;
         return decision;
     }
     sched->protection = SNUG_PROTECT_FROM_LOWER;
-    if (sched->spread.limit)
-        retry_by(sched, sched->spread.ends);
+    if (sched->spread.max_spread.nodes)
+        retry_by(sched, sched->spread.max_spread.ends);
+    if (patience_has_begun(sched))
+        retry_by(sched, sched->spread.patience.ends);
     if (question->purpose != SNUG_TO_START)
         estimate_start(sched);
     return decision;

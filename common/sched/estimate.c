@@ -49,7 +49,7 @@ static time_t allowed_from(struct timeline *timeline, const snug_bits *chosen)
         const struct snug_job *const job = change->victim.job;
 
         if (change->kind == SPREAD_LIMIT_ENDS
-                ? snug_bits_count(chosen, count) > sched->spread.limit
+                ? snug_bits_count(chosen, count) > change->nodes
                 : (change->kind == VICTIM_GOES || snug_awaits_resume(job)) &&
                       snug_job_is_on(job, chosen))
             from = change->at;
@@ -150,6 +150,22 @@ static void estimate_without(struct snug_sched *sched, const struct snug_victims
     timeline_close(&timeline);
 }
 
+/* Patience counts from when the job could first start on any number of nodes. */
+static void postpone_patience(struct snug_sched *sched, const struct snug_victims *victims)
+{
+    struct snug_node_limit patience = replace_patience(sched, (struct snug_node_limit){0});
+    struct timeline timeline = timeline_open(sched, victims);
+    time_t at = later_of(sched->question.now, sched->question.earliest);
+
+    find_room(&timeline, &at);
+    patience.ends += at - sched->question.now;
+    /* A preemptor does not wait for a layout. */
+    if (sched->assumed.count)
+        patience.nodes = 0;
+    timeline_close(&timeline);
+    replace_patience(sched, patience);
+}
+
 void estimate_start(struct snug_sched *sched)
 {
     const bool looks_ahead = sched->question.purpose == SNUG_TO_ESTIMATE;
@@ -163,6 +179,8 @@ void estimate_start(struct snug_sched *sched)
     else if (sched->cluster->snug_preempts && looks_ahead &&
              (sched->may_preempt_on || sched->question.has_candidates))
         victims = future_victims(sched);
+    if (looks_ahead && sched->spread.patience.nodes && !patience_has_begun(sched))
+        postpone_patience(sched, &victims);
     estimate_without(sched, &victims);
     if (victims.count && sched->cluster->snug_preempts && sched->decision.start == SNUG_NEVER)
         estimate_without(sched, &(struct snug_victims){0});

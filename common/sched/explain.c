@@ -13,20 +13,24 @@ static struct snug_wait wait_for(enum snug_wait_cause cause, enum snug_key key)
 
 static struct snug_wait spread_in_the_way(struct snug_sched *sched)
 {
-    struct snug_wait wait = wait_for(SNUG_WAIT_SPREAD, SNUG_KEY_MAX_SPREAD);
+    const struct snug_spread *const spread = &sched->spread;
 
-    if (!sched->spread.limit)
+    if (!spread->max_spread.nodes && !spread->patience.nodes)
         return as_under_slurm;
-    impose_spread_limit(sched, false);
+    impose_spread_limits(sched, SNUG_NEVER);
 
     const uint32_t needed =
         snug_nodes_needed(sched, open_among(sched, sched->question.offered), SNUG_SURVEY_FREE);
+    const bool is_max_spread = spread->max_spread.nodes && needed > spread->max_spread.nodes;
+    const struct snug_node_limit limit = is_max_spread ? spread->max_spread : spread->patience;
+    struct snug_wait wait =
+        wait_for(SNUG_WAIT_SPREAD, is_max_spread ? SNUG_KEY_MAX_SPREAD : SNUG_KEY_PATIENCE);
 
-    impose_spread_limit(sched, true);
-    wait.until = sched->spread.ends;
-    wait.needed = sched->spread.fewest;
-    wait.allowed = sched->spread.limit;
-    return needed > sched->spread.limit ? wait : as_under_slurm;
+    impose_spread_limits(sched, sched->question.now);
+    wait.until = limit.ends;
+    wait.needed = spread->fewest;
+    wait.allowed = limit.nodes;
+    return limit.nodes && needed > limit.nodes ? wait : as_under_slurm;
 }
 
 static struct snug_wait count_closed(const struct snug_sched *sched, const snug_bits *nodes)
@@ -180,6 +184,8 @@ struct snug_wait snug_explain(struct snug_sched *sched)
 {
     struct snug_wait wait = as_under_slurm;
 
+    if (sched->decision.is_held_by_patience)
+        return spread_in_the_way(sched);
     if (sched->may_preempt_on) {
         struct inquiry inquiry = {.sched = sched, .candidates = list_candidates(sched, false)};
 

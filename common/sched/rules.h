@@ -32,6 +32,12 @@ static inline bool follows_timeline(const struct snug_sched *sched)
            (sched->cluster->snug_preempts || !sched->question.has_candidates);
 }
 
+static inline bool patience_has_begun(const struct snug_sched *sched)
+{
+    return sched->spread.patience.nodes &&
+           (sched->job.held_since || sched->decision.is_held_by_patience);
+}
+
 /* Under Slurm's own preempt plugins, everywhere. */
 static inline bool may_preempt_on(const struct snug_sched *sched, uint32_t node)
 {
@@ -64,8 +70,14 @@ bool is_at_cap(const struct snug_sched *sched, uint32_t node);
 snug_bits *open_among(struct snug_sched *sched, const snug_bits *nodes);
 
 /* spread.c */
-void find_spread_limit(struct snug_sched *sched);
-void impose_spread_limit(struct snug_sched *sched, bool imposes);
+void find_spread_limits(struct snug_sched *sched);
+/* Those that have not ended by then; none for SNUG_NEVER. */
+void impose_spread_limits(struct snug_sched *sched, time_t at);
+/* Returns the one that it replaces, and imposes the limits that hold now. */
+struct snug_node_limit replace_patience(struct snug_sched *sched, struct snug_node_limit patience);
+
+/* style.c. What Layout=auto means for the job now. */
+enum snug_style choose_style(struct snug_sched *sched);
 
 /* protect.c */
 /* Marks the suspended jobs that may yield to the job, and returns whether there is one. */

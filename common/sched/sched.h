@@ -20,10 +20,13 @@ struct snug_pending_job {
     uint32_t asked_cap;         /* its --snug-jobs-per-node, or SNUG_UNLIMITED */
     uint32_t fewest_nodes;      /* on an idle cluster; 0 to have that worked out */
     uint32_t most_cpus_on_node; /* for all jobs of its partition; 0 for no limit */
+    uint32_t time_limit;        /* in seconds; 0 if it has none */
     time_t eligible_since;
+    time_t held_since;         /* when Patience first held it back, or 0 */
+    time_t nodes_ran_short_at; /* the last time in its partition, or 0 */
     time_t victims_overdue_at; /* of those that it has had requeued or cancelled */
     const snug_bits *required_nodes;
-    bool limits_its_nodes; /* so MaxSpread does not */
+    bool limits_its_nodes; /* so MaxSpread and Patience do not */
     bool wants_gpus;
     bool wants_gres;
     bool has_memory_scheduled;
@@ -103,6 +106,9 @@ struct snug_decision {
     struct snug_victims victims; /* of a start now */
     snug_bits *nodes;            /* of an estimate */
     time_t retry_at;             /* when a rule that may hold it back runs out, or SNUG_NEVER */
+    /* The caller remembers when these were so, for `held_since` and `nodes_ran_short_at`. */
+    bool is_held_by_patience;
+    bool ran_short_of_nodes; /* the empty ones on offer were too few for the job */
     /* Under Mode=advise, what would have held it back, or else its layout. */
     struct snug_wait advised_wait;
     struct snug_layout advised_layout;
@@ -116,10 +122,15 @@ enum snug_protection {
     SNUG_PROTECT_NONE,       /* only to explain a wait */
 };
 
-struct snug_spread {
-    uint32_t limit; /* 0 if none holds */
-    uint32_t fewest;
+struct snug_node_limit {
+    uint32_t nodes; /* 0 if it does not hold */
     time_t ends;
+};
+
+struct snug_spread {
+    uint32_t fewest;
+    struct snug_node_limit max_spread;
+    struct snug_node_limit patience;
 };
 
 /* One decision at a time. All stays valid until the next, or until a job leaves the cluster. */
@@ -133,7 +144,7 @@ struct snug_sched {
 
     const char *left_alone;          /* why Slurm lays the job out, or NULL */
     const snug_bits *may_preempt_on; /* NULL unless snug preempts for the job */
-    uint32_t own_max_nodes;          /* MaxSpread lowers that in the job's shape */
+    uint32_t own_max_nodes;          /* `spread` lowers that in the job's shape */
     struct snug_spread spread;
     enum snug_protection protection;
     struct snug_victims assumed; /* to be out of the way */
@@ -148,6 +159,7 @@ struct snug_sched {
     uint16_t *free_cores; /* by node, where it has room */
     struct snug_tally tally;
     uint64_t free_cpus;
+    uint64_t room_on_empty_nodes;
 
     bool knows_eligible;
     snug_bits *eligible;

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* MaxSpread and SpreadAfter: the most nodes for a job, until it has waited long enough. */
+/* MaxSpread and Patience: the most nodes for a job, until it has waited long enough. */
 #include "common/sched/rules.h"
-
-#include "common/minmax.h"
 
 static uint32_t fewest_when_idle(struct snug_sched *sched)
 {
@@ -18,26 +16,58 @@ static uint32_t fewest_when_idle(struct snug_sched *sched)
                : fewest;
 }
 
-void find_spread_limit(struct snug_sched *sched)
+static time_t patience_ends(const struct snug_sched *sched)
 {
     const struct snug_pending_job *const job = &sched->job;
-    struct snug_spread *const spread = &sched->spread;
+    const struct snug_patience patience = job->settings.patience;
 
-    *spread = (struct snug_spread){.ends = snug_spread_ends(&job->settings, job->eligible_since)};
-    if (job->settings.max_spread == SNUG_UNLIMITED || sched->left_alone || job->limits_its_nodes ||
-        job->shape.request.tasks == 1 || spread->ends <= sched->question.now)
-        return;
-    spread->fewest = fewest_when_idle(sched);
-    spread->limit = snug_spread_limit(job->settings.max_spread, spread->fewest);
-    impose_spread_limit(sched, true);
+    return (job->held_since ? job->held_since : sched->question.now) + patience.seconds +
+           (time_t)job->time_limit * patience.percent / 100;
 }
 
-void impose_spread_limit(struct snug_sched *sched, bool imposes)
+void find_spread_limits(struct snug_sched *sched)
 {
-    const uint32_t own = sched->own_max_nodes;
-    const uint32_t limit = imposes ? sched->spread.limit : 0;
+    const struct snug_pending_job *const job = &sched->job;
+    const time_t now = sched->question.now;
+    struct snug_spread *const spread = &sched->spread;
 
-    sched->job.shape.request.max_nodes = limit && own ? snug_min(limit, own) : snug_max(limit, own);
+    *spread = (struct snug_spread){
+        .max_spread.ends = snug_spread_ends(&job->settings, job->eligible_since),
+        .patience.ends = patience_ends(sched),
+    };
+
+    const bool has_max_spread =
+        job->settings.max_spread != SNUG_UNLIMITED && now < spread->max_spread.ends;
+
+    if (sched->left_alone || job->limits_its_nodes || job->shape.request.tasks == 1 ||
+        (!has_max_spread && spread->patience.ends <= now))
+        return;
+    spread->fewest = fewest_when_idle(sched);
+    if (has_max_spread)
+        spread->max_spread.nodes = snug_spread_limit(job->settings.max_spread, spread->fewest);
+    if (now < spread->patience.ends)
+        spread->patience.nodes = spread->fewest;
+    impose_spread_limits(sched, now);
+}
+
+static uint32_t within(uint32_t nodes, struct snug_node_limit limit, time_t at)
+{
+    return limit.nodes && at < limit.ends && (!nodes || limit.nodes < nodes) ? limit.nodes : nodes;
+}
+
+void impose_spread_limits(struct snug_sched *sched, time_t at)
+{
+    sched->job.shape.request.max_nodes = within(
+        within(sched->own_max_nodes, sched->spread.max_spread, at), sched->spread.patience, at);
+}
+
+struct snug_node_limit replace_patience(struct snug_sched *sched, struct snug_node_limit patience)
+{
+    const struct snug_node_limit before = sched->spread.patience;
+
+    sched->spread.patience = patience;
+    impose_spread_limits(sched, sched->question.now);
+    return before;
 }
 
 time_t snug_spread_ends(const struct snug_settings *settings, time_t eligible_since)

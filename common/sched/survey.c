@@ -45,6 +45,7 @@ bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_sur
     memset(tally->nodes_with_room, 0, (tally->most_room + 1) * sizeof(*tally->nodes_with_room));
     *tally = (struct snug_tally){tally->nodes_with_room, tally->most_room, 0, 0, 0};
     sched->free_cpus = 0;
+    sched->room_on_empty_nodes = 0;
     sched->run_count = 0;
     snug_bits_copy(sched->surveyed, nodes, count);
     if (kind != SNUG_SURVEY_IDLE && !sched->assumed.count)
@@ -60,6 +61,8 @@ bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_sur
                                                             sched->job.has_memory_scheduled)
                            : run.first + 1;
         enter(sched, run, &supply);
+        if (supply.cores == supply.all_cores)
+            sched->room_on_empty_nodes += (uint64_t)(run.end - run.first) * sched->room[run.first];
         if (sched->room[run.first])
             sched->runs[sched->run_count++] = run;
     }
@@ -150,8 +153,12 @@ bool snug_plan(struct snug_sched *sched, const snug_bits *nodes, enum snug_surve
         return false;
 
     const size_t count = make_shortlist(sched, is_ordered);
-    const struct snug_request request =
-        snug_request_among(&sched->job.shape, sched->shortlist, count);
+    struct snug_request request = snug_request_among(&sched->job.shape, sched->shortlist, count);
+
+    /* Only the count matters then, and it must be the fewest. */
+    if (!is_ordered)
+        request.style = SNUG_STYLE_PACK;
+
     const enum snug_outcome outcome = snug_layout_plan(
         &request, sched->shortlist, count, is_ordered ? sched->cluster->tree : NULL, layout);
 

@@ -29,6 +29,13 @@ static int earliest_first(const void *first, const void *second)
     return (a->at > b->at) - (a->at < b->at);
 }
 
+static void add_end_of(struct timeline *timeline, struct snug_node_limit limit)
+{
+    if (limit.nodes && limit.ends != SNUG_NEVER)
+        SNUG_APPEND(timeline->changes,
+                    (struct change){limit.ends, SPREAD_LIMIT_ENDS, {0}, limit.nodes});
+}
+
 struct timeline timeline_open(struct snug_sched *sched, const struct snug_victims *victims)
 {
     const struct snug_jobs *const suspended = &sched->cluster->jobs[SNUG_JOB_SUSPENDED];
@@ -38,16 +45,16 @@ struct timeline timeline_open(struct snug_sched *sched, const struct snug_victim
         struct snug_job *const job = suspended->items[i];
 
         SNUG_APPEND(timeline.changes,
-                    (struct change){expected_end(sched, job), SUSPENDED_JOB_ENDS, {.job = job}});
+                    (struct change){expected_end(sched, job), SUSPENDED_JOB_ENDS, {.job = job}, 0});
     }
     for (size_t i = 0; i < victims->count; i++) {
         const struct snug_victim victim = victims->items[i];
         const time_t at = victim.guard.rule ? victim.guard.until : sched->question.now;
 
-        SNUG_APPEND(timeline.changes, (struct change){at, VICTIM_GOES, victim});
+        SNUG_APPEND(timeline.changes, (struct change){at, VICTIM_GOES, victim, 0});
     }
-    if (sched->spread.limit && sched->spread.ends != SNUG_NEVER)
-        SNUG_APPEND(timeline.changes, (struct change){sched->spread.ends, SPREAD_LIMIT_ENDS, {0}});
+    add_end_of(&timeline, sched->spread.max_spread);
+    add_end_of(&timeline, sched->spread.patience);
     if (timeline.changes.count)
         qsort(timeline.changes.items, timeline.changes.count, sizeof(struct change),
               earliest_first);
@@ -109,7 +116,7 @@ static void make_change(struct snug_sched *sched, const struct change *change, b
     else if (change->kind == VICTIM_GOES)
         assume_displaced(sched, change->victim);
     else
-        impose_spread_limit(sched, false);
+        impose_spread_limits(sched, change->at);
     for (const struct snug_job *job = first; surveys && job; job = snug_next_component(first, job))
         survey_nodes_of(sched, job);
 }
@@ -145,5 +152,5 @@ void timeline_rewind(struct timeline *timeline)
             snug_cluster_assume_ended(sched->cluster, change->victim.job, false);
     }
     assume_no_victims(sched);
-    impose_spread_limit(sched, true);
+    impose_spread_limits(sched, sched->question.now);
 }

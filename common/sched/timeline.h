@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Moves what a decision assumes forward in time: jobs end at their limits, guards run out and
- * MaxSpread stops holding.
+ * MaxSpread and Patience end.
  */
 #ifndef SNUG_TIMELINE_H
 #define SNUG_TIMELINE_H
@@ -13,6 +13,7 @@ struct change {
     time_t at;
     enum { SUSPENDED_JOB_ENDS, VICTIM_GOES, SPREAD_LIMIT_ENDS } kind;
     struct snug_victim victim; /* only the job, for one that ends */
+    uint32_t nodes;            /* that the limit allowed */
 };
 
 struct timeline {

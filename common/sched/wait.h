@@ -26,9 +26,9 @@ struct snug_wait {
     const char *rule; /* its name in the log, which is a constant; NULL as under Slurm */
     uint32_t job;     /* that is in its way */
     const char *qos;  /* its own */
-    time_t until;     /* when MaxSpread or the guard runs out, or SNUG_NEVER */
+    time_t until;     /* when the rule runs out, or SNUG_NEVER */
     uint32_t needed;  /* nodes, if they were idle */
-    uint32_t allowed; /* nodes, by MaxSpread */
+    uint32_t allowed; /* nodes, by MaxSpread or Patience */
     uint32_t nodes;   /* that it may run on */
     uint32_t closed;  /* those of them that are at their cap */
     uint32_t cap;     /* of the closed nodes; 0 if they differ */

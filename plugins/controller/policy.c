@@ -103,8 +103,9 @@ static void load_without_wrapper(bool repeats_complaints)
 {
     load(repeats_complaints);
     if (repeats_complaints && in_force && snug_conf_enforces(in_force) &&
-        (snug_conf_has_caps(in_force) || snug_conf_changes(in_force, SNUG_KEY_MAX_SPREAD)))
-        error("snug: snug.conf sets a cap or MaxSpread, but snug's select plugin is not loaded, "
+        (snug_conf_has_caps(in_force) || snug_conf_bounds_spread(in_force)))
+        error("snug: snug.conf sets a cap, MaxSpread or Patience, but snug's select plugin is not "
+              "loaded, "
               "so they are NOT enforced. Put snug's folder first in PluginDir, and check that it "
               "was built for Slurm " SLURM_VERSION_STRING);
 }

@@ -24,12 +24,20 @@ bool read_user_options(char *const *env, uint32_t size, struct user_options *opt
                        struct snug_error *fault)
 {
     const char *const layout = spank_env_value(env, size, OPTION_VARIABLE("layout"));
+    const char *const patience = spank_env_value(env, size, OPTION_VARIABLE("patience"));
     const char *const cap = spank_env_value(env, size, OPTION_VARIABLE("jobs_per_node"));
 
     *options = (struct user_options){.jobs_per_node = SNUG_UNLIMITED};
     options->has_layout = layout && snug_parse_layout_option(layout, &options->layout, fault);
+    options->has_patience =
+        patience && snug_parse_patience_option(patience, &options->patience, fault);
     return (!cap || snug_parse_jobs_per_node_option(cap, &options->jobs_per_node, fault)) &&
-           (!layout || options->has_layout);
+           (!layout || options->has_layout) && (!patience || options->has_patience);
+}
+
+bool asks_for_layout(const struct user_options *options)
+{
+    return options->has_layout && options->layout != SNUG_STYLE_OFF;
 }
 
 struct snug_settings settings_for(const struct user_options *options,
@@ -40,6 +48,8 @@ struct snug_settings settings_for(const struct user_options *options,
 
     if (options->has_layout)
         settings.layout = options->layout;
+    if (options->has_patience)
+        settings.patience = options->patience;
     return settings;
 }
 

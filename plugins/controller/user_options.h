@@ -11,6 +11,8 @@ enum { MOST_SPANK_VARIABLES = 1024 };
 struct user_options {
     bool has_layout;
     enum snug_style layout;
+    bool has_patience;
+    struct snug_patience patience;
     uint32_t jobs_per_node; /* or SNUG_UNLIMITED */
 };
 
@@ -21,9 +23,12 @@ const char *spank_env_value(char *const *env, uint32_t size, const char *name);
 bool read_user_options(char *const *env, uint32_t size, struct user_options *options,
                        struct snug_error *fault);
 
-/* The settings of a job in a partition, with its choice of layout applied. */
+/* The settings of a job in a partition, with its own layout and patience applied. */
 struct snug_settings settings_for(const struct user_options *options,
                                   const part_record_t *partition, const char *qos);
+
+/* Whether the user has chosen a layout, which then takes the fewest nodes of a range. */
+bool asks_for_layout(const struct user_options *options);
 
 /* Both, for a job that Slurm has accepted. */
 struct snug_settings settings_of_job(const job_record_t *job, struct user_options *options);

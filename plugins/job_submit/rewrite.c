@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/minmax.h"
+#include "plugins/controller/node_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
 #include "plugins/job_submit/ideal.h"
@@ -126,6 +127,30 @@ static void log_ideal(const struct submission *submission, const part_record_t *
     submission_log(submission, "rewrite", mode, words);
 }
 
+static struct snug_job_shape shape_when_idle(const struct submission *submission,
+                                             const part_record_t *partition, enum snug_style style)
+{
+    struct job_view view = submission->view;
+
+    view.uses_min_nodes |= view.tasks && asks_for_layout(&submission->options);
+    return shape_of(&view, partition, style == SNUG_STYLE_AUTO ? SNUG_STYLE_BALANCED : style);
+}
+
+/* The load at the job's start is not known here, so auto goes by that at its submission. */
+static bool is_even(const part_record_t *partition, enum snug_style style)
+{
+    const node_record_t *node;
+
+    if (style != SNUG_STYLE_AUTO)
+        return style == SNUG_STYLE_BALANCED;
+    for (int i = 0; partition->node_bitmap && (node = next_node_in(partition->node_bitmap, &i));
+         i++) {
+        if (node->run_job_cnt)
+            return false;
+    }
+    return true;
+}
+
 void rewrite_layout(const struct submission *submission)
 {
     /* One request serves all of the job's partitions, so each must want it evened out. */
@@ -136,14 +161,14 @@ void rewrite_layout(const struct submission *submission)
     for (uint32_t i = 0; i < submission->partition_count; i++) {
         const part_record_t *const partition = submission->partitions[i];
         const struct snug_settings settings = submission_settings(submission, i);
-        const struct snug_job_shape shape = shape_of(&submission->view, partition, settings.layout);
+        const struct snug_job_shape shape = shape_when_idle(submission, partition, settings.layout);
         const bool lays_out = settings.mode != SNUG_MODE_OFF && !snug_left_alone_because(&shape);
         const bool is_ours = lays_out && shape.request.tasks > 1;
 
         if (lays_out && settings.mode == SNUG_MODE_ENFORCE)
             complete_request(submission, &shape);
-        evens_out &=
-            is_ours && settings.mode == SNUG_MODE_ENFORCE && settings.layout == SNUG_STYLE_BALANCED;
+        evens_out = evens_out && is_ours && settings.mode == SNUG_MODE_ENFORCE &&
+                    is_even(partition, settings.layout);
         if (!is_ours || (has_logged && !evens_out))
             continue;
 

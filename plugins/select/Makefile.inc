@@ -15,6 +15,7 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/select/cons_tres.c plugins/select/cons_tres.h \
 	plugins/select/fill.c plugins/select/fill.h \
 	plugins/select/fit.c plugins/select/fit.h \
+	plugins/select/history.c plugins/select/history.h \
 	plugins/select/job_test.c plugins/select/job_test.h \
 	plugins/select/place.c plugins/select/place.h \
 	plugins/select/removals.c plugins/select/removals.h \

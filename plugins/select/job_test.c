@@ -4,6 +4,7 @@
 #include "plugins/controller/job_view.h"
 #include "plugins/controller/user_options.h"
 #include "plugins/select/bitmaps.h"
+#include "plugins/select/history.h"
 #include "plugins/select/state.h"
 
 static int note_gres(void *item, void *argument)
@@ -31,7 +32,9 @@ static int note_gres(void *item, void *argument)
     return 0;
 }
 
-static struct snug_job_shape shape_in_call(const struct job_test_call *call, enum snug_style style)
+static struct snug_job_shape shape_in_call(const struct job_test_call *call,
+                                           const struct user_options *options,
+                                           enum snug_style style)
 {
     const job_record_t *const job = call->job;
     struct job_view view = view_of_record(job);
@@ -39,12 +42,21 @@ static struct snug_job_shape shape_in_call(const struct job_test_call *call, enu
     /* These have the partition's and the accounting limits in them. */
     view.min_nodes = call->min_nodes;
     view.max_nodes = call->max_nodes;
-    view.uses_min_nodes |= call->wanted_nodes <= call->min_nodes || !requested_max_nodes(job);
+    view.uses_min_nodes |= call->wanted_nodes <= call->min_nodes || !requested_max_nodes(job) ||
+                           (view.tasks && asks_for_layout(options));
 
     struct snug_job_shape shape = shape_of(&view, job->part_ptr, style);
 
     shape.chose[SNUG_CHOSE_NODES] |= job->details->req_node_bitmap != NULL;
     return shape;
+}
+
+/* In seconds, or 0. */
+static uint32_t time_limit_of(const job_record_t *job)
+{
+    const uint32_t minutes = job->time_limit != NO_VAL ? job->time_limit : job->part_ptr->max_time;
+
+    return minutes < UINT32_MAX / 60 ? minutes * 60 : 0;
 }
 
 static void describe_job(struct job_test *test, time_t now)
@@ -60,11 +72,14 @@ static void describe_job(struct job_test *test, time_t now)
         .preemptor_qos =
             qos && qos->preempt_bitstr && bit_ffs(qos->preempt_bitstr) >= 0 ? qos->name : NULL,
         .settings = settings,
-        .shape = shape_in_call(&test->call, settings.layout),
+        .shape = shape_in_call(&test->call, &options, settings.layout),
         .asked_cap = options.jobs_per_node,
         .most_cpus_on_node = most_cpus_on_a_node(job->part_ptr),
         /* Slurm sets it when a job becomes eligible, so a hold or a dependency is not waiting. */
         .eligible_since = job->details->begin_time ? job->details->begin_time : now,
+        .time_limit = time_limit_of(job),
+        .held_since = held_since(job),
+        .nodes_ran_short_at = nodes_ran_short_at(job->part_ptr),
         .victims_overdue_at =
             job->details->preempt_start_time + slurm_conf.kill_wait + slurm_conf.msg_timeout,
         .required_nodes = test->required,

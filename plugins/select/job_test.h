@@ -25,6 +25,12 @@ void job_test_open(struct job_test *test, struct snug_sched *sched,
                    const struct job_test_call *call);
 void job_test_close(struct job_test *test);
 
+/* `sbatch --test-only` asks about a job that never exists. */
+static inline bool is_from_a_scheduler(const struct job_test *test)
+{
+    return test->call.mode == SELECT_MODE_RUN_NOW || (test->job->bit_flags & BACKFILL_TEST);
+}
+
 /* Whatever is 0 or NULL here is as in Slurm's question. */
 struct cons_tres_call {
     const snug_bits *nodes; /* required */

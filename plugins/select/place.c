@@ -9,6 +9,7 @@
 #include "plugins/select/backend.h"
 #include "plugins/select/bitmaps.h"
 #include "plugins/select/fill.h"
+#include "plugins/select/history.h"
 #include "plugins/select/removals.h"
 #include "plugins/select/suspend.h"
 #include "plugins/select/sync.h"
@@ -36,6 +37,7 @@ static int answer(const struct job_test *test)
     const time_t start_before = job->start_time;
     const struct snug_decision *const decision = snug_decide(test->sched);
 
+    history_record(test);
     if (decision->starts_now) {
         name_preemptees(&test->call, &decision->victims);
         return SLURM_SUCCESS;
@@ -108,6 +110,7 @@ int begin_job(job_record_t *job)
     }
     /* Whatever was noted belongs to its wait, or to an earlier run. */
     waits_drop(job);
+    history_end_hold(job);
     set_note(job, SNUG_NOTE_STATUS, NULL);
     set_note(job, SNUG_NOTE_STATE, NULL);
     announce_layout(job, test->sched->decision.layout_reason);

@@ -7,6 +7,7 @@
 #include "plugins/controller/job_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
+#include "plugins/select/history.h"
 #include "plugins/select/place.h"
 #include "plugins/select/removals.h"
 #include "plugins/select/signal_retry.h"
@@ -82,6 +83,7 @@ int fini(void)
         timer_stop();
         sync_drop_model();
         removals_free();
+        history_free();
         free(state.signal_retries.items);
         free(state.waits.items);
         state = (struct state){.cons_tres = state.cons_tres};

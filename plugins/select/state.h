@@ -54,6 +54,10 @@ struct state {
         struct removal *items;
         size_t count;
     } removals;
+    struct {
+        struct shortage *items;
+        size_t count;
+    } shortages;
 };
 
 extern struct state state;

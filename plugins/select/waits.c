@@ -93,9 +93,9 @@ static void report(job_record_t *job, struct wait *wait, const struct snug_wait 
     struct snug_text text = snug_text_over(words, sizeof(words));
 
     wait->partition = job->part_ptr;
-    wait->runs_out_at = cause->until;
-    if (wait->is_noted && !is_new)
+    if (wait->is_noted && !is_new && wait->runs_out_at == cause->until)
         return;
+    wait->runs_out_at = cause->until;
     snug_say_action(&text, "wait", SNUG_MODE_ENFORCE);
     snug_text_add(&text, " rule=%s", cause->rule);
     snug_say_wait_reason(&text, cause);
@@ -125,8 +125,7 @@ void waits_explain(const struct job_test *test)
     job_record_t *const job = test->job;
     const bool is_to_start = test->call.mode == SELECT_MODE_RUN_NOW;
 
-    /* `sbatch --test-only` asks about a job that never exists. */
-    if (!is_to_start && !(job->bit_flags & BACKFILL_TEST))
+    if (!is_from_a_scheduler(test))
         return;
     read_saved_waits();
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* --snug-layout and --snug-jobs-per-node. Slurm carries their values to the controller. */
+/* --snug-layout, --snug-patience and --snug-jobs-per-node, which Slurm carries to slurmctld. */
 #ifndef SNUG_SPANK_PLACEMENT_OPTIONS_H
 #define SNUG_SPANK_PLACEMENT_OPTIONS_H
 

@@ -23,10 +23,13 @@ static void try_placement_options(const char *value)
 {
     struct snug_error error = {""};
     enum snug_style style;
+    struct snug_patience patience;
     uint32_t cap;
 
     if (outcome(snug_parse_layout_option(value, &style, &error), &error))
         require(strcasecmp(snug_style_names[style], value) == 0);
+    if (outcome(snug_parse_patience_option(value, &patience, &error), &error))
+        require(!patience.seconds || !patience.percent);
     if (outcome(snug_parse_jobs_per_node_option(value, &cap, &error), &error))
         require(cap >= 1 && cap <= SNUG_MOST_JOBS_PER_NODE && cap == strtoul(value, NULL, 10));
 }

@@ -60,6 +60,7 @@ static void run_model(const struct replay_options *options, struct snug_trace *t
     const struct slurm_conf cluster = {.nodes = nodes, .node_count = NODES};
 
     scenario = (struct scenario){.cluster = &cluster,
+                                 .reservations = 2,
                                  .conf = conf,
                                  .trace = trace,
                                  .schedules_memory = options->is_quiet,

@@ -38,7 +38,7 @@ keeps_the_last_good_policy() {
     config_file snug.conf '' 'Layout=even'
     for plugins in job_submit select; do
         run ! start_cluster --plugins="$plugins"
-        assert_contains "$output" 'snug.conf:2: Layout: "even" is not one of balanced, pack or off. There is no earlier policy'
+        assert_contains "$output" 'snug.conf:2: Layout: "even" is not one of balanced, pack, off or auto. There is no earlier policy'
     done
 }
 

@@ -23,9 +23,9 @@ load layout
 @test "settings: a malformed --snug-layout is refused by the client and by the controller" {
     start_cluster
     run ! submit --snug-layout=even
-    assert_contains "$output" '--snug-layout: "even" is not one of balanced, pack or off'
+    assert_contains "$output" '--snug-layout: "even" is not one of balanced, pack, off or auto'
     run ! send_unchecked layout $'even\nsnug: forged'
-    assert_contains "$output" '"even\x0asnug: forged" is not one of balanced, pack or off'
+    assert_contains "$output" '"even\x0asnug: forged" is not one of balanced, pack, off or auto'
     assert_logged action=refuse
     run ! grep '^snug: forged' ../log/slurmctld.log
     queue_is_empty

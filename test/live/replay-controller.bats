@@ -28,7 +28,7 @@ play() {
 }
 
 @test "replay and controller: keep to caps and MaxSpread alike" {
-    config_file snug.conf 'JobsPerNode=2 MaxSpread=1.5 SpreadAfter=unlimited Layout=pack' \
+    config_file snug.conf 'JobsPerNode=2 MaxSpread=1.5 SpreadAfter=unlimited' \
         'NodeName=n1 JobsPerNode=1 FillNode=no'
     start_cluster "${shape[@]}"
     random_trace 3 80 7 12 1000

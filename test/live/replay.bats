@@ -44,6 +44,21 @@ suspending() {
     assert_equal "$(figures 2 8 '.mean_wait * 3 | round' --policies=snug)" "[296]"
 }
 
+@test "replay: backfill keeps nodes for as many waiting jobs as it is told" {
+    # With one reservation the last job takes the node that the third will need at 200.
+    trace '0 100 16' '1 100 16' '2 100 24' '3 1000 8'
+    assert_equal "$(figures 3 8 '.mean_wait * 4' --policies=slurm --backfill-interval=1)" "[1100]"
+    assert_equal "$(figures 3 8 '.mean_wait * 4' --policies=slurm --backfill-interval=1 --reservations=2)" "[594]"
+}
+
+@test "replay: several runs give a mean and its spread, and the same each time" {
+    trace '0 100 8' '0 100 8'
+    assert_equal "$(figures 1 8 '.mean_wait, (.mean_wait_spread // -1)' --policies=snug)" "[50,-1]"
+    run -0 figures 1 8 '.mean_wait, .mean_wait_spread' --policies=slurm,snug --runs=20
+    jq -e '.[0] > 20 and .[0] < 50 and .[1] > 0.05 and .[1] < 0.5 and .[0:2] == .[2:4]' <<<"$output"
+    assert_equal "$(figures 1 8 '.mean_wait, .mean_wait_spread' --policies=slurm,snug --runs=20)" "$output"
+}
+
 @test "replay: follows JobsPerNode, FillNode, MaxSpread, SpreadAfter, Layout and Mode" {
     trace '0 100 1' '0 100 1' '0 100 1' '0 100 1'
     for row in ':[0,0]' 'JobsPerNode=2:[0,0]' 'JobsPerNode=1:[50,6]' 'JobsPerNode=1 FillNode=no:[50,0]' \
@@ -52,7 +67,8 @@ suspending() {
         assert_equal "$(figures 2 4 '.mean_wait, .idle_cores_held' --policies=snug)" "${row#*:}"
     done
     trace '0 1000 3' '0 1000 3' '0 10 2'
-    for row in '=[0,4]' 'MaxSpread=1 SpreadAfter=5=[300,4]' 'MaxSpread=1 SpreadAfter=unlimited=[1000,3]'; do
+    for row in '=[0,4]' 'MaxSpread=1 SpreadAfter=5=[300,4]' 'MaxSpread=1 SpreadAfter=unlimited=[1000,3]' \
+        'Patience=5=[300,4]' 'Patience=50%=[5,4]' 'Patience=1-0=[1000,3]'; do
         echo "${row%=*}" >snug.conf
         assert_equal "$(figures 2 4 '.mean_wait, .nodes_against_fewest | . * 3 | round' --policies=snug)" \
             "${row##*=}"

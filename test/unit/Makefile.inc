@@ -27,6 +27,7 @@ check_PROGRAMS += \
 	test/unit/text_test \
 	test/unit/totals_test \
 	test/unit/trace_test \
+	test/unit/under_load_test \
 	test/unit/value_test \
 	test/unit/victims_test
 endif

@@ -83,7 +83,8 @@ START_TEST(a_choice_ignores_case_and_lists_the_others)
     ck_assert(snug_parse_layout_option("PACK", &style, &error));
     ck_assert_int_eq(style, SNUG_STYLE_PACK);
     ck_assert(!snug_parse_layout_option("even", &style, &error));
-    ck_assert_str_eq(error.text, "--snug-layout: \"even\" is not one of balanced, pack or off");
+    ck_assert_str_eq(error.text,
+                     "--snug-layout: \"even\" is not one of balanced, pack, off or auto");
 }
 END_TEST
 
@@ -111,6 +112,25 @@ START_TEST(flags_and_unlimited_have_several_spellings)
 }
 END_TEST
 
+START_TEST(patience_is_a_time_or_a_share)
+{
+    static const char *const bad[] = {
+        "", "%", "25%%", "2.5%", "-1%", "10001%", "unlimited", "1h", "0000000000000000001%"};
+    struct snug_patience patience;
+    struct snug_error error;
+
+    ck_assert(snug_parse_patience_option("10000%", &patience, &error));
+    ck_assert(patience.percent == 10000 && patience.seconds == 0);
+    ck_assert(snug_parse_patience_option("1-0", &patience, &error));
+    for (int i = 0; i < COUNT_OF(bad); i++) {
+        ck_assert_msg(!snug_parse_patience_option(bad[i], &patience, &error), "%s", bad[i]);
+        assert_contains(error.text, "--snug-patience: ");
+        assert_contains(error.text, "is neither a time such as 2:00:00 nor a share such as 25%");
+    }
+    ck_assert(patience.percent == 0 && patience.seconds == 86400);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, times_take_slurms_forms);
@@ -120,4 +140,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_choice_ignores_case_and_lists_the_others);
     tcase_add_test(tests, each_range_includes_its_ends);
     tcase_add_test(tests, flags_and_unlimited_have_several_spellings);
+    tcase_add_test(tests, patience_is_a_time_or_a_share);
 }

@@ -20,6 +20,8 @@ libcommand_a_SOURCES = \
 	tools/snug/replay/options.c tools/snug/replay/options.h \
 	tools/snug/replay/page.c tools/snug/replay/page.h \
 	tools/snug/replay/replay.c tools/snug/replay/replay.h \
+	tools/snug/replay/reservations.c tools/snug/replay/reservations.h \
+	tools/snug/replay/runs.c tools/snug/replay/runs.h \
 	tools/snug/replay/scenario.c tools/snug/replay/scenario.h \
 	tools/snug/replay/schedule.c tools/snug/replay/schedule.h \
 	tools/snug/replay/simulate.c tools/snug/replay/simulate.h \

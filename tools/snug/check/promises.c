@@ -26,7 +26,7 @@ bool needs_wrapper(const struct audit *audit)
 
     return uses_snug_preemption(audit) ||
            (conf && snug_conf_enforces(conf) &&
-            (snug_conf_has_caps(conf) || snug_conf_changes(conf, SNUG_KEY_MAX_SPREAD)));
+            (snug_conf_has_caps(conf) || snug_conf_bounds_spread(conf)));
 }
 
 static void check_gang(struct audit *audit)

@@ -40,6 +40,7 @@ void backend_open(struct backend *backend, struct model *model)
         .model = model,
         .sched = snug_sched_create(model->cluster, backend),
         .shares = snug_allocate(model->cluster->node_count, sizeof(*backend->shares)),
+        .nodes_ran_short_at = snug_allocate(model->scenario->pool_count, sizeof(int64_t)),
     };
     backend->sched->backend = (struct snug_backend){.test = test, .eligible_nodes = eligible_nodes};
 }
@@ -48,6 +49,7 @@ void backend_close(struct backend *backend)
 {
     snug_sched_free(backend->sched);
     free(backend->shares);
+    free(backend->nodes_ran_short_at);
 }
 
 struct snug_job_shape shape_in(const struct model *model, const struct job *job)
@@ -72,12 +74,13 @@ bool may_preempt(const struct model *model, const struct job *job)
     return model->cluster->snug_preempts && model->scenario->qos[job->is->kind->qos].preempts;
 }
 
-const struct snug_decision *decide(struct backend *backend, const struct job *job,
-                                   enum snug_purpose purpose, const snug_bits *offered)
+const struct snug_decision *decide(struct backend *backend, struct job *job, int64_t earliest,
+                                   const snug_bits *offered)
 {
     const struct model *const model = backend->model;
     const struct job_kind *const kind = job->is->kind;
     const bool preempts = may_preempt(model, job);
+    int64_t *const ran_short_at = &backend->nodes_ran_short_at[kind->pool - model->scenario->pools];
 
     backend->job = job;
     backend->sched->job = (struct snug_pending_job){
@@ -87,19 +90,30 @@ const struct snug_decision *decide(struct backend *backend, const struct job *jo
         .shape = shape_in(model, job),
         .asked_cap = SNUG_UNLIMITED,
         .fewest_nodes = job->is->fewest,
+        .time_limit = job->is->record->limit,
         .eligible_since = job->is->record->submit,
+        .held_since = job->held_since,
+        .nodes_ran_short_at = *ran_short_at,
         .has_memory_scheduled = model->scenario->schedules_memory,
     };
     backend->sched->question = (struct snug_question){
-        .purpose = purpose,
+        .purpose = earliest ? SNUG_TO_ESTIMATE : SNUG_TO_START,
         .now = model->now,
-        /* Backfill asks for an estimate only when the job has just failed to start. */
-        .earliest = model->now + (purpose == SNUG_TO_ESTIMATE),
+        .earliest = earliest,
         .latest = SNUG_NEVER,
         .offered = offered,
         .has_candidates = preempts,
     };
-    return snug_decide(backend->sched);
+
+    const struct snug_decision *const decision = snug_decide(backend->sched);
+
+    if (decision->ran_short_of_nodes)
+        *ran_short_at = model->now;
+    if (decision->is_held_by_patience) {
+        job->held_since = job->held_since ? job->held_since : model->now;
+        job->held_until = decision->retry_at;
+    }
+    return decision;
 }
 
 static int by_node(const void *first, const void *second)

@@ -11,6 +11,7 @@ struct backend {
     const struct job *job;
     struct snug_share *shares; /* of the last test that passed */
     uint32_t share_count;
+    int64_t *nodes_ran_short_at; /* by pool */
 };
 
 void backend_open(struct backend *backend, struct model *model);
@@ -19,8 +20,9 @@ void backend_close(struct backend *backend);
 struct snug_job_shape shape_in(const struct model *model, const struct job *job);
 bool may_preempt(const struct model *model, const struct job *job);
 
-const struct snug_decision *decide(struct backend *backend, const struct job *job,
-                                   enum snug_purpose purpose, const snug_bits *offered);
+/* Whether the job starts now if `earliest` is 0, and else an estimate from that time on. */
+const struct snug_decision *decide(struct backend *backend, struct job *job, int64_t earliest,
+                                   const snug_bits *offered);
 
 /* After a decision to start, and before it is carried out: fills in what the job gets. */
 void allocate(struct backend *backend, struct job *job);

@@ -16,6 +16,8 @@ const char model_caveat[] = "These figures come from a model of the scheduler, w
 const struct figure_label figure_labels[FIGURES] = {
     {"mean_wait", "Mean wait", AS_TIME, "From submission to start. Less is better."},
     {"wait_against_slurm", "Mean wait against plain Slurm", AS_RATIO, "Less is better."},
+    {"mean_wait_spread", "Spread of the mean wait", AS_RATIO,
+     "Its standard deviation between runs, over its mean. It needs --runs."},
     {"median_wait", "Median wait", AS_TIME, "Half of the jobs wait no longer."},
     {"wait_95th_percentile", "Wait, 95th percentile", AS_TIME, "One job in twenty waits longer."},
     {"bounded_slowdown", "Mean bounded slowdown", AS_DECIMAL,

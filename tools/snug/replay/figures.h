@@ -15,6 +15,7 @@ extern const char *const policy_titles[];
 enum figure {
     MEAN_WAIT,
     WAIT_AGAINST_SLURM,
+    WAIT_SPREAD,
     MEDIAN_WAIT,
     WAIT_95TH,
     SLOWDOWN,

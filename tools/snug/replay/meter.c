@@ -107,7 +107,7 @@ void meter_close(struct meter *meter)
 
     qsort(meter->waits, meter->wait.count, sizeof(*meter->waits), ascending);
     figures[MEAN_WAIT] = mean_of(meter->wait);
-    figures[WAIT_AGAINST_SLURM] = NAN;
+    figures[WAIT_AGAINST_SLURM] = figures[WAIT_SPREAD] = NAN;
     figures[MEDIAN_WAIT] = percentile(meter, 50);
     figures[WAIT_95TH] = percentile(meter, 95);
     figures[SLOWDOWN] = mean_of(meter->slowdown);

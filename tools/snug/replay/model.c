@@ -150,6 +150,7 @@ static void stop(struct model *model, const struct job *job)
 
 void start_job(struct model *model, struct job *job)
 {
+    job->held_since = job->held_until = 0;
     job->allocated->facts = (struct snug_job_facts){
         .settings = settings_in(model, job),
         .qos_priority = model->scenario->qos[job->is->kind->qos].priority,

@@ -25,6 +25,10 @@ const char replay_help[] =
     "                               a QOS or SWF queue, and those that it may preempt;\n"
     "                               repeat for each (default: priority 0, no preemption)\n"
     "      --backfill-interval=S    in seconds (default: bf_interval, or 30)\n"
+    "      --reservations=N         the waiting jobs of a partition that backfill keeps\n"
+    "                               nodes for (default: 1; Slurm's 500 is much slower)\n"
+    "      --runs=N                 give the means of N runs, with each job submitted up\n"
+    "                               to a minute later in all but the first (default: 1)\n"
     "      --policies=LIST          some of slurm,fixed,whole,snug (default: all)\n"
     "      --columns=LIST           the columns of sacct output that has no header line\n"
     "      --delimiter=CHARACTER    between sacct's columns (default: |)\n"
@@ -43,6 +47,8 @@ static const struct option known[] = {
     {"memory-per-node", required_argument, NULL, 'M'},
     {"qos", required_argument, NULL, 'Q'},
     {"backfill-interval", required_argument, NULL, 'b'},
+    {"reservations", required_argument, NULL, 'R'},
+    {"runs", required_argument, NULL, 'r'},
     {"policies", required_argument, NULL, 'p'},
     {"columns", required_argument, NULL, 'o'},
     {"delimiter", required_argument, NULL, 'd'},
@@ -95,6 +101,10 @@ static bool read_value(int option, struct replay_options *options, struct snug_e
         return read_qos(optarg, options, error);
     case 'b':
         return snug_parse_count(optarg, 1, 86400, &options->backfill_interval, error);
+    case 'R':
+        return snug_parse_count(optarg, 1, 500, &options->reservations, error);
+    case 'r':
+        return snug_parse_count(optarg, 1, 1000, &options->runs, error);
     case 'p':
         return read_policies(optarg, options->compares, error);
     case 'd':
@@ -127,7 +137,8 @@ bool read_replay_options(int argc, char **argv, struct replay_options *options,
 {
     int index = 0;
 
-    *options = (struct replay_options){.delimiter = '|', .compares = {true, true, true, true}};
+    *options = (struct replay_options){
+        .delimiter = '|', .reservations = 1, .runs = 1, .compares = {true, true, true, true}};
     for (int option; (option = getopt_long(argc, argv, "qh", known, &index)) != -1;) {
         if (option == '?')
             return snug_fail(error, "see `snug replay --help`");

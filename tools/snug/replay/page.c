@@ -187,7 +187,7 @@ void write_page(FILE *page, const struct comparison *comparison)
     write_text(page, shown_setting(comparison));
     fprintf(page, ".</p>\n<p class=\"caveat\">%s</p>\n<div class=\"charts\">\n", model_caveat);
     for (enum figure figure = 0; figure < FIGURES; figure++) {
-        if (figure != WAIT_AGAINST_SLURM)
+        if (figure != WAIT_AGAINST_SLURM && figure != WAIT_SPREAD)
             write_bars(page, comparison, figure);
     }
     fputs("</div>\n", page);

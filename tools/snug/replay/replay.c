@@ -14,6 +14,7 @@
 #include "tools/snug/lines.h"
 #include "tools/snug/replay/options.h"
 #include "tools/snug/replay/page.h"
+#include "tools/snug/replay/runs.h"
 #include "tools/snug/replay/simulate.h"
 #include "tools/snug/replay/table.h"
 
@@ -140,6 +141,7 @@ static enum exit_code load(struct replay *replay)
     scenario->schedules_memory =
         strcasestr(slurm_conf_get(&replay->cluster, "SelectTypeParameters").value, "_Memory");
     scenario->backfill_interval = backfill_interval(replay);
+    scenario->reservations = options->reservations;
     if (!scenario_prepare(scenario, &error))
         return command_misused("--qos: %s", error.text);
     if (scenario->job_count > 0)
@@ -173,8 +175,8 @@ static void compare(struct replay *replay, struct comparison *comparison)
 
         if (!replay->options.compares[policy])
             continue;
-        simulate(&replay->scenario, policy, NULL, shows_progress ? show_progress : hide_progress,
-                 result);
+        simulate_runs(&replay->scenario, policy, replay->options.runs,
+                      shows_progress ? show_progress : hide_progress, result);
         if (first->policy == POLICY_SLURM && first->figures[MEAN_WAIT] > 0)
             result->figures[WAIT_AGAINST_SLURM] =
                 result->figures[MEAN_WAIT] / first->figures[MEAN_WAIT];

@@ -49,6 +49,7 @@ struct scenario {
     struct qos qos[SNUG_TRACE_MOST_NAMES]; /* as in the trace; scenario_prepare() completes them */
     bool schedules_memory;
     uint32_t backfill_interval;
+    uint32_t reservations; /* that backfill makes in each partition */
 
     uint64_t all_cores;
     struct pool *pools; /* one for each partition, and last the whole cluster */

@@ -2,7 +2,7 @@
 #include "tools/snug/replay/schedule.h"
 
 #include "common/minmax.h"
-#include "tools/snug/replay/backend.h"
+#include "tools/snug/replay/reservations.h"
 
 /* Slurm's defaults for default_queue_depth and bf_max_job_test. */
 enum { MAIN_DEPTH = 100, BACKFILL_DEPTH = 500, MOST_REFUSALS = 32 };
@@ -13,15 +13,9 @@ struct refusal {
     uint64_t memory_per_cpu;
     uint32_t tasks_per_node;
     uint32_t reservations_met;
-    uint32_t
-        fewest; /* unless 0, it holds only under the MaxSpread of jobs that need so many nodes */
+    /* Unless 0, it holds only under the node limit of jobs that need so many. */
+    uint32_t fewest;
     uint64_t room;
-};
-
-struct reservation {
-    const struct job *job;
-    int64_t start;
-    snug_bits *nodes;
 };
 
 struct scheduler {
@@ -31,13 +25,12 @@ struct scheduler {
         struct job *first;
         struct job *last;
     } * queues; /* by rank, each in the order of submission */
-    snug_bits *offered;
+    struct reservations reservations;
 
     /* Of the present pass. */
     bool backfills;
-    struct reservation *reservations; /* one a pool at most */
-    uint32_t blocked_count;
-    uint32_t reserved_count; /* they get their nodes only once a later job might start */
+    uint32_t *blocked_jobs; /* by pool */
+    uint32_t blocked_pools;
     struct refusal refusals[MOST_REFUSALS];
     uint32_t refusal_count;
 };
@@ -50,20 +43,16 @@ struct scheduler *scheduler_create(struct model *model)
     scheduler->model = model;
     backend_open(&scheduler->backend, model);
     scheduler->queues = snug_allocate(scenario->rank_count, sizeof(*scheduler->queues));
-    scheduler->offered = snug_bits_create(model->cluster->node_count);
-    scheduler->reservations = snug_allocate(scenario->pool_count, sizeof(struct reservation));
-    for (uint32_t i = 0; i < scenario->pool_count; i++)
-        scheduler->reservations[i].nodes = snug_bits_create(model->cluster->node_count);
+    scheduler->blocked_jobs = snug_allocate(scenario->pool_count, sizeof(uint32_t));
+    reservations_open(&scheduler->reservations, &scheduler->backend);
     return scheduler;
 }
 
 void scheduler_free(struct scheduler *scheduler)
 {
-    for (uint32_t i = 0; i < scheduler->model->scenario->pool_count; i++)
-        free(scheduler->reservations[i].nodes);
+    reservations_close(&scheduler->reservations);
     backend_close(&scheduler->backend);
-    free(scheduler->reservations);
-    free(scheduler->offered);
+    free(scheduler->blocked_jobs);
     free(scheduler->queues);
     free(scheduler);
 }
@@ -83,46 +72,6 @@ void enqueue(struct scheduler *scheduler, struct job *job)
         queue->last = job;
 }
 
-/* The nodes of the job's partition that are not reserved before `until`. */
-static const snug_bits *offer(struct scheduler *scheduler, const struct job *job, int64_t until)
-{
-    const uint32_t count = scheduler->model->cluster->node_count;
-
-    snug_bits_copy(scheduler->offered, job->is->kind->pool->nodes, count);
-    for (uint32_t i = 0; i < scheduler->reserved_count; i++) {
-        if (scheduler->reservations[i].start < until)
-            snug_bits_and_not(scheduler->offered, scheduler->reservations[i].nodes, count);
-    }
-    return scheduler->offered;
-}
-
-static void reserve(struct scheduler *scheduler, struct reservation *reservation)
-{
-    const struct job *const job = reservation->job;
-    const snug_bits *nodes = job->is->kind->pool->nodes;
-
-    reservation->start = scheduler->model->now;
-    if (scheduler->backfills) {
-        const struct snug_decision *const decision =
-            decide(&scheduler->backend, job, SNUG_TO_ESTIMATE, offer(scheduler, job, SNUG_NEVER));
-
-        reservation->start = decision->start;
-        nodes = decision->nodes;
-    }
-    snug_bits_copy(reservation->nodes, nodes, scheduler->model->cluster->node_count);
-}
-
-static uint32_t reservations_before(struct scheduler *scheduler, int64_t end)
-{
-    uint32_t met = 0;
-
-    for (; scheduler->reserved_count < scheduler->blocked_count; scheduler->reserved_count++)
-        reserve(scheduler, &scheduler->reservations[scheduler->reserved_count]);
-    for (uint32_t i = 0; i < scheduler->reserved_count; i++)
-        met += scheduler->reservations[i].start < end;
-    return met;
-}
-
 static bool is_refused(const struct scheduler *scheduler, const struct refusal *asked)
 {
     for (uint32_t i = 0; i < scheduler->refusal_count; i++) {
@@ -138,12 +87,26 @@ static bool is_refused(const struct scheduler *scheduler, const struct refusal *
     return false;
 }
 
+/*
+ * The job's `fewest` if its node limit is known to be that of like jobs further up the queue, else
+ * 0. Those are older, so MaxSpread holds for it if it does for them.
+ */
+static uint32_t fewest_if_limited(const struct model *model, const struct job *job)
+{
+    const struct snug_patience patience = job->is->kind->settings.patience;
+
+    return (!patience.seconds && !patience.percent) || model->now < job->held_until
+               ? job->is->fewest
+               : 0;
+}
+
 static void remember_refusal(struct scheduler *scheduler, struct refusal refusal)
 {
     const uint64_t room = scheduler->backend.sched->tally.room;
     const bool is_for_spread = room >= refusal.room;
 
-    /* Jobs further down the queue are younger, so MaxSpread holds for them too. */
+    if (is_for_spread && !refusal.fewest)
+        return;
     refusal.fewest = is_for_spread ? refusal.fewest : 0;
     refusal.room = is_for_spread ? refusal.room - 1 : room;
     if (scheduler->refusal_count < MOST_REFUSALS)
@@ -173,23 +136,29 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
     struct model *const model = scheduler->model;
     const bool preempts = may_preempt(model, job);
 
-    if (!preempts && !snug_cluster_may_have_cpus(model->cluster, job->is->record->cpus, 0))
+    if (job->held_until > model->now)
+        wake_at(model, job->held_until);
+    if (!preempts && !snug_cluster_may_have_cpus(model->cluster, job->is->record->cpus, 0)) {
+        scheduler->backend.nodes_ran_short_at[job->is->kind->pool - model->scenario->pools] =
+            model->now;
         return false;
+    }
 
     const int64_t end = model->now + job->is->record->limit;
     const struct snug_job_shape shape = shape_in(model, job);
     struct refusal asked = {job->is->kind,
                             shape.demand.memory_per_cpu,
                             shape.demand.tasks_per_node,
-                            reservations_before(scheduler, end),
-                            job->is->fewest,
+                            reservations_before(&scheduler->reservations, end),
+                            fewest_if_limited(model, job),
                             shape.request.tasks};
     const struct snug_decision *decision;
 
     if (!preempts && is_refused(scheduler, &asked))
         return false;
     do {
-        decision = decide(&scheduler->backend, job, SNUG_TO_START, offer(scheduler, job, end));
+        decision = decide(&scheduler->backend, job, 0,
+                          unreserved_nodes(&scheduler->reservations, job, model->now));
         if (decision->victims.count)
             scheduler->refusal_count = 0;
     } while (requeue_victims(scheduler, job, &decision->victims));
@@ -206,20 +175,11 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
     return true;
 }
 
-static bool is_blocked(const struct scheduler *scheduler, const struct pool *pool)
-{
-    for (uint32_t i = 0; i < scheduler->blocked_count; i++) {
-        if (scheduler->reservations[i].job->is->kind->pool == pool)
-            return true;
-    }
-    return false;
-}
-
 static bool is_over(const struct scheduler *scheduler, uint32_t looked_at)
 {
     const struct model *const model = scheduler->model;
 
-    if (!scheduler->backfills && scheduler->blocked_count == model->scenario->pool_count)
+    if (!scheduler->backfills && scheduler->blocked_pools == model->scenario->pool_count)
         return true;
     return looked_at >= (scheduler->backfills ? BACKFILL_DEPTH : MAIN_DEPTH) ||
            (model->cluster->busy_cores == model->cluster->cores && !model->cluster->snug_preempts);
@@ -227,29 +187,34 @@ static bool is_over(const struct scheduler *scheduler, uint32_t looked_at)
 
 bool schedule(struct scheduler *scheduler, bool backfills)
 {
+    const struct scenario *const scenario = scheduler->model->scenario;
     uint32_t looked_at = 0;
     bool has_started = false;
 
     scheduler->backfills = backfills;
-    scheduler->blocked_count = scheduler->reserved_count = scheduler->refusal_count = 0;
+    scheduler->blocked_pools = scheduler->refusal_count = 0;
+    memset(scheduler->blocked_jobs, 0, scenario->pool_count * sizeof(uint32_t));
+    reservations_clear(&scheduler->reservations, backfills);
     /* A victim's rank is below its preemptor's, so no job joins the queue that is being read. */
-    for (uint32_t rank = scheduler->model->scenario->rank_count; rank-- > 0;) {
+    for (uint32_t rank = scenario->rank_count; rank-- > 0;) {
         struct queue *const queue = &scheduler->queues[rank];
         struct job *before = NULL;
 
         for (struct job *job = queue->first; job && !is_over(scheduler, looked_at);
              job = job->next) {
-            const bool is_behind = is_blocked(scheduler, job->is->kind->pool);
+            uint32_t *const blocked =
+                &scheduler->blocked_jobs[job->is->kind->pool - scenario->pools];
 
-            if ((backfills || !is_behind) && try_to_start(scheduler, job)) {
+            if ((backfills || !*blocked) && try_to_start(scheduler, job)) {
                 *(before ? &before->next : &queue->first) = job->next;
                 if (!job->next)
                     queue->last = before;
                 has_started = true;
                 continue;
             }
-            if (!is_behind)
-                scheduler->reservations[scheduler->blocked_count++].job = job;
+            if (*blocked < (backfills ? scenario->reservations : 1))
+                reservations_add(&scheduler->reservations, job);
+            scheduler->blocked_pools += (*blocked)++ == 0;
             before = job;
             looked_at++;
         }

@@ -2,7 +2,7 @@
 /*
  * Passes over the queue, by priority and then by age. The first job of a partition that cannot
  * start blocks it. The main scheduler then leaves that partition's nodes alone. Backfill reserves
- * whole nodes for that job, as Slurm does, and starts later jobs that do not delay it.
+ * nodes for the first such jobs, and starts later jobs that do not delay them.
  */
 #ifndef SNUG_REPLAY_SCHEDULE_H
 #define SNUG_REPLAY_SCHEDULE_H

@@ -65,10 +65,9 @@ static json_t *result_as_json(const struct snug_trace *trace, const struct resul
         const double value = result->figures[figure];
 
         json_object_set_new(object, figure_labels[figure].key,
-                            isnan(value) ? json_null()
-                            : figure_labels[figure].form >= AS_COUNT
-                                ? json_integer((json_int_t)value)
-                                : json_real(value));
+                            isnan(value)                             ? json_null()
+                            : figure_labels[figure].form >= AS_COUNT ? json_integer(llround(value))
+                                                                     : json_real(value));
     }
     for (uint32_t qos = 0; qos < trace->qos.count; qos++) {
         const struct mean wait = result->wait_by_qos[qos];

@@ -71,6 +71,11 @@ static const char *meaning_of(const char *reason)
     static const char *const meanings[][2] = {
         {"fewest nodes", "No fewer nodes had room for it when it started."},
         {"node count requested", "The request set the number of nodes."},
+        {"packed under load",
+         "No fewer nodes had room for it when it started. They are filled in turn, since an even "
+         "split would scatter the free cores of a busy partition."},
+        {"keeping empty nodes whole",
+         "It took free cores on partly used nodes, so that empty ones are left for other jobs."},
         {"lightest nodes", "The site's node weights come before using fewer nodes."},
         {"fewest switches", "Spanning fewer switches comes before using fewer nodes."},
         {"away from GPUs", "Keeping off nodes with GPUs that it did not ask for comes before using "
@@ -142,6 +147,8 @@ static void say_what_ends_the_wait(const struct subject *subject, enum snug_key 
             shown_time(spread_ends(subject)).text);
     else if (key == SNUG_KEY_MAX_SPREAD)
         say(subject, "It can start when it fits on so few nodes.");
+    else if (key == SNUG_KEY_PATIENCE)
+        say(subject, "It can start when it fits on so few nodes, or on more from that time.");
     else if (key == SNUG_KEY_MIN_RUN_TIME)
         say(subject, "It can preempt that job then, or start when enough jobs have ended.");
     else

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Layout=auto. An even split leaves a few cores on each node where packing leaves one gap, and
+ * later jobs are spread over those. That costs nothing only while empty nodes suffice for all.
+ */
+#include "common/sched/rules.h"
+
+#include "common/sched/cap.h"
+
+/* Load comes back with the working week, so a quiet night says little. */
+enum { SHORTAGE_REMEMBERED_SECONDS = 7 * 24 * 3600 };
+
+static bool has_a_job(const struct snug_cluster *cluster, const snug_bits *nodes)
+{
+    for (uint32_t node = 0; snug_bits_next(nodes, cluster->node_count, &node); node++) {
+        if (cluster->nodes[node].running_jobs)
+            return true;
+    }
+    return false;
+}
+
+static bool leaves_nothing_to_others(const struct snug_sched *sched)
+{
+    const struct snug_pending_job *const job = &sched->job;
+
+    return snug_cap_for(&job->settings, &sched->cluster->conf->cluster, job->asked_cap) == 1 ||
+           (job->has_memory_scheduled && job->shape.demand.all_memory);
+}
+
+enum snug_style choose_style(struct snug_sched *sched)
+{
+    const struct snug_pending_job *const job = &sched->job;
+    const bool is_under_load =
+        job->nodes_ran_short_at &&
+        sched->question.now < job->nodes_ran_short_at + SHORTAGE_REMEMBERED_SECONDS;
+
+    /* Packing a given number of nodes would leave some of them a single task. */
+    if (!is_under_load || job->shape.request.min_nodes > 1 || job->shape.prefers_most_nodes ||
+        leaves_nothing_to_others(sched))
+        return SNUG_STYLE_BALANCED;
+    return has_a_job(sched->cluster, sched->question.offered) ||
+                   has_a_job(sched->cluster, eligible_to_job(sched))
+               ? SNUG_STYLE_AUTO
+               : SNUG_STYLE_BALANCED;
+}

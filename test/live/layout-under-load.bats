@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Layout=auto on a busy cluster, Patience, and a layout within a range of nodes.
+
+load cluster
+load layout
+
+@test "load: auto packs once nodes have run short, and is even again on an idle partition" {
+    start_cluster
+    occupy n4=8
+    assert_layout 7+6 -n 13
+    run ! allocate -n 30
+    scontrol update PartitionName=all MaxTime=600
+    job=$(allocate -n 13)
+    assert_equal "$(cpus_held "$job")" 8+5
+    assert_contains "$(snug why "$job")" "an even split would scatter the free cores"
+    cancel "$job"
+    assert_layout 7+6 -n 13 --snug-layout=balanced
+    assert_layout 7+6 -n 13 -N 2
+    cancel_all
+    assert_layout 7+6 -n 13
+}
+
+@test "load: a range takes as many nodes as it can, unless the user chooses a layout" {
+    start_cluster
+    assert_layout 4+3+3+3 -N 1-4 -n 13
+    assert_layout 7+6 -N 1-4 -n 13 --snug-layout=auto
+    assert_layout 8+5 -N 1-4 -n 13 --snug-layout=pack
+    assert_layout 5+4+4 -N 3-4 -n 13 --snug-layout=balanced
+    assert_layout 1+1+1 -N 1-3 --snug-layout=balanced
+}
+
+@test "patience: a job waits for the fewest nodes, keeps its reservation and says so, across a restart" {
+    config_file snug.conf Patience=2:00:00
+    start_cluster
+    occupy n1=4 n2=4 n3=4 --time=200
+    soonest=$(allocate -w n4 -n 4 --time=30)
+    assert_layout 4+4 -n 8 --snug-patience=0
+    job=$(submit -n 8 --time=5)
+    wait_until has_estimate "$job"
+    assert_equal "$(job_field "$job" StartTime)" "$(job_field "$soonest" EndTime)"
+    told=$(snug why "$job" | grep -A1 Patience)
+    assert_contains "$told" "It waits for the setting Patience: it needs 1 node when they are idle and may have 1 until 20"
+    held=$(scontrol show job "$job" | grep -o 'snug-held: v=1 since=[0-9]*')
+
+    # Three long jobs take the other nodes, and a fourth must leave the reserved one alone.
+    for _ in 1 2 3 4; do
+        last=$(submit -n 4 --time=100)
+    done
+    wait_for RUNNING $((last - 1))
+    settle
+    assert_equal "$(job_field "$last" State)" PENDING
+    cancel $((last - 1)) "$last"
+    restart_controller
+    settle
+    assert_contains "$(scontrol show job "$job")" "$held]"
+    wait_for_output "$told" bash -c '"$0" why "$1" | grep -A1 Patience' "$SNUG_BUILD/bin/snug" "$job"
+
+    cancel "$soonest"
+    wait_for RUNNING "$job"
+    assert_equal "$(cpus_held "$job")" 8
+    refute_contains "$(scontrol show job "$job")" snug-held
+}
+
+@test "patience: counts from the first hold, for each task of an array, and then the job starts by itself" {
+    start_cluster --conf=SchedulerParameters=batch_sched_delay=0,bf_interval=1,sched_interval=3600
+    occupy n1=4 n2=4 n3=4 n4=4 --time=60
+    blocker=$(allocate -n 16 --time=60)
+    export SLURM_TIME_FORMAT=%s
+    # 5% of a minute is three seconds.
+    job=$(submit -n 8 --time=1 --snug-patience=5% --array=1-2)
+    has_outwaited_it() { ((EPOCHSECONDS > $(job_field "$job" SubmitTime) + 4)); }
+    wait_until has_outwaited_it
+    freed=$EPOCHSECONDS
+    cancel "$blocker"
+    wait_for RUNNING "${job}_1" "${job}_2"
+    first=$(job_field "${job}_1" StartTime)
+    ((first >= freed + 3 && $(job_field "${job}_2" StartTime) >= first + 3))
+    assert_equal "$(cpus_held "${job}_1")" 4+4
+}
+
+@test "patience: a malformed option is refused by the client and by the controller" {
+    start_cluster
+    run ! submit --snug-patience=soon
+    assert_contains "$output" '--snug-patience: "soon" is neither a time'
+    run ! send_unchecked patience unlimited
+    assert_contains "$output" '--snug-patience: "unlimited" is neither a time'
+}
