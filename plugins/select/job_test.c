@@ -43,7 +43,7 @@ static struct snug_job_shape shape_in_call(const struct job_test_call *call,
     view.min_nodes = call->min_nodes;
     view.max_nodes = call->max_nodes;
     view.uses_min_nodes |= call->wanted_nodes <= call->min_nodes || !requested_max_nodes(job) ||
-                           (view.tasks && asks_for_layout(options));
+                           ((job->bit_flags & JOB_NTASKS_SET) && asks_for_layout(options));
 
     struct snug_job_shape shape = shape_of(&view, job->part_ptr, style);
 

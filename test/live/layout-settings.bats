@@ -75,7 +75,7 @@ load layout
 
     cancel "$soonest"
     wait_for RUNNING "$job"
-    assert_equal "$(cpus_held "$job")" 5+4+4
+    assert_equal "$(cpus_held "$job")" 8+4+1
     refute_contains "$(scontrol show job "$job")" action=wait
 }
 
@@ -88,7 +88,7 @@ load layout
     wait_until has_estimate "$job"
     foretold=$(job_field "$job" StartTime)
     wait_for RUNNING "$job"
-    assert_equal "$(cpus_held "$job")" 4+3+3+3
+    assert_equal "$(cpus_held "$job")" 4+4+4+1
     deadline=$(($(job_field "$job" EligibleTime) + 5))
     started=$(job_field "$job" StartTime)
     ((started >= deadline && foretold >= deadline && foretold <= started))

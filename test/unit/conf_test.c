@@ -182,9 +182,9 @@ START_TEST(a_bad_file_leaves_the_last_good_one_in_force)
     ck_assert(unlink("snug.conf") == 0 && symlink("gone", "snug.conf") == 0);
     assert_loads(SNUG_CONF_FROM_LAST_GOOD, SNUG_STYLE_PACK, "No such file");
     ck_assert(unlink("snug.conf") == 0);
-    assert_loads(SNUG_CONF_FROM_DEFAULTS, SNUG_STYLE_BALANCED, "");
+    assert_loads(SNUG_CONF_FROM_DEFAULTS, SNUG_STYLE_AUTO, "");
     write_conf("Oops=1");
-    assert_loads(SNUG_CONF_FROM_LAST_GOOD, SNUG_STYLE_BALANCED, "unknown key");
+    assert_loads(SNUG_CONF_FROM_LAST_GOOD, SNUG_STYLE_AUTO, "unknown key");
     ck_assert(unlink("snug.conf") == 0 && unlink("copy") == 0 && rmdir(folder) == 0);
 }
 END_TEST

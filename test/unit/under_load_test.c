@@ -62,7 +62,7 @@ END_TEST
 START_TEST(balanced_and_pack_do_not_heed_the_load)
 {
     given("Layout=balanced", 3);
-    running(1, "001", 2000);
+    running(1, "00f", 2000);
     ask_under_load(6);
     assert_answer("330");
     given("Layout=pack", 2);

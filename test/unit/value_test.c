@@ -117,7 +117,6 @@ START_TEST(patience_is_a_time_or_a_share)
     static const char *const bad[] = {
         "", "%", "25%%", "2.5%", "-1%", "10001%", "unlimited", "1h", "0000000000000000001%"};
     struct snug_patience patience;
-    struct snug_error error;
 
     ck_assert(snug_parse_patience_option("10000%", &patience, &error));
     ck_assert(patience.percent == 10000 && patience.seconds == 0);

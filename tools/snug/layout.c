@@ -32,7 +32,7 @@ static const char help[] =
     "      --cores-per-node=C   the size of a node\n"
     "      --free=F,F...        the nodes, by their free cores (default: enough idle ones)\n"
     "  -c, --cpus-per-task=N    cores for each task (default: 1)\n"
-    "      --layout=STYLE       balanced (default) or pack\n"
+    "      --layout=STYLE       balanced (default), pack, or auto as it is under load\n"
     "      --format=FORMAT      text (default), torque, sbatch or json\n"
     "      --json               the same as --format=json\n"
     "\n"
@@ -52,7 +52,7 @@ static const struct option options[] = {
 
 static bool read_option(int option, struct preview *preview, struct snug_error *error)
 {
-    static const char *const styles[] = {"balanced", "pack", NULL};
+    static const char *const styles[] = {"balanced", "pack", "auto", NULL};
     static const char *const formats[] = {"text", "torque", "sbatch", "json", NULL};
 
     switch (option) {
@@ -167,7 +167,8 @@ static enum exit_code print_layout(const struct preview *preview, const struct s
 
 static enum exit_code plan_on(const struct preview *preview, struct snug_node *nodes, size_t count)
 {
-    const struct snug_request request = {.tasks = preview->tasks, .style = preview->style};
+    static const enum snug_style styles[] = {SNUG_STYLE_BALANCED, SNUG_STYLE_PACK, SNUG_STYLE_AUTO};
+    const struct snug_request request = {.tasks = preview->tasks, .style = styles[preview->style]};
     struct snug_layout layout;
     struct snug_error error;
     unsigned long long room = 0;
