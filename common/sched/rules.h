@@ -35,7 +35,7 @@ static inline bool follows_timeline(const struct snug_sched *sched)
 static inline bool patience_has_begun(const struct snug_sched *sched)
 {
     return sched->spread.patience.nodes &&
-           (sched->job.held_since || sched->decision.is_held_by_patience);
+           (sched->job.held_since != SNUG_NEVER || sched->decision.is_held_by_patience);
 }
 
 /* Under Slurm's own preempt plugins, everywhere. */

@@ -22,8 +22,8 @@ struct snug_pending_job {
     uint32_t most_cpus_on_node; /* for all jobs of its partition; 0 for no limit */
     uint32_t time_limit;        /* in seconds; 0 if it has none */
     time_t eligible_since;
-    time_t held_since;         /* when Patience first held it back, or 0 */
-    time_t nodes_ran_short_at; /* the last time in its partition, or 0 */
+    time_t held_since;         /* when Patience first held it back, or SNUG_NEVER */
+    time_t nodes_ran_short_at; /* the last time in its partition, or SNUG_NEVER */
     time_t victims_overdue_at; /* of those that it has had requeued or cancelled */
     const snug_bits *required_nodes;
     bool limits_its_nodes; /* so MaxSpread and Patience do not */

@@ -20,9 +20,9 @@ static time_t patience_ends(const struct snug_sched *sched)
 {
     const struct snug_pending_job *const job = &sched->job;
     const struct snug_patience patience = job->settings.patience;
+    const time_t began = job->held_since == SNUG_NEVER ? sched->question.now : job->held_since;
 
-    return (job->held_since ? job->held_since : sched->question.now) + patience.seconds +
-           (time_t)job->time_limit * patience.percent / 100;
+    return began + patience.seconds + (time_t)job->time_limit * patience.percent / 100;
 }
 
 void find_spread_limits(struct snug_sched *sched)

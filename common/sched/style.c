@@ -31,7 +31,7 @@ enum snug_style choose_style(struct snug_sched *sched)
 {
     const struct snug_pending_job *const job = &sched->job;
     const bool is_under_load =
-        job->nodes_ran_short_at &&
+        job->nodes_ran_short_at != SNUG_NEVER &&
         sched->question.now < job->nodes_ran_short_at + SHORTAGE_REMEMBERED_SECONDS;
 
     /* Packing a given number of nodes would leave some of them a single task. */

@@ -16,7 +16,7 @@ static struct shortage *shortage_in(const part_record_t *partition)
         if (strcmp(state.shortages.items[i].partition, partition->name) == 0)
             return &state.shortages.items[i];
     }
-    SNUG_APPEND(state.shortages, (struct shortage){snug_duplicate(partition->name), 0});
+    SNUG_APPEND(state.shortages, (struct shortage){snug_duplicate(partition->name), SNUG_NEVER});
     return &state.shortages.items[state.shortages.count - 1];
 }
 
@@ -32,7 +32,7 @@ time_t held_since(const job_record_t *job)
 
     if (snug_note_read(job->system_comment, SNUG_NOTE_HELD, words, sizeof(words)))
         snug_words_number(words, "since", &since);
-    return since;
+    return since ? since : SNUG_NEVER;
 }
 
 void history_record(const struct job_test *test)
@@ -41,7 +41,7 @@ void history_record(const struct job_test *test)
 
     if (sched->decision.ran_short_of_nodes)
         shortage_in(test->job->part_ptr)->at = sched->question.now;
-    if (sched->decision.is_held_by_patience && !sched->job.held_since &&
+    if (sched->decision.is_held_by_patience && sched->job.held_since == SNUG_NEVER &&
         is_from_a_scheduler(test)) {
         char words[32];
 
@@ -54,8 +54,9 @@ void history_record(const struct job_test *test)
 void history_end_hold(job_record_t *job)
 {
     /* The array's waiting tasks have a copy of the note, and the next one gets its own wait. */
-    job_record_t *const rest =
-        held_since(job) && job->array_job_id ? find_job_record(job->array_job_id) : NULL;
+    job_record_t *const rest = held_since(job) != SNUG_NEVER && job->array_job_id
+                                   ? find_job_record(job->array_job_id)
+                                   : NULL;
 
     set_note(job, SNUG_NOTE_HELD, NULL);
     if (rest)

@@ -7,7 +7,7 @@
 
 void history_record(const struct job_test *test);
 
-/* Each is 0 if there is no such time. The first is saved with the job. */
+/* Each is SNUG_NEVER if there is no such time. The first is saved with the job. */
 time_t held_since(const job_record_t *job);
 time_t nodes_ran_short_at(const part_record_t *partition);
 

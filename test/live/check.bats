@@ -176,10 +176,10 @@ check_with() {
     shown() {
         snug check --json "$@" | jq -r '.settings | [.JobsPerNode, .Layout, .SuspendMemory] | join(" ")'
     }
-    assert_equal "$(shown --show)" "4 balanced 50%"
+    assert_equal "$(shown --show)" "4 auto 50%"
     assert_equal "$(shown --partition=b)" "2 pack 1024M"
-    assert_equal "$(shown --node=n1)" "3 balanced 4000M"
-    assert_equal "$(shown --node=n2)" "3 balanced 1024M"
+    assert_equal "$(shown --node=n1)" "3 auto 4000M"
+    assert_equal "$(shown --node=n2)" "3 auto 1024M"
     assert_equal "$(shown --node=n2 --partition=b)" "2 pack 1024M"
     run -1 snug check --node=n9
     assert_contains "$output" "there is no node n9"

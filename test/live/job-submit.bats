@@ -26,9 +26,11 @@ started_as() {
     assert_layout 8+5 -n 13 --snug-layout=pack
 }
 
-@test "job_submit alone: leaves room to spread" {
+@test "job_submit alone: leaves room to spread, and by default leaves a busy partition to Slurm" {
     start_cluster --plugins=job_submit
     occupy n1=4 n2=4 n3=4 n4=4
+    assert_layout 4+4+4+1 -n 13
+    reconfigure_with Layout=balanced
     assert_runs_as 4+3+3+3 -n 13
 }
 

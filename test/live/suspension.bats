@@ -76,6 +76,7 @@ load suspension
 }
 
 @test "suspension: the preemptor gets its layout" {
+    config_file snug.conf Layout=balanced
     start_suspending --nodes='n[1-3] CPUs=8'
     submit -J L --qos=low --array=1-24
     wait_for_output 24 eval 'squeue --noheader --states=R | wc -l'

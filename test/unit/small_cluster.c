@@ -149,6 +149,8 @@ struct snug_pending_job *ask(uint32_t id, uint32_t tasks, enum snug_purpose purp
 
     backend_tests = 0;
     sched->job = (struct snug_pending_job){
+        .held_since = SNUG_NEVER,
+        .nodes_ran_short_at = SNUG_NEVER,
         .id = id,
         .preemptor_qos = id >= 200 ? qos_of(id) : NULL,
         .settings = settings,

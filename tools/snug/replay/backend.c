@@ -42,6 +42,8 @@ void backend_open(struct backend *backend, struct model *model)
         .shares = snug_allocate(model->cluster->node_count, sizeof(*backend->shares)),
         .nodes_ran_short_at = snug_allocate(model->scenario->pool_count, sizeof(int64_t)),
     };
+    for (size_t i = 0; i < model->scenario->pool_count; i++)
+        backend->nodes_ran_short_at[i] = SNUG_NEVER;
     backend->sched->backend = (struct snug_backend){.test = test, .eligible_nodes = eligible_nodes};
 }
 
@@ -110,7 +112,7 @@ const struct snug_decision *decide(struct backend *backend, struct job *job, int
     if (decision->ran_short_of_nodes)
         *ran_short_at = model->now;
     if (decision->is_held_by_patience) {
-        job->held_since = job->held_since ? job->held_since : model->now;
+        job->held_since = job->held_since == SNUG_NEVER ? model->now : job->held_since;
         job->held_until = decision->retry_at;
     }
     return decision;

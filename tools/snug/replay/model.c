@@ -59,7 +59,7 @@ void model_open(struct model *model)
     model->cluster = cluster;
     model->jobs = snug_allocate(scenario->job_count, sizeof(*model->jobs));
     for (size_t i = 0; i < scenario->job_count; i++)
-        model->jobs[i].is = &scenario->jobs[i];
+        model->jobs[i] = (struct job){.is = &scenario->jobs[i], .held_since = SNUG_NEVER};
     model->now = scenario->jobs[0].record->submit;
     model->wake = SNUG_NEVER;
 }
@@ -150,7 +150,8 @@ static void stop(struct model *model, const struct job *job)
 
 void start_job(struct model *model, struct job *job)
 {
-    job->held_since = job->held_until = 0;
+    job->held_since = SNUG_NEVER;
+    job->held_until = 0;
     job->allocated->facts = (struct snug_job_facts){
         .settings = settings_in(model, job),
         .qos_priority = model->scenario->qos[job->is->kind->qos].priority,

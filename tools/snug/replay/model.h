@@ -14,7 +14,7 @@ struct job {
     struct snug_job *allocated; /* NULL unless it has nodes */
     uint16_t *tasks;            /* by alloc */
     int64_t end;                /* the real one, which the scheduler does not know */
-    int64_t held_since;         /* by Patience, or 0 */
+    int64_t held_since;         /* by Patience, or SNUG_NEVER */
     int64_t held_until;
 };
 
