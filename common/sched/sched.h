@@ -81,6 +81,8 @@ struct snug_backend {
     time_t (*test)(struct snug_sched *sched, const struct snug_test *test, snug_bits *chosen);
     /* Every working node that the job may run on, busy or not. */
     void (*eligible_nodes)(const struct snug_sched *sched, snug_bits *nodes);
+    /* Whether another job of its partition is pending and eligible. It may be slow. */
+    bool (*others_wait)(const struct snug_sched *sched);
 
     /* The others may be NULL, and may change from one decision to the next. */
 

@@ -19,6 +19,13 @@ static bool has_a_job(const struct snug_cluster *cluster, const snug_bits *nodes
     return false;
 }
 
+/* A busy partition is empty for a moment too, whenever a job of its full size ends. */
+static bool is_idle(struct snug_sched *sched)
+{
+    return !has_a_job(sched->cluster, sched->question.offered) &&
+           !has_a_job(sched->cluster, eligible_to_job(sched)) && !sched->backend.others_wait(sched);
+}
+
 static bool leaves_nothing_to_others(const struct snug_sched *sched)
 {
     const struct snug_pending_job *const job = &sched->job;
@@ -38,8 +45,5 @@ enum snug_style choose_style(struct snug_sched *sched)
     if (!is_under_load || job->shape.request.min_nodes > 1 || job->shape.prefers_most_nodes ||
         leaves_nothing_to_others(sched))
         return SNUG_STYLE_BALANCED;
-    return has_a_job(sched->cluster, sched->question.offered) ||
-                   has_a_job(sched->cluster, eligible_to_job(sched))
-               ? SNUG_STYLE_AUTO
-               : SNUG_STYLE_BALANCED;
+    return is_idle(sched) ? SNUG_STYLE_BALANCED : SNUG_STYLE_AUTO;
 }

@@ -49,6 +49,24 @@ static void eligible_nodes(const struct snug_sched *sched, snug_bits *eligible)
     FREE_NULL_BITMAP(nodes);
 }
 
+static int waits_beside(void *record, void *job_test)
+{
+    const job_record_t *const other = record;
+    const struct job_test *const test = job_test;
+
+    /* The pending tasks of an array share one record. */
+    if (other == test->job)
+        return other->array_recs && other->array_recs->task_cnt > 1;
+    return IS_JOB_PENDING(other) && other->part_ptr == test->job->part_ptr && other->priority &&
+           other->details && other->details->begin_time &&
+           other->details->begin_time <= test->sched->question.now;
+}
+
+static bool others_wait(const struct snug_sched *sched)
+{
+    return list_find_first(job_list, waits_beside, sched->context);
+}
+
 static void list_candidates(const struct snug_sched *sched, struct snug_victims *candidates)
 {
     const struct job_test *const test = sched->context;
@@ -152,6 +170,7 @@ struct snug_backend backend_for(const struct job_test *test)
     return (struct snug_backend){
         .test = test_under_assumptions,
         .eligible_nodes = eligible_nodes,
+        .others_wait = others_wait,
         .list_candidates = list_candidates,
         .exempt_until = exempt_until,
         .weight = weight,

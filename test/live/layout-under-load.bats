@@ -21,6 +21,27 @@ load layout
     assert_layout 7+6 -n 13
 }
 
+@test "load: a partition that empties for a moment is not idle while jobs wait, unless they are held" {
+    start_cluster
+    submit -n 1 --hold
+    submit -n 1 --begin=now+1day
+    for row in '1 7+6' '2 8+5'; do
+        blocker=$(allocate -n 32)
+        job=$(submit -n 13 --array="1-${row% *}")
+        wait_for_output Resources squeue --noheader --jobs="$job" --format=%r
+        cancel "$blocker"
+        wait_for RUNNING "${job}_1"
+        assert_equal "$(cpus_held "${job}_1")" "${row#* }"
+        cancel "$job"
+    done
+    blocker=$(allocate -n 32)
+    job=$(submit -n 13)
+    submit -n 32
+    cancel "$blocker"
+    wait_for RUNNING "$job"
+    assert_equal "$(cpus_held "$job")" 8+5
+}
+
 @test "load: a range takes as many nodes as it can, unless the user chooses a layout" {
     start_cluster
     assert_layout 4+3+3+3 -N 1-4 -n 13

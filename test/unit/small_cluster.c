@@ -12,6 +12,7 @@ struct snug_cluster *cluster;
 struct snug_sched *sched;
 snug_bits *offered;
 uint32_t backend_tests;
+bool other_jobs_wait;
 
 static struct snug_conf *conf;
 static char tasks_by_node[MOST_NODES + 1];
@@ -42,6 +43,12 @@ static time_t test(struct snug_sched *asking, const struct snug_test *asked, snu
             snug_bits_put(chosen, node, tasks_by_node[node] != '0');
     }
     return asked->at;
+}
+
+static bool others_wait(const struct snug_sched *asking)
+{
+    (void)asking;
+    return other_jobs_wait;
 }
 
 static void eligible_nodes(const struct snug_sched *asking, snug_bits *nodes)
@@ -77,9 +84,11 @@ void given(const char *snug_conf, uint32_t nodes)
         snug_cluster_add_node(cluster, node, name, 4000, &facts);
     }
     cluster->snug_preempts = true;
+    other_jobs_wait = false;
     cluster->outranks = outranks;
     sched = snug_sched_create(cluster, NULL);
-    sched->backend = (struct snug_backend){.test = test, .eligible_nodes = eligible_nodes};
+    sched->backend = (struct snug_backend){
+        .test = test, .eligible_nodes = eligible_nodes, .others_wait = others_wait};
     offered = snug_bits_create(nodes);
     snug_bits_fill(offered, nodes, true);
     memset(tasks_by_node, 0, sizeof(tasks_by_node));

@@ -15,6 +15,7 @@ extern struct snug_cluster *cluster;
 extern struct snug_sched *sched;
 extern snug_bits *offered;
 extern uint32_t backend_tests; /* since the last ask() */
+extern bool other_jobs_wait;
 
 void given(const char *snug_conf, uint32_t nodes);
 

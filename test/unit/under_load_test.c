@@ -59,6 +59,16 @@ START_TEST(auto_is_even_where_that_costs_no_other_job_anything)
 }
 END_TEST
 
+START_TEST(an_empty_partition_with_a_queue_is_not_idle)
+{
+    given("", 3);
+    other_jobs_wait = true;
+    assert_start(2, 6, "330");
+    ask_under_load(6);
+    assert_answer("420");
+}
+END_TEST
+
 START_TEST(balanced_and_pack_do_not_heed_the_load)
 {
     given("Layout=balanced", 3);
@@ -179,6 +189,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, auto_is_even_until_nodes_run_short_and_for_a_week_after_that_packs);
     tcase_add_test(tests, nodes_run_short_when_the_empty_ones_do_not_hold_a_job);
     tcase_add_test(tests, auto_is_even_where_that_costs_no_other_job_anything);
+    tcase_add_test(tests, an_empty_partition_with_a_queue_is_not_idle);
     tcase_add_test(tests, balanced_and_pack_do_not_heed_the_load);
     tcase_add_test(tests, a_wide_job_takes_one_more_node_in_eight_to_leave_an_empty_one);
     tcase_add_test(tests, on_as_few_nodes_partly_used_ones_come_before_empty_ones);

@@ -34,24 +34,37 @@ static void eligible_nodes(const struct snug_sched *sched, snug_bits *nodes)
     snug_bits_copy(nodes, backend->job->is->kind->pool->nodes, sched->cluster->node_count);
 }
 
+struct pool_load *load_around(const struct backend *backend, const struct job *job)
+{
+    return &backend->loads[job->is->kind->pool - backend->model->scenario->pools];
+}
+
+static bool others_wait(const struct snug_sched *sched)
+{
+    const struct backend *const backend = sched->context;
+
+    return load_around(backend, backend->job)->pending_jobs > 1;
+}
+
 void backend_open(struct backend *backend, struct model *model)
 {
     *backend = (struct backend){
         .model = model,
         .sched = snug_sched_create(model->cluster, backend),
         .shares = snug_allocate(model->cluster->node_count, sizeof(*backend->shares)),
-        .nodes_ran_short_at = snug_allocate(model->scenario->pool_count, sizeof(int64_t)),
+        .loads = snug_allocate(model->scenario->pool_count, sizeof(*backend->loads)),
     };
     for (size_t i = 0; i < model->scenario->pool_count; i++)
-        backend->nodes_ran_short_at[i] = SNUG_NEVER;
-    backend->sched->backend = (struct snug_backend){.test = test, .eligible_nodes = eligible_nodes};
+        backend->loads[i].nodes_ran_short_at = SNUG_NEVER;
+    backend->sched->backend = (struct snug_backend){
+        .test = test, .eligible_nodes = eligible_nodes, .others_wait = others_wait};
 }
 
 void backend_close(struct backend *backend)
 {
     snug_sched_free(backend->sched);
     free(backend->shares);
-    free(backend->nodes_ran_short_at);
+    free(backend->loads);
 }
 
 struct snug_job_shape shape_in(const struct model *model, const struct job *job)
@@ -82,7 +95,7 @@ const struct snug_decision *decide(struct backend *backend, struct job *job, int
     const struct model *const model = backend->model;
     const struct job_kind *const kind = job->is->kind;
     const bool preempts = may_preempt(model, job);
-    int64_t *const ran_short_at = &backend->nodes_ran_short_at[kind->pool - model->scenario->pools];
+    int64_t *const ran_short_at = &load_around(backend, job)->nodes_ran_short_at;
 
     backend->job = job;
     backend->sched->job = (struct snug_pending_job){

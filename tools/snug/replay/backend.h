@@ -5,18 +5,24 @@
 
 #include "tools/snug/replay/model.h"
 
+struct pool_load {
+    int64_t nodes_ran_short_at;
+    size_t pending_jobs;
+};
+
 struct backend {
     struct model *model;
     struct snug_sched *sched;
     const struct job *job;
     struct snug_share *shares; /* of the last test that passed */
     uint32_t share_count;
-    int64_t *nodes_ran_short_at; /* by pool */
+    struct pool_load *loads; /* by pool */
 };
 
 void backend_open(struct backend *backend, struct model *model);
 void backend_close(struct backend *backend);
 
+struct pool_load *load_around(const struct backend *backend, const struct job *job);
 struct snug_job_shape shape_in(const struct model *model, const struct job *job);
 bool may_preempt(const struct model *model, const struct job *job);
 

@@ -70,6 +70,7 @@ void enqueue(struct scheduler *scheduler, struct job *job)
     *link = job;
     if (!job->next)
         queue->last = job;
+    load_around(&scheduler->backend, job)->pending_jobs++;
 }
 
 static bool is_refused(const struct scheduler *scheduler, const struct refusal *asked)
@@ -139,8 +140,7 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
     if (job->held_until > model->now)
         wake_at(model, job->held_until);
     if (!preempts && !snug_cluster_may_have_cpus(model->cluster, job->is->record->cpus, 0)) {
-        scheduler->backend.nodes_ran_short_at[job->is->kind->pool - model->scenario->pools] =
-            model->now;
+        load_around(&scheduler->backend, job)->nodes_ran_short_at = model->now;
         return false;
     }
 
@@ -172,6 +172,7 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
     for (size_t i = 0; i < decision->victims.count; i++)
         suspend_job(model, job_with_id(model, decision->victims.items[i].job->id), job);
     start_job(model, job);
+    load_around(&scheduler->backend, job)->pending_jobs--;
     return true;
 }
 
