@@ -17,8 +17,11 @@ static uint64_t cpus_within_memory(const struct snug_demand *demand,
         return 0;
     if (!demand->memory_per_cpu)
         return UINT64_MAX;
-    /* Slurm hands out whole cores, and charges memory for each usable thread. */
-    return supply->memory / demand->memory_per_cpu / per_core * per_core;
+
+    const uint64_t cpus = supply->memory / demand->memory_per_cpu;
+
+    /* Otherwise Slurm hands out whole cores, and charges memory for each usable thread. */
+    return demand->is_billed_by_thread ? cpus : cpus / per_core * per_core;
 }
 
 uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *supply)

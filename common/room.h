@@ -19,6 +19,7 @@ struct snug_demand {
     uint32_t cpus_per_node;
     bool whole_node;
     bool all_memory;
+    bool is_billed_by_thread; /* as under CR_CPU */
     uint64_t memory_per_node;
     uint64_t memory_per_cpu;
     uint64_t gres_per_node;

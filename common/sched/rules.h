@@ -19,8 +19,9 @@ static inline uint64_t cpus_needed(const struct snug_sched *sched)
 
 static inline bool is_planned(const struct snug_sched *sched)
 {
-    /* Under a tree, Slurm's node count within a range depends on weights and switches. */
-    const bool slurm_counts_nodes = sched->cluster->tree && sched->job.shape.prefers_most_nodes;
+    /* Slurm's node count within a range depends on weights and switches, and on the job's GRES. */
+    const bool slurm_counts_nodes =
+        sched->job.shape.prefers_most_nodes && (sched->cluster->tree || sched->job.wants_gres);
 
     return !sched->left_alone && !sched->cluster->has_foreign_topology && !slurm_counts_nodes;
 }

@@ -134,6 +134,7 @@ static struct snug_demand demand_of(const struct job_view *view, const part_reco
         .threads_per_core = view->threads_per_core,
         .cpus_per_node = view->cpus_per_node,
         .whole_node = view->whole_nodes || partition->max_share == 0,
+        .is_billed_by_thread = !(consumables_in(partition) & (CR_CORE | CR_SOCKET)),
         .all_memory = (memory & ~MEM_PER_CPU) == 0,
         .memory_per_cpu = memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0,
         .memory_per_node = memory & MEM_PER_CPU ? 0 : memory,
@@ -166,7 +167,8 @@ static bool has_conflicting_counts(const struct job_view *view, const struct snu
 {
     const uint32_t tasks = view->recorded_tasks;
 
-    return view->cpus < (uint64_t)tasks * shape->demand.cpus_per_task ||
+    return (view->cpus &&
+            view->cpus < (uint64_t)snug_max(tasks, 1) * shape->demand.cpus_per_task) ||
            (tasks && tasks < shape->request.tasks && shape->prefers_most_nodes &&
             tasks < view->max_nodes);
 }

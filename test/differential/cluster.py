@@ -129,7 +129,7 @@ class Cluster:
 
     def latest_job(self) -> dict[str, str]:
         """Empty if Slurm has kept no record of it."""
-        names = ["JobID", "State", "Reason", "NodeList", "tres-alloc"]
+        names = ["JobID", "State", "Reason", "NodeList", "tres-alloc", "cpus-per-task"]
         line = self.require(
             "squeue", "--noheader", "--noconvert", "--states=all", f"--name={self.job_name}",
             "--Format=" + ",".join(f"{name}:|" for name in names),
@@ -175,6 +175,7 @@ class Cluster:
             outcome.failed = job["State"] != "COMPLETED"
             outcome.node_list, outcome.nodes = job["NodeList"], billed["node"]
             outcome.cpus, outcome.memory = billed["cpu"], billed.get("mem", 0)
+            outcome.cpus_per_task = int(job["cpus-per-task"].replace("N/A", "1"))
             self.read_cpus_by_node(job, outcome)
 
     def play_at_once(self, program: str, case: Case, *command: str) -> Outcome:

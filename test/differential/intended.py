@@ -42,7 +42,7 @@ def step_wants_whole_cores(case: Case, plain: Outcome, snug: Outcome) -> bool:
 
 
 def splits_a_task_among_nodes(case: Case, plain: Outcome, _snug: Outcome) -> bool:
-    per_task = int(case.options.get("--cpus-per-task", "1"))
+    per_task = plain.cpus_per_task or int(case.options.get("--cpus-per-task", "1"))
     if plain.started:
         whole_tasks = sum(cpus // per_task for cpus in plain.cpus_by_node)
         return per_task > 1 and whole_tasks < int(case.options.get("--ntasks", "1"))

@@ -16,6 +16,7 @@ class Outcome:
     nodes: int = 0
     node_list: str = ""
     cpus: int = 0
+    cpus_per_task: int = 0  # Slurm may have raised it to meet MaxMemPerCPU
     cpus_by_node: list[int] = field(default_factory=list)
     cpus_on_gpu_nodes: int = 0
     memory: int = 0

@@ -55,7 +55,7 @@ billed() {
     is_decided() { is_in_state "$job" RUNNING || [[ $(job_field "$job" Reason) != None ]]; }
     for plugins in --plain --plugins=job_submit,select; do
         start_cluster "$plugins"
-        for change in '-n2 CPUsPerTask=3' '-n5 -c2 MinCPUsNode=1' '-n9 -N1-4 NumTasks=2'; do
+        for change in '-n2 CPUsPerTask=3' '-n5 -c2 MinCPUsNode=1' '-n9 -N1-4 NumTasks=2' CPUsPerTask=2; do
             read -ra words <<<"$change"
             job=$(submit --hold "${words[@]::${#words[@]}-1}")
             scontrol update JobId="$job" "${words[-1]}"
@@ -85,4 +85,20 @@ billed() {
         --conf=SelectTypeParameters=CR_Core,CR_ONE_TASK_PER_CORE
     assert_layout '6+6 on n[1-2]' -n 12
     assert_layout '12 on t1' -n 12 --hint=multithread
+}
+
+@test "never worse: under CR_CPU, memory for an odd number of threads keeps a job on one node" {
+    start_cluster --nodes='t1 Sockets=1 CoresPerSocket=6 ThreadsPerCore=2 RealMemory=14000' \
+        --nodes='n1 CPUs=8 RealMemory=8000' --conf=SelectTypeParameters=CR_CPU_Memory
+    assert_equal "$(billed -n 3 --mem-per-cpu=4100)" cpu=3,mem=12300M,node=1
+}
+
+@test "never worse: a range of nodes with GPUs for each task takes no more nodes than under plain Slurm" {
+    pretend_gpus 'g[1-2]'
+    for plugins in --plain --plugins=job_submit,select; do
+        start_cluster "$plugins" --nodes='g[1-2] CPUs=8 Gres=gpu:2' --conf=GresTypes=gpu
+        allocate -w g2 --gres=gpu:1
+        billed -n 2 -N 1-2 --gpus-per-task=1 >"$BATS_TEST_TMPDIR/with$plugins"
+    done
+    diff "$BATS_TEST_TMPDIR"/with*
 }

@@ -27,6 +27,7 @@ START_TEST(room_is_set_by_the_scarcest_resource)
         {{.memory_per_cpu = 2000}, 4},
         {{.memory_per_cpu = 2001}, 2},
         {{.memory_per_cpu = 1500}, 4},
+        {{.memory_per_cpu = 1500, .is_billed_by_thread = true}, 5},
         {{.memory_per_cpu = 1500, .threads_per_core = 1}, 5},
         {{.memory_per_node = 8000}, 12},
         {{.memory_per_node = 8001}, 0},
