@@ -24,6 +24,7 @@ struct snug_node {
     uint32_t leaf;      /* its switch in the snug_tree, if there is a tree */
     uint64_t weight;
     bool is_empty;
+    bool is_free_sooner; /* than the start that is planned, and so better left to other jobs */
     bool has_unwanted_gpus;
     uint16_t cpus_per_core; /* that the job may use; 0 counts as 1 */
 };

@@ -85,6 +85,8 @@ static bool is_tighter(const struct planner *planner, uint32_t first, uint32_t s
     const struct snug_node *const a = &planner->nodes[first];
     const struct snug_node *const b = &planner->nodes[second];
 
+    if (a->is_free_sooner != b->is_free_sooner)
+        return b->is_free_sooner;
     if (a->free_cpus != b->free_cpus)
         return a->free_cpus < b->free_cpus;
     return a->is_empty != b->is_empty ? b->is_empty : a->id < b->id;

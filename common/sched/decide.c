@@ -124,9 +124,8 @@ const struct snug_decision *snug_decide(struct snug_sched *sched)
     find_spread_limits(sched);
     decision->starts_now = question->earliest <= question->now && starts_now(sched, some_may_yield);
     decision->ran_short_of_nodes =
-        question->purpose == SNUG_TO_START &&
-        (!decision->starts_now || decision->victims.count ||
-         (is_planned(sched) && sched->room_on_empty_nodes < sched->job.shape.request.tasks));
+        question->purpose == SNUG_TO_START && (!decision->starts_now || decision->victims.count ||
+                                               (is_planned(sched) && empty_nodes_are_short(sched)));
     if (decision->starts_now) {
         decision->start = question->now;
         return decision;

@@ -181,8 +181,13 @@ void estimate_start(struct snug_sched *sched)
         victims = future_victims(sched);
     if (looks_ahead && sched->spread.patience.nodes && !patience_has_begun(sched))
         postpone_patience(sched, &victims);
+    /* Backfill keeps other jobs off the chosen nodes, which costs least on those that are full. */
+    sched->free_sooner = snug_bits_create(sched->cluster->node_count);
+    snug_bits_copy(sched->free_sooner, sched->cluster->nodes_not_full, sched->cluster->node_count);
     estimate_without(sched, &victims);
     if (victims.count && sched->cluster->snug_preempts && sched->decision.start == SNUG_NEVER)
         estimate_without(sched, &(struct snug_victims){0});
+    free(sched->free_sooner);
+    sched->free_sooner = NULL;
     free(victims.items);
 }

@@ -80,6 +80,9 @@ struct snug_node_limit replace_patience(struct snug_sched *sched, struct snug_no
 /* style.c. What Layout=auto means for the job now. */
 enum snug_style choose_style(struct snug_sched *sched);
 
+/* By the last survey. */
+bool empty_nodes_are_short(const struct snug_sched *sched);
+
 /* protect.c */
 /* Marks the suspended jobs that may yield to the job, and returns whether there is one. */
 bool mark_yielding_jobs(struct snug_sched *sched);

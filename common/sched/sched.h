@@ -150,6 +150,7 @@ struct snug_sched {
     struct snug_spread spread;
     enum snug_protection protection;
     struct snug_victims assumed; /* to be out of the way */
+    snug_bits *free_sooner;      /* while a later start is planned, the nodes with free cores now */
 
     /* Of the last survey. */
     struct snug_like_nodes {
@@ -162,6 +163,8 @@ struct snug_sched {
     struct snug_tally tally;
     uint64_t free_cpus;
     uint64_t room_on_empty_nodes;
+    uint32_t empty_nodes;
+    uint32_t partly_used_nodes;
 
     bool knows_eligible;
     snug_bits *eligible;

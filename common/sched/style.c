@@ -10,6 +10,19 @@
 /* Load comes back with the working week, so a quiet night says little. */
 enum { SHORTAGE_REMEMBERED_SECONDS = 7 * 24 * 3600 };
 
+/*
+ * A job that starts on the scraps of even splits leaves the same scraps when it ends, so they
+ * outlast the light load that made them. They must stay few.
+ */
+enum { HARMLESS_PARTLY_USED_NODES = 8, EMPTY_NODES_FOR_EACH_PARTLY_USED = 16 };
+
+bool empty_nodes_are_short(const struct snug_sched *sched)
+{
+    return sched->room_on_empty_nodes < sched->job.shape.request.tasks ||
+           (sched->partly_used_nodes > HARMLESS_PARTLY_USED_NODES &&
+            sched->partly_used_nodes * EMPTY_NODES_FOR_EACH_PARTLY_USED > sched->empty_nodes);
+}
+
 static bool has_a_job(const struct snug_cluster *cluster, const snug_bits *nodes)
 {
     for (uint32_t node = 0; snug_bits_next(nodes, cluster->node_count, &node); node++) {

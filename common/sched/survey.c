@@ -46,7 +46,7 @@ bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_sur
     *tally = (struct snug_tally){tally->nodes_with_room, tally->most_room, 0, 0, 0};
     sched->free_cpus = 0;
     sched->room_on_empty_nodes = 0;
-    sched->run_count = 0;
+    sched->run_count = sched->empty_nodes = sched->partly_used_nodes = 0;
     snug_bits_copy(sched->surveyed, nodes, count);
     if (kind != SNUG_SURVEY_IDLE && !sched->assumed.count)
         snug_bits_and(sched->surveyed, cluster->nodes_not_full, count);
@@ -61,8 +61,15 @@ bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_sur
                                                             sched->job.has_memory_scheduled)
                            : run.first + 1;
         enter(sched, run, &supply);
-        if (supply.cores == supply.all_cores)
-            sched->room_on_empty_nodes += (uint64_t)(run.end - run.first) * sched->room[run.first];
+
+        const uint32_t length = run.end - run.first;
+
+        if (supply.cores == supply.all_cores) {
+            sched->empty_nodes += length;
+            sched->room_on_empty_nodes += (uint64_t)length * sched->room[run.first];
+        } else if (supply.cores) {
+            sched->partly_used_nodes += length;
+        }
         if (sched->room[run.first])
             sched->runs[sched->run_count++] = run;
     }
@@ -104,12 +111,16 @@ static struct snug_node describe(const struct snug_sched *sched, uint32_t index,
 static bool are_alike(const struct snug_node *a, const struct snug_node *b)
 {
     return a->room == b->room && a->free_cpus == b->free_cpus && a->weight == b->weight &&
-           a->is_empty == b->is_empty && a->has_unwanted_gpus == b->has_unwanted_gpus &&
-           a->cpus_per_core == b->cpus_per_core;
+           a->is_empty == b->is_empty && a->is_free_sooner == b->is_free_sooner &&
+           a->has_unwanted_gpus == b->has_unwanted_gpus && a->cpus_per_core == b->cpus_per_core;
 }
 
-/* Of nodes that are alike the planner takes the first, and only so many can matter. */
-static size_t make_shortlist(struct snug_sched *sched, bool is_ordered)
+/*
+ * Appends to the `count` nodes of the shortlist, and returns their new number. Of nodes that are
+ * alike the planner takes the first, and only so many can matter.
+ */
+static size_t add_to_shortlist(struct snug_sched *sched, size_t count, bool is_ordered,
+                               bool are_free_sooner)
 {
     const bool needs_all = is_ordered && sched->cluster->tree;
     const bool asks_weight = is_ordered && sched->backend.weight;
@@ -117,14 +128,16 @@ static size_t make_shortlist(struct snug_sched *sched, bool is_ordered)
         const struct snug_node *first;
         uint32_t wanted;
     } kinds[KINDS_REMEMBERED] = {0};
-    size_t count = 0;
 
     for (const struct snug_like_nodes *run = sched->runs; run < sched->runs + sched->run_count;
          run++) {
         struct snug_node node = describe(sched, run->first, is_ordered);
         const uint32_t kind = node.room % KINDS_REMEMBERED;
 
+        node.is_free_sooner = are_free_sooner;
         for (node.id = run->first; node.id < run->end; node.id++) {
+            if (sched->free_sooner && snug_bits_has(sched->free_sooner, node.id) != are_free_sooner)
+                continue;
             if (asks_weight)
                 node.weight = sched->backend.weight(sched, node.id);
             if (!kinds[kind].first || !are_alike(kinds[kind].first, &node)) {
@@ -152,7 +165,11 @@ bool snug_plan(struct snug_sched *sched, const snug_bits *nodes, enum snug_surve
     if (!snug_survey(sched, nodes, kind))
         return false;
 
-    const size_t count = make_shortlist(sched, is_ordered);
+    size_t count = add_to_shortlist(sched, 0, is_ordered, false);
+
+    if (sched->free_sooner)
+        count = add_to_shortlist(sched, count, is_ordered, true);
+
     struct snug_request request = snug_request_among(&sched->job.shape, sched->shortlist, count);
 
     /* Only the count matters then, and it must be the fewest. */

@@ -42,6 +42,15 @@ load layout
     assert_equal "$(cpus_held "$job")" 8+5
 }
 
+@test "load: a wide job's reservation leaves a free node to a long job behind it" {
+    start_cluster --conf=SchedulerParameters=batch_sched_delay=0,bf_interval=1
+    occupy n3=8 n4=8 --time=60
+    wide=$(submit -n 24 --time=60)
+    wait_until has_estimate "$wide"
+    assert_equal "$(job_field "$wide" SchedNodes)" 'n[1,3-4]'
+    wait_for RUNNING "$(submit -n 8 --time=600)"
+}
+
 @test "load: a range takes as many nodes as it can, unless the user chooses a layout" {
     start_cluster
     assert_layout 4+3+3+3 -N 1-4 -n 13

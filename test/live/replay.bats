@@ -47,7 +47,8 @@ suspending() {
 @test "replay: backfill keeps nodes for as many waiting jobs as it is told" {
     # With one reservation the last job takes the node that the third will need at 200.
     trace '0 100 16' '1 100 16' '2 100 24' '3 1000 8'
-    assert_equal "$(figures 3 8 '.mean_wait * 4' --policies=slurm --backfill-interval=1)" "[1100]"
+    assert_equal "$(figures 3 8 '.mean_wait * 4' --policies=slurm --backfill-interval=1 --reservations=1)" "[1100]"
+    assert_equal "$(figures 3 8 '.mean_wait * 4' --policies=slurm --backfill-interval=1)" "[594]"
     assert_equal "$(figures 3 8 '.mean_wait * 4' --policies=slurm --backfill-interval=1 --reservations=2)" "[594]"
 }
 
@@ -128,7 +129,7 @@ suspending() {
     # Each line has a policy, its QOS, a snug.conf, some figures and the checksum of all events.
     while IFS='|' read -r policy qos line _; do
         echo "$line" >snug.conf
-        read -ra options <<<"--slurm-conf=slurm.conf --policies=$policy $qos"
+        read -ra options <<<"--slurm-conf=slurm.conf --reservations=1 --policies=$policy $qos"
         echo "$policy|$qos|$line|$(snug replay trace.swf "${options[@]}" --json | jq -r '.policies[] |
             [.mean_wait, .nodes_against_fewest * 1000, .idle_cores_held, .suspensions, .requeues] |
             map(round) | join(" ")')|$(snug replay trace.swf "${options[@]}" --events | cksum)"

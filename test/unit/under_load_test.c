@@ -41,6 +41,38 @@ START_TEST(nodes_run_short_when_the_empty_ones_do_not_hold_a_job)
 }
 END_TEST
 
+static bool runs_short_with(uint32_t partly_used, uint32_t empty)
+{
+    char cores[16] = {0};
+
+    given("", partly_used + empty + 1);
+    memset(cores, '1', partly_used);
+    cores[partly_used] = 'f';
+    running(1, cores, 2000);
+    ask(2, 1, SNUG_TO_START);
+    return snug_decide(sched)->ran_short_of_nodes;
+}
+
+START_TEST(nodes_run_short_when_more_than_eight_and_one_in_sixteen_are_partly_used)
+{
+    ck_assert(!runs_short_with(8, 1));
+    ck_assert(runs_short_with(9, 143));
+    ck_assert(!runs_short_with(9, 144));
+}
+END_TEST
+
+START_TEST(a_later_start_is_reserved_on_full_nodes_before_those_that_are_free_now)
+{
+    for (int is_under_load = 0; is_under_load <= 1; is_under_load++) {
+        given("", 5);
+        running(1, "00fff", 2000);
+        ask(2, 16, SNUG_TO_ESTIMATE)->nodes_ran_short_at = is_under_load ? NOW : SNUG_NEVER;
+        ck_assert_int_eq(snug_decide(sched)->start, 2000);
+        ck_assert_uint_eq(sched->decision.nodes[0], 0x1d);
+    }
+}
+END_TEST
+
 START_TEST(auto_is_even_where_that_costs_no_other_job_anything)
 {
     given("UserJobsPerNode=yes", 3);
@@ -188,6 +220,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, auto_is_even_until_nodes_run_short_and_for_a_week_after_that_packs);
     tcase_add_test(tests, nodes_run_short_when_the_empty_ones_do_not_hold_a_job);
+    tcase_add_test(tests, nodes_run_short_when_more_than_eight_and_one_in_sixteen_are_partly_used);
+    tcase_add_test(tests, a_later_start_is_reserved_on_full_nodes_before_those_that_are_free_now);
     tcase_add_test(tests, auto_is_even_where_that_costs_no_other_job_anything);
     tcase_add_test(tests, an_empty_partition_with_a_queue_is_not_idle);
     tcase_add_test(tests, balanced_and_pack_do_not_heed_the_load);

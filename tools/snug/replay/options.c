@@ -26,7 +26,7 @@ const char replay_help[] =
     "                               repeat for each (default: priority 0, no preemption)\n"
     "      --backfill-interval=S    in seconds (default: bf_interval, or 30)\n"
     "      --reservations=N         the waiting jobs of a partition that backfill keeps\n"
-    "                               nodes for (default: 1; Slurm's 500 is much slower)\n"
+    "                               nodes for (default: 2000 over the root of the jobs)\n"
     "      --runs=N                 give the means of N runs, with each job submitted up\n"
     "                               to a minute later in all but the first (default: 1)\n"
     "      --policies=LIST          some of slurm,fixed,whole,snug (default: all)\n"
@@ -137,8 +137,8 @@ bool read_replay_options(int argc, char **argv, struct replay_options *options,
 {
     int index = 0;
 
-    *options = (struct replay_options){
-        .delimiter = '|', .reservations = 1, .runs = 1, .compares = {true, true, true, true}};
+    *options =
+        (struct replay_options){.delimiter = '|', .runs = 1, .compares = {true, true, true, true}};
     for (int option; (option = getopt_long(argc, argv, "qh", known, &index)) != -1;) {
         if (option == '?')
             return snug_fail(error, "see `snug replay --help`");

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -120,6 +121,12 @@ static bool apply_qos_options(struct replay *replay, struct snug_error *error)
     return true;
 }
 
+/* Slurm makes up to 500. A replay's time grows with the square of their number. */
+static uint32_t affordable_reservations(const struct scenario *scenario)
+{
+    return (uint32_t)fmin(500, ceil(2000 / sqrt((double)scenario->job_count)));
+}
+
 static enum exit_code load(struct replay *replay)
 {
     const struct replay_options *const options = &replay->options;
@@ -141,11 +148,13 @@ static enum exit_code load(struct replay *replay)
     scenario->schedules_memory =
         strcasestr(slurm_conf_get(&replay->cluster, "SelectTypeParameters").value, "_Memory");
     scenario->backfill_interval = backfill_interval(replay);
-    scenario->reservations = options->reservations;
     if (!scenario_prepare(scenario, &error))
         return command_misused("--qos: %s", error.text);
-    if (scenario->job_count > 0)
+    if (scenario->job_count > 0) {
+        scenario->reservations =
+            options->reservations ? options->reservations : affordable_reservations(scenario);
         return EXIT_DONE;
+    }
     command_failed("%s has no job that can be replayed", shown(options->trace).text);
     print_remarks(stderr, scenario->trace);
     return EXIT_FAILED;

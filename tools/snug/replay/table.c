@@ -99,8 +99,9 @@ json_t *comparison_as_json(const struct comparison *comparison)
     for (size_t i = 0; i < comparison->count; i++)
         json_object_set_new(policies, policy_keys[comparison->results[i].policy],
                             result_as_json(scenario->trace, &comparison->results[i]));
-    return json_pack("{s:I, s:I, s:I, s:o, s:o, s:o, s:s}", "jobs", (json_int_t)scenario->job_count,
-                     "nodes", (json_int_t)scenario->cluster->node_count, "cores",
-                     (json_int_t)scenario->all_cores, "skipped", skipped, "mended", mended,
-                     "policies", policies, "note", model_caveat);
+    return json_pack(
+        "{s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:s}", "jobs", (json_int_t)scenario->job_count,
+        "nodes", (json_int_t)scenario->cluster->node_count, "cores",
+        (json_int_t)scenario->all_cores, "reservations", (json_int_t)scenario->reservations,
+        "skipped", skipped, "mended", mended, "policies", policies, "note", model_caveat);
 }
