@@ -23,13 +23,15 @@ static bool outranks(const struct snug_sched *sched, const struct snug_job *job)
 
 bool could_be_suspended(const struct snug_sched *sched, const struct snug_job *leader)
 {
+    if (!sched->may_preempt_on || leader->facts.is_being_preempted ||
+        leader->facts.has_own_preempt_mode)
+        return false;
     for (const struct snug_job *job = leader; job; job = snug_next_component(leader, job)) {
         /* Where jobs share cores, cons_tres may not find a job's row again once it is taken out. */
         if (job->state != SNUG_JOB_RUNNING || !job->facts.can_be_suspended || job->shares_cores)
             return false;
     }
-    return sched->may_preempt_on && !leader->facts.is_being_preempted &&
-           !leader->facts.has_own_preempt_mode && outranks(sched, leader);
+    return outranks(sched, leader);
 }
 
 /* Slurm kills a victim that it fails to requeue, or any component of which it does. */

@@ -21,8 +21,8 @@ int snug_compare_turns(struct snug_turn a, struct snug_turn b)
 
 static int compare_jobs(const struct snug_job *a, const struct snug_job *b)
 {
-    return snug_compare_turns((struct snug_turn){a->facts.qos_priority, a->facts.start, a->id},
-                              (struct snug_turn){b->facts.qos_priority, b->facts.start, b->id});
+    return snug_compare_turns((struct snug_turn){a->facts.start, a->facts.qos_priority, a->id},
+                              (struct snug_turn){b->facts.start, b->facts.qos_priority, b->id});
 }
 
 static bool has_room_on_node(const struct snug_cluster *cluster, const struct snug_alloc *own,

@@ -6,8 +6,8 @@
 #include "common/cluster/cluster.h"
 
 struct snug_turn {
-    uint32_t qos_priority;
     time_t start;
+    uint32_t qos_priority;
     uint32_t id;
 };
 

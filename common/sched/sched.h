@@ -204,7 +204,7 @@ static inline bool snug_is_victim(const struct snug_sched *sched, const struct s
 
 /* The cores that the job could be given on the node. Valid until the next call. */
 snug_bits *snug_free_core_map(const struct snug_sched *sched, uint32_t node);
-struct snug_supply snug_free_supply(const struct snug_sched *sched, uint32_t node);
+struct snug_supply snug_free_supply(const struct snug_sched *sched, uint32_t index);
 
 enum snug_survey {
     SNUG_SURVEY_IN_ORDER, /* what is free, in the site's ordering */

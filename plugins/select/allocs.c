@@ -109,7 +109,8 @@ uint64_t gres_of_alloc(const struct snug_alloc *alloc, struct gres_kind kind)
         return 0;
 
     struct gres_count total = {
-        kind, (uint32_t)bit_set_count_range(record->job_resrcs->node_bitmap, 0, alloc->node), 0};
+        kind,
+        (uint32_t)bit_set_count_range(record->job_resrcs->node_bitmap, 0, (int32_t)alloc->node), 0};
 
     list_for_each(record->gres_list_alloc, add_gres, &total);
     return total.count;

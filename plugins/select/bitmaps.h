@@ -14,7 +14,8 @@ static inline void bits_from_bitmap(snug_bits *bits, uint32_t size, bitstr_t *bi
     snug_bits_fill(bits, size, false);
     for (uint32_t first = 0; first < end; first += 64) {
         const uint32_t count = snug_min(end - first, 64);
-        const uint32_t set = (uint32_t)bit_set_count_range(bitmap, first, first + count);
+        const uint32_t set =
+            (uint32_t)bit_set_count_range(bitmap, (int32_t)first, (int32_t)(first + count));
 
         /* Most words are all alike, and each bit_test() is a call into a library. */
         if (set == count)

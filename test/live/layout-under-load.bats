@@ -69,7 +69,8 @@ load layout
     job=$(submit -n 8 --time=5)
     wait_until has_estimate "$job"
     assert_equal "$(job_field "$job" StartTime)" "$(job_field "$soonest" EndTime)"
-    told=$(snug why "$job" | grep -A1 Patience)
+    patience_told() { snug why "$job" | grep -A1 Patience; }
+    told=$(patience_told)
     assert_contains "$told" "It waits for the setting Patience: it needs 1 node when they are idle and may have 1 until 20"
     held=$(scontrol show job "$job" | grep -o 'snug-held: v=1 since=[0-9]*')
 
@@ -84,7 +85,7 @@ load layout
     restart_controller
     settle
     assert_contains "$(scontrol show job "$job")" "$held]"
-    wait_for_output "$told" bash -c '"$0" why "$1" | grep -A1 Patience' "$SNUG_BUILD/bin/snug" "$job"
+    wait_for_output "$told" patience_told
 
     cancel "$soonest"
     wait_for RUNNING "$job"

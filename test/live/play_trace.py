@@ -75,7 +75,7 @@ def set_partition(state: str) -> None:
 
 def schedule() -> None:
     def passes() -> str:
-        return re.findall(r"Total cycles: *(\d+)", run("sdiag"))[0]
+        return str(re.findall(r"Total cycles: *(\d+)", run("sdiag"))[0])
 
     before = passes()
     set_partition("UP")

@@ -7,7 +7,7 @@ load cluster
 load replay
 load suspension
 
-shape=(--conf=SchedulerParameters=bf_interval=-1,sched_min_interval=0,batch_sched_delay=0
+shape=(--conf='SchedulerParameters=bf_interval=-1,sched_min_interval=0,batch_sched_delay=0'
     --conf=SelectTypeParameters=CR_Core_Memory
     --nodes='n[1-6] Sockets=1 CoresPerSocket=8 RealMemory=8000'
     --nodes='b[1-2] Sockets=1 CoresPerSocket=12 RealMemory=24000 Weight=5')

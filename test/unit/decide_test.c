@@ -234,9 +234,10 @@ START_TEST(a_survey_by_runs_agrees_with_one_node_by_node)
 
         given("", nodes);
         for (uint32_t node = 0; node < nodes; node++) {
-            cores[node] = node && random_between(&seed, 0, 20)
-                              ? cores[node - 1]
-                              : "0137f"[random_between(&seed, 0, 4)];
+            if (node && random_between(&seed, 0, 20))
+                cores[node] = cores[node - 1];
+            else
+                cores[node] = "0137f"[random_between(&seed, 0, 4)];
             snug_bits_put(offered, node, random_between(&seed, 0, 30));
         }
 

@@ -24,7 +24,7 @@ static const char *resume_due(void)
 
 START_TEST(turns_go_by_priority_and_then_the_youngest_first)
 {
-    const struct snug_turn turns[] = {{2, 1, 1}, {1, 9, 1}, {1, 8, 5}, {1, 8, 4}};
+    const struct snug_turn turns[] = {{1, 2, 1}, {9, 1, 1}, {8, 1, 5}, {8, 1, 4}};
 
     for (int i = 0; i < COUNT_OF(turns); i++) {
         for (int j = 0; j < COUNT_OF(turns); j++)

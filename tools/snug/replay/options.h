@@ -21,7 +21,7 @@ struct replay_options {
     uint32_t cores_per_node;
     uint64_t memory_per_node;
     uint32_t backfill_interval; /* 0 if it is not given */
-    uint32_t reservations; /* 0 unless given */
+    uint32_t reservations;      /* 0 unless given */
     uint32_t runs;
     bool compares[POLICIES];
     struct qos_option qos[SNUG_TRACE_MOST_NAMES];

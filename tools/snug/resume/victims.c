@@ -48,7 +48,7 @@ static int compare_descending(int64_t a, int64_t b)
 /* QOS priorities are unknown here, but of two victims on one core the younger has the higher. */
 static struct snug_turn turn_of(const job_info_t *job)
 {
-    return (struct snug_turn){0, job->start_time, leader_id(job)};
+    return (struct snug_turn){.start = job->start_time, .id = leader_id(job)};
 }
 
 /* Running jobs come first. */
