@@ -268,6 +268,83 @@ START_TEST(a_survey_by_runs_agrees_with_one_node_by_node)
 }
 END_TEST
 
+START_TEST(slurm_may_preempt_by_its_own_rules_only_on_the_whole_offer)
+{
+    given("JobsPerNode=2 Layout=off", 2);
+    running(1, "10", 2000);
+    assert_start(2, 1, "10");
+    ck_assert(!last_test.lets_slurm_preempt);
+    cluster->snug_preempts = false;
+    assert_start(2, 1, "10");
+    ck_assert(last_test.lets_slurm_preempt);
+    running(3, "20", 2000);
+    assert_start(2, 1, "01");
+    ck_assert(!last_test.lets_slurm_preempt);
+}
+END_TEST
+
+START_TEST(a_job_starts_now_if_backfill_asks_from_now_on)
+{
+    given("", 1);
+    ask(1, 1, SNUG_TO_ESTIMATE);
+    sched->question.earliest = NOW;
+    assert_answer("1");
+}
+END_TEST
+
+START_TEST(each_hardware_thread_is_room_for_a_task)
+{
+    given_threads("", 2, 2);
+    assert_start(1, 8, "80");
+    running(2, "1f", 1100);
+    assert_start(1, 6, "60");
+    assert_start(1, 7, "waits");
+    assert_estimate(1, 16, "at 1100 on 11");
+    refuses_plans = true;
+    ask(1, 6, SNUG_TO_TEST_NOW);
+    assert_answer("60");
+    ask(1, 6, SNUG_TO_START)->most_cpus_on_node = 6;
+    assert_answer("waits");
+    ask(1, 6, SNUG_TO_START)->most_cpus_on_node = 8;
+    assert_answer("60");
+}
+END_TEST
+
+START_TEST(a_completing_job_holds_no_memory_and_its_node_opens_when_it_is_released)
+{
+    given("", 2);
+
+    struct snug_job *const job = completing(1, "f1", 2000);
+
+    ck_assert_uint_eq(cluster->nodes[0].allocated_memory, 0);
+    ck_assert_uint_eq(cluster->nodes[0].completing_jobs, 1);
+    ck_assert_uint_eq(cluster->nodes[0].irregular_jobs, 1);
+    assert_start(2, 1, "waits");
+    snug_cluster_release(cluster, &job->allocs[1]);
+    snug_cluster_release(cluster, &job->allocs[1]);
+    assert_start(2, 4, "04");
+    snug_cluster_remove_job(cluster, job);
+    assert_start(2, 8, "44");
+    ck_assert_uint_eq(cluster->nodes[1].completing_jobs, 0);
+    ck_assert_uint_eq(cluster->cores, 8);
+}
+END_TEST
+
+START_TEST(like_nodes_are_counted_together_and_only_enough_of_them_are_planned_on)
+{
+    given("", 64);
+    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, offered, 0, true), 64);
+    running(1, "0001", 2000);
+    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, offered, 0, false), 3);
+    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, offered, 4, false), 64);
+    sched->shortlist[3].id = 0;
+    ask(2, 8, SNUG_TO_START);
+    ck_assert(snug_decide(sched)->starts_now);
+    ck_assert_uint_eq(sched->shortlist[2].id, 3);
+    ck_assert_uint_eq(sched->shortlist[3].id, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_job_starts_by_one_confirmed_plan_up_to_the_last_free_core);
@@ -284,4 +361,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, max_spread_holds_until_the_second_of_spread_after);
     tcase_add_test(tests, advice_names_max_spread_and_does_not_impose_it);
     tcase_add_test(tests, a_survey_by_runs_agrees_with_one_node_by_node);
+    tcase_add_test(tests, slurm_may_preempt_by_its_own_rules_only_on_the_whole_offer);
+    tcase_add_test(tests, a_job_starts_now_if_backfill_asks_from_now_on);
+    tcase_add_test(tests, each_hardware_thread_is_room_for_a_task);
+    tcase_add_test(tests, a_completing_job_holds_no_memory_and_its_node_opens_when_it_is_released);
+    tcase_add_test(tests, like_nodes_are_counted_together_and_only_enough_of_them_are_planned_on);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whom a job preempts, and what suspended jobs keep from others. */
+#include "common/sched/rules.h"
 #include "test/unit/small_cluster.h"
 
 START_TEST(idle_cores_come_first_and_then_the_lowest_and_smallest_victim)
@@ -293,6 +294,108 @@ START_TEST(nobody_is_preempted_for_room_that_a_completing_job_is_about_to_leave)
 }
 END_TEST
 
+static time_t exempt_until_1500(const struct snug_sched *asking, const struct snug_job *job)
+{
+    (void)asking;
+    (void)job;
+    return 1500;
+}
+
+START_TEST(preempt_exempt_time_ends_on_the_second_and_is_named_if_it_lasts_longest)
+{
+    for (time_t now = 1499; now <= 1500; now++) {
+        given("", 1);
+        sched->backend.exempt_until = exempt_until_1500;
+        running(101, "f", 2000);
+        ask(301, 1, SNUG_TO_START);
+        sched->question.now = now;
+        assert_answer(now < 1500 ? "waits PreemptExemptTime" : "1 suspend 101");
+    }
+    given("MinRunTime=10", 1);
+    sched->backend.exempt_until = exempt_until_1500;
+    running(101, "f", 2000);
+    assert_start(301, 1, "waits MinRunTime");
+}
+END_TEST
+
+START_TEST(the_guard_that_ends_last_is_the_one_that_is_named)
+{
+    for (uint32_t younger = 101; younger <= 102; younger++) {
+        given("MinRunTime=10", 1);
+
+        struct snug_job *const job = running(younger, "3", 2000);
+
+        job->facts.since = job->facts.start = NOW - 1;
+        running(203 - younger, "c", 2000);
+        assert_start(301, 4, "waits MinRunTime");
+        ck_assert_uint_eq(snug_explain(sched).job, younger);
+    }
+}
+END_TEST
+
+START_TEST(a_job_that_slurm_preempts_in_its_own_way_is_never_suspended)
+{
+    for (int is_under_way = 0; is_under_way <= 1; is_under_way++) {
+        given("SuspendMemory=0 WhenBlocked=requeue", 1);
+
+        struct snug_job *const job = running(101, "1", 2000);
+
+        job->facts.is_being_preempted = is_under_way;
+        job->facts.has_own_preempt_mode = !is_under_way;
+        ask(301, 4, SNUG_TO_START);
+        assert_answer("4 requeue 101");
+        ck_assert(!could_be_suspended(sched, job));
+    }
+}
+END_TEST
+
+START_TEST(among_equal_victims_the_lowest_id_is_taken)
+{
+    given("", 1);
+    running(103, "1", 2003);
+    running(101, "2", 2001);
+    running(104, "4", 2000);
+    running(102, "8", 2002);
+    assert_start(301, 1, "1 suspend 101");
+    assert_start(301, 2, "2 suspend 101 suspend 102");
+}
+END_TEST
+
+START_TEST(no_victim_is_chosen_on_a_node_that_is_not_offered_or_is_completing)
+{
+    given("", 3);
+    running(101, "f00", 2000);
+    running(102, "070", 2000);
+    completing(1, "080", NOW);
+    running(201, "00f", 2000);
+    snug_bits_put(offered, 0, false);
+    assert_start(301, 3, "003 suspend 201");
+}
+END_TEST
+
+START_TEST(nobody_is_displaced_if_the_backend_refuses_the_room)
+{
+    given("", 1);
+    running(101, "f", 2000);
+    refuses_plans = true;
+    search_finds = SNUG_NEVER;
+    assert_start(301, 1, "waits");
+}
+END_TEST
+
+START_TEST(the_suspended_job_that_is_named_is_the_first_that_awaits_resuming_on_the_nodes)
+{
+    given("", 2);
+    suspended(104, "30", 2000, 301);
+    suspended(103, "c0", 2000, 301);
+    suspended(105, "10", 2000, 301);
+    suspended(101, "0f", 2000, 301);
+    suspended(102, "10", 2000, 0);
+    snug_bits_put(offered, 1, false);
+    ck_assert_uint_eq(protected_job_on(sched, offered)->id, 103);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, idle_cores_come_first_and_then_the_lowest_and_smallest_victim);
@@ -317,4 +420,12 @@ void add_tests(TCase *tests)
     tcase_add_test(tests,
                    a_suspended_job_keeps_its_place_under_a_cap_from_all_that_do_not_outrank_it);
     tcase_add_test(tests, nobody_is_preempted_for_room_that_a_completing_job_is_about_to_leave);
+    tcase_add_test(tests, preempt_exempt_time_ends_on_the_second_and_is_named_if_it_lasts_longest);
+    tcase_add_test(tests, the_guard_that_ends_last_is_the_one_that_is_named);
+    tcase_add_test(tests, a_job_that_slurm_preempts_in_its_own_way_is_never_suspended);
+    tcase_add_test(tests, among_equal_victims_the_lowest_id_is_taken);
+    tcase_add_test(tests, no_victim_is_chosen_on_a_node_that_is_not_offered_or_is_completing);
+    tcase_add_test(tests, nobody_is_displaced_if_the_backend_refuses_the_room);
+    tcase_add_test(tests,
+                   the_suspended_job_that_is_named_is_the_first_that_awaits_resuming_on_the_nodes);
 }

@@ -144,6 +144,119 @@ START_TEST(a_preemptor_counts_on_the_victims_that_the_budgets_and_guards_will_al
 }
 END_TEST
 
+START_TEST(the_backend_searches_where_the_plan_is_refused_or_not_wanted)
+{
+    given("", 2);
+    running(1, "f0", 1100);
+    running(2, "0f", 1200);
+    ask(3, 4, SNUG_TO_ESTIMATE);
+    sched->question.leaves_future_to_slurm = true;
+    assert_answer("at 1100 on 10");
+    ck_assert(backend_tests == 1 && !last_test.plan && last_test.is_for_later);
+    ask(3, 4, SNUG_TO_ESTIMATE)->may_share_cores = true;
+    assert_answer("at 1100 on 10");
+    ck_assert(backend_tests == 1 && !last_test.plan);
+    refuses_plans = true;
+    search_finds = 1200;
+    assert_estimate(3, 4, "at 1200 on 10");
+    ck_assert_uint_eq(backend_tests, 2);
+}
+END_TEST
+
+START_TEST(the_backend_may_find_room_that_the_model_does_not_unless_cpus_are_too_few)
+{
+    given("", 2);
+    running(1, "ff", 1100);
+    for (uint32_t tasks = 8; tasks <= 9; tasks++) {
+        ask(2, tasks, SNUG_TO_ESTIMATE)->shape.demand.memory_per_node = 4001;
+        assert_answer("waits");
+        ck_assert_uint_eq(backend_tests, tasks == 8);
+    }
+    ask(2, 9, SNUG_TO_ESTIMATE)->shape.request.style = SNUG_STYLE_OFF;
+    assert_answer("waits");
+    ck_assert_uint_eq(backend_tests, 1);
+}
+END_TEST
+
+/* cons_tres knows nothing of caps, kept cores, guards and MaxSpread. */
+START_TEST(a_start_that_the_backend_finds_too_early_is_put_off_until_the_rules_allow_it)
+{
+    given("Layout=off JobsPerNode=2", 1);
+    search_finds = NOW;
+    running(1, "1", 1100);
+    running(2, "2", 1400);
+    assert_estimate(3, 1, "at 1100 on 1");
+
+    given("Layout=off", 2);
+    search_finds = NOW;
+    suspended(101, "f0", 1200, 301);
+    suspended(102, "0f", 1100, 301);
+    assert_estimate(103, 4, "at 1200 on 01");
+    assert_estimate(103, 5, "at 1300 on 11");
+
+    given("Layout=off MinRunTime=10", 1);
+    search_finds = NOW;
+    running(101, "f", 2000);
+    assert_estimate(301, 1, "at 1500 on 1");
+
+    given("MaxSpread=1 SpreadAfter=5", 2);
+    search_finds = NOW;
+    running(1, "77", 2000);
+    ask(3, 2, SNUG_TO_ESTIMATE);
+    sched->question.leaves_future_to_slurm = true;
+    assert_answer("at 1300 on 11");
+}
+END_TEST
+
+START_TEST(the_search_is_repeated_only_while_more_nodes_open_before_its_answer)
+{
+    for (time_t opens = 1499; opens <= 1500; opens++) {
+        given("Layout=off JobsPerNode=1", 2);
+        search_finds = 1500;
+        running(1, "10", 1100);
+        running(2, "01", opens);
+        assert_estimate(3, 1, "at 1500 on 10");
+        ck_assert_uint_eq(backend_tests, opens < 1500 ? 2 : 1);
+    }
+    given("Layout=off", 2);
+    search_finds = 1500;
+    suspended(101, "f0", 1000, 301);
+    suspended(102, "0f", 1100, 301);
+    assert_estimate(3, 1, "at 1500 on 10");
+    ck_assert_uint_eq(backend_tests, 2);
+}
+END_TEST
+
+START_TEST(a_suspended_job_waits_for_its_own_preemptor_alone)
+{
+    given("", 1);
+    suspended(101, "3", 1200, 301);
+    running(302, "c", 5000);
+    assert_estimate(102, 1, "at 1300 on 1");
+}
+END_TEST
+
+static void list_all_to_requeue(const struct snug_sched *asking, struct snug_victims *candidates)
+{
+    const struct snug_jobs *const jobs = &asking->cluster->jobs[SNUG_JOB_RUNNING];
+
+    for (size_t i = 0; i < jobs->count; i++)
+        snug_add_candidate(candidates, jobs->items[i], 1, true);
+}
+
+START_TEST(under_slurms_preemption_victims_count_only_where_there_are_caps)
+{
+    for (int has_cap = 0; has_cap <= 1; has_cap++) {
+        given(has_cap ? "JobsPerNode=4" : "", 1);
+        cluster->snug_preempts = false;
+        sched->backend.list_candidates = list_all_to_requeue;
+        running(101, "f", 2000);
+        assert_estimate(301, 1, has_cap ? "at 1000 on 1" : "at 2000 on 1");
+        ck_assert(last_test.lets_slurm_preempt);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_estimate_is_the_first_end_that_makes_room_and_takes_one_confirmation);
@@ -155,4 +268,12 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, max_spread_delays_the_estimate_no_longer_than_it_holds);
     tcase_add_test(tests, kept_cores_come_free_when_the_preemptor_and_then_its_victim_have_ended);
     tcase_add_test(tests, a_preemptor_counts_on_the_victims_that_the_budgets_and_guards_will_allow);
+    tcase_add_test(tests, the_backend_searches_where_the_plan_is_refused_or_not_wanted);
+    tcase_add_test(tests,
+                   the_backend_may_find_room_that_the_model_does_not_unless_cpus_are_too_few);
+    tcase_add_test(tests,
+                   a_start_that_the_backend_finds_too_early_is_put_off_until_the_rules_allow_it);
+    tcase_add_test(tests, the_search_is_repeated_only_while_more_nodes_open_before_its_answer);
+    tcase_add_test(tests, a_suspended_job_waits_for_its_own_preemptor_alone);
+    tcase_add_test(tests, under_slurms_preemption_victims_count_only_where_there_are_caps);
 }

@@ -127,6 +127,35 @@ START_TEST(a_heterogeneous_job_resumes_as_a_whole)
 }
 END_TEST
 
+START_TEST(a_job_has_no_room_to_resume_beside_a_completing_one_on_its_cores)
+{
+    given("", 1);
+
+    const struct snug_job *const job = suspended(101, "3", 2000, 301);
+
+    completing(301, "1", 2000);
+    ck_assert(!snug_has_room_to_resume(cluster, job));
+}
+END_TEST
+
+START_TEST(the_cap_of_a_completing_or_unenforced_job_holds_nobody_back)
+{
+    given("QOS=high JobsPerNode=1", 1);
+
+    const struct snug_job *const job = suspended(101, "3", 2000, 301);
+    struct snug_job *const other = completing(301, "4", 2000);
+
+    ck_assert(snug_has_room_to_resume(cluster, job));
+    snug_cluster_remove_job(cluster, other);
+
+    struct snug_job *const capped = running(302, "4", 2000);
+
+    ck_assert(!snug_has_room_to_resume(cluster, job));
+    capped->is_enforced = false;
+    ck_assert(snug_has_room_to_resume(cluster, job));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, turns_go_by_priority_and_then_the_youngest_first);
@@ -136,4 +165,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, what_a_person_has_suspended_stays_and_blocks_only_those_that_it_outranks);
     tcase_add_test(tests, a_job_needs_its_place_under_the_caps_its_memory_and_working_nodes);
     tcase_add_test(tests, a_heterogeneous_job_resumes_as_a_whole);
+    tcase_add_test(tests, a_job_has_no_room_to_resume_beside_a_completing_one_on_its_cores);
+    tcase_add_test(tests, the_cap_of_a_completing_or_unenforced_job_holds_nobody_back);
 }

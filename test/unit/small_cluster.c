@@ -13,6 +13,9 @@ struct snug_sched *sched;
 snug_bits *offered;
 uint32_t backend_tests;
 bool other_jobs_wait;
+bool refuses_plans;
+time_t search_finds;
+struct snug_test last_test;
 
 static struct snug_conf *conf;
 static char tasks_by_node[MOST_NODES + 1];
@@ -29,7 +32,8 @@ static time_t test(struct snug_sched *asking, const struct snug_test *asked, snu
     uint32_t rest = asking->job.shape.request.tasks;
 
     backend_tests++;
-    if (!asked->plan && !snug_survey(asking, asked->nodes, SNUG_SURVEY_FREE))
+    last_test = *asked;
+    if (asked->plan ? refuses_plans : !snug_survey(asking, asked->nodes, SNUG_SURVEY_FREE))
         return SNUG_NEVER;
     memset(tasks_by_node, '0', cluster->node_count);
     for (uint32_t i = 0; asked->plan && i < asked->plan->count; i++)
@@ -42,7 +46,7 @@ static time_t test(struct snug_sched *asking, const struct snug_test *asked, snu
         if (asked->is_for_later)
             snug_bits_put(chosen, node, tasks_by_node[node] != '0');
     }
-    return asked->at;
+    return search_finds && !asked->plan ? search_finds : asked->at;
 }
 
 static bool others_wait(const struct snug_sched *asking)
@@ -58,9 +62,17 @@ static void eligible_nodes(const struct snug_sched *asking, snug_bits *nodes)
 
 void given(const char *snug_conf, uint32_t nodes)
 {
+    given_threads(snug_conf, nodes, 1);
+}
+
+void given_threads(const char *snug_conf, uint32_t nodes, uint32_t threads)
+{
     const struct snug_node_facts facts = {
-        .idle =
-            {.cores = CORES, .all_cores = CORES, .threads = 1, .memory = 4000, .all_memory = 4000},
+        .idle = {.cores = CORES,
+                 .all_cores = CORES,
+                 .threads = threads,
+                 .memory = 4000,
+                 .all_memory = 4000},
         .core_count = CORES,
         .cores_per_socket = 2,
     };
@@ -84,7 +96,8 @@ void given(const char *snug_conf, uint32_t nodes)
         snug_cluster_add_node(cluster, node, name, 4000, &facts);
     }
     cluster->snug_preempts = true;
-    other_jobs_wait = false;
+    other_jobs_wait = refuses_plans = false;
+    search_finds = 0;
     cluster->outranks = outranks;
     sched = snug_sched_create(cluster, NULL);
     sched->backend = (struct snug_backend){

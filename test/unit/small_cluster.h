@@ -15,9 +15,15 @@ extern struct snug_cluster *cluster;
 extern struct snug_sched *sched;
 extern snug_bits *offered;
 extern uint32_t backend_tests; /* since the last ask() */
+
+/* What the backend says. given() resets it. */
 extern bool other_jobs_wait;
+extern bool refuses_plans;
+extern time_t search_finds; /* the start without a plan; 0 for the time that is asked about */
+extern struct snug_test last_test;
 
 void given(const char *snug_conf, uint32_t nodes);
+void given_threads(const char *snug_conf, uint32_t nodes, uint32_t threads);
 
 /* `cores` has a hexadecimal map of cores for each node, as in "f03". Each core takes 500 MB. */
 struct snug_job *job_on(uint32_t id, const char *cores, time_t end);

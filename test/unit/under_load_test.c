@@ -216,6 +216,15 @@ START_TEST(advice_names_patience_and_does_not_impose_it)
 }
 END_TEST
 
+START_TEST(a_request_for_one_node_or_more_is_packed_like_any_other)
+{
+    given("", 3);
+    running(1, "00f", 2000);
+    ask_under_load(6)->shape.request.min_nodes = 1;
+    assert_answer("420");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, auto_is_even_until_nodes_run_short_and_for_a_week_after_that_packs);
@@ -234,4 +243,5 @@ void add_tests(TCase *tests)
                    the_estimate_is_the_first_room_on_the_fewest_nodes_or_the_end_of_patience);
     tcase_add_test(tests, nobody_is_preempted_for_a_layout_and_a_preemptor_waits_for_none);
     tcase_add_test(tests, advice_names_patience_and_does_not_impose_it);
+    tcase_add_test(tests, a_request_for_one_node_or_more_is_packed_like_any_other);
 }
