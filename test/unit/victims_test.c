@@ -292,6 +292,45 @@ START_TEST(in_large_cases_budgets_hold_and_no_victim_is_unnecessary)
 }
 END_TEST
 
+START_TEST(at_equal_cores_and_memory_one_victim_is_better_than_two)
+{
+    start(1, 4, 2);
+    problem.request.style = SNUG_STYLE_OFF;
+    add_job(1, 0, 1, 100);
+    add_job(1, 0, 1, 100);
+    assert_only(add_job(1, 0, 2, 200));
+}
+END_TEST
+
+START_TEST(a_victim_is_taken_for_the_gres_that_it_frees)
+{
+    start(1, 4, 1);
+    problem.demand.gres_per_job = 2;
+    nodes[0].supply.gres = 1;
+    add_job(1, 0, 1, 0);
+
+    const uint32_t with_gres = add_job(1, 0, 2, 0);
+
+    allocs[with_gres][0].gres_freed = 1;
+    assert_only(with_gres);
+    nodes[0].supply.gres = 2;
+    problem.demand.gres_per_job = 3;
+    assert_only(with_gres);
+}
+END_TEST
+
+START_TEST(among_many_jobs_the_leanest_are_taken_where_the_memory_budget_binds)
+{
+    start(MOST_NODES, 8, 4);
+    problem.request.max_nodes = 1;
+    for (uint32_t node = 0; node < MOST_NODES; node++) {
+        nodes[node].memory_budget = 400;
+        add_job(1, node, 2, 300);
+    }
+    assert_only(add_job(1, 7, 4, 400));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, one_core_costs_one_small_job_of_the_lowest_rank);
@@ -302,4 +341,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_need_that_only_slurm_knows_is_found_in_few_questions);
     tcase_add_test(tests, small_cases_equal_brute_force);
     tcase_add_test(tests, in_large_cases_budgets_hold_and_no_victim_is_unnecessary);
+    tcase_add_test(tests, at_equal_cores_and_memory_one_victim_is_better_than_two);
+    tcase_add_test(tests, a_victim_is_taken_for_the_gres_that_it_frees);
+    tcase_add_test(tests, among_many_jobs_the_leanest_are_taken_where_the_memory_budget_binds);
 }
