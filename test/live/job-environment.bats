@@ -64,3 +64,14 @@ END
         assert_equal "$(paste -sd/ <<<"$output")" "8 5 file/1 -/1 -/1 -"
     done
 }
+
+@test "environment: a new job inherits none of the options that sbatch lists" {
+    start_cluster
+    mapfile -t names < <(sbatch --help | grep -oP '^\s*--snug-\K[a-z-]+')
+    assert_contains "${names[*]}" patience
+    for name in "${names[@]}"; do
+        # If it were read, this value would be refused.
+        env SLURM_JOB_ID=1 "SLURM_SPANK__SLURM_SPANK_OPTION_snug_snug_${name//-/_}=?" \
+            sbatch --quiet --hold --wrap=true
+    done
+}
