@@ -16,11 +16,6 @@ void snug_add_candidate(struct snug_victims *candidates, struct snug_job *job, u
     SNUG_APPEND(*candidates, (struct snug_victim){job, rank, is_removed, {0}});
 }
 
-static bool outranks(const struct snug_sched *sched, const struct snug_job *job)
-{
-    return sched->cluster->outranks(sched->cluster->owner, sched->job.id, job->id);
-}
-
 bool could_be_suspended(const struct snug_sched *sched, const struct snug_job *leader)
 {
     if (!sched->may_preempt_on || leader->facts.is_being_preempted ||

@@ -167,8 +167,7 @@ static struct snug_wait protection_in_the_way(struct snug_sched *sched)
         return as_under_slurm;
 
     const bool is_in_the_way = has_room_under(sched, SNUG_PROTECT_NONE);
-    bool could_have_taken =
-        sched->may_preempt_on && cluster->outranks(cluster->owner, sched->job.id, kept_for->id);
+    bool could_have_taken = sched->may_preempt_on && outranks(sched, kept_for);
 
     if (has_room_under(sched, SNUG_PROTECT_FROM_LOWER) || !is_in_the_way)
         return as_under_slurm;

@@ -7,8 +7,7 @@
 
 bool mark_yielding_jobs(struct snug_sched *sched)
 {
-    const struct snug_cluster *const cluster = sched->cluster;
-    const struct snug_jobs *const suspended = &cluster->jobs[SNUG_JOB_SUSPENDED];
+    const struct snug_jobs *const suspended = &sched->cluster->jobs[SNUG_JOB_SUSPENDED];
     bool any = false;
 
     for (size_t i = 0; i < suspended->count; i++) {
@@ -17,7 +16,7 @@ bool mark_yielding_jobs(struct snug_sched *sched)
         job->may_yield =
             sched->may_preempt_on && snug_awaits_resume(job) &&
             sched->question.now < snug_cores_kept_from(&job->facts.settings, job->facts.since) &&
-            cluster->outranks(cluster->owner, sched->job.id, job->id);
+            outranks(sched, job);
         any |= job->may_yield;
     }
     return any;

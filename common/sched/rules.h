@@ -39,6 +39,11 @@ static inline bool patience_has_begun(const struct snug_sched *sched)
            (sched->job.held_since != SNUG_NEVER || sched->decision.is_held_by_patience);
 }
 
+static inline bool outranks(const struct snug_sched *sched, const struct snug_job *job)
+{
+    return sched->cluster->outranks(sched->cluster->owner, sched->job.id, job->id);
+}
+
 /* Under Slurm's own preempt plugins, everywhere. */
 static inline bool may_preempt_on(const struct snug_sched *sched, uint32_t node)
 {

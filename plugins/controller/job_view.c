@@ -115,6 +115,12 @@ bool shares_cores(const part_record_t *partition)
     return (partition->max_share & ~SHARED_FORCE) > 1;
 }
 
+bool may_share_cores(const job_record_t *job)
+{
+    return (job->part_ptr && shares_cores(job->part_ptr)) ||
+           (slurm_conf.preempt_mode & PREEMPT_MODE_GANG);
+}
+
 uint16_t consumables_in(const part_record_t *partition)
 {
     const uint16_t cluster = slurm_conf.select_type_param;

@@ -53,6 +53,9 @@ struct snug_job_shape shape_of(const struct job_view *view, const part_record_t 
 /* Whether OverSubscribe lets jobs there share a core. */
 bool shares_cores(const part_record_t *partition);
 
+/* Through its partition, or through gang scheduling. */
+bool may_share_cores(const job_record_t *job);
+
 /* The CR_* flags that hold in a partition. */
 uint16_t consumables_in(const part_record_t *partition);
 

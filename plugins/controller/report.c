@@ -39,3 +39,9 @@ void snug_out_of_memory(void)
 {
     fatal("snug: out of memory");
 }
+
+void report_decision(job_record_t *job, const char *words)
+{
+    log_decision(job, words);
+    set_note(job, SNUG_NOTE_STATUS, words);
+}

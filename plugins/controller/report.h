@@ -10,6 +10,9 @@
 /* `job` is NULL for one that has no id yet. */
 void log_decision(const job_record_t *job, const char *words);
 
+/* Logs the decision, and makes it the job's status note. */
+void report_decision(job_record_t *job, const char *words);
+
 /* A fault of snug's own, after which the job goes on as under plain Slurm. */
 void log_internal_error(const job_record_t *job, const char *cause);
 

@@ -60,8 +60,7 @@ struct snug_job *read_allocs(const struct snug_cluster *cluster, const job_recor
     job->partition = record->part_ptr;
     job->is_enforced = settings.mode == SNUG_MODE_ENFORCE;
     job->is_component = record->het_job_id && record->het_job_id != record->job_id;
-    job->shares_cores = (record->part_ptr && shares_cores(record->part_ptr)) ||
-                        (slurm_conf.preempt_mode & PREEMPT_MODE_GANG);
+    job->shares_cores = may_share_cores(record);
     job->alloc_count = 0;
     for (uint32_t place = 0; place < resources->nhosts; place++, index++) {
         const node_record_t *const node = next_node_in(resources->node_bitmap, &index);

@@ -86,8 +86,7 @@ static void describe_job(struct job_test *test, time_t now)
         .limits_its_nodes = requested_max_nodes(job),
         .has_memory_scheduled = test->consumables & CR_MEMORY,
         .takes_whole_sockets = test->consumables & CR_SOCKET,
-        .may_share_cores =
-            shares_cores(job->part_ptr) || (slurm_conf.preempt_mode & PREEMPT_MODE_GANG),
+        .may_share_cores = may_share_cores(job),
     };
     if (job->gres_list_req)
         list_for_each(job->gres_list_req, note_gres, test);

@@ -67,10 +67,8 @@ void removals_note_end(job_record_t *job)
 {
     char *words = take(job->job_id);
 
-    if (words && job->preempt_time) {
-        log_decision(job, words);
-        set_note(job, SNUG_NOTE_STATUS, words);
-    }
+    if (words && job->preempt_time)
+        report_decision(job, words);
     xfree(words);
 }
 

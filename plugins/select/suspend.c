@@ -30,12 +30,6 @@ static void save_state(job_record_t *job, uint32_t preemptor)
     signal_retry_start(job);
 }
 
-static void report(job_record_t *job, const char *words)
-{
-    log_decision(job, words);
-    set_note(job, SNUG_NOTE_STATUS, words);
-}
-
 static void report_suspension(const struct job_test *test, const struct snug_job *victim)
 {
     job_record_t *const job = find_job_record(victim->id);
@@ -52,7 +46,7 @@ static void report_suspension(const struct job_test *test, const struct snug_job
         snug_text_add(&text, " budget=%" PRIu64 "M", use.budget);
     snug_say_reason(&text, "QOS %s preempts %s", test->job->qos_ptr->name,
                     job->qos_ptr ? job->qos_ptr->name : "its QOS");
-    report(job, words);
+    report_decision(job, words);
 }
 
 int on_suspend(job_record_t *job, bool indefinitely)
@@ -95,7 +89,7 @@ int on_resume(job_record_t *job, bool indefinitely)
     snug_say_action(&text, "resume", SNUG_MODE_ENFORCE);
     snug_text_add(&text, " after=%llds", (long long)(time(NULL) - job->suspend_time));
     snug_say_reason(&text, "%s", reason ? reason : "resumed by hand");
-    report(job, words);
+    report_decision(job, words);
     return result;
 }
 
