@@ -20,6 +20,22 @@ snug() {
     "$SNUG_BUILD/bin/snug" "$@"
 }
 
+# These two return while their job is still completing, and the next job would then get other nodes.
+srun() {
+    outlast_completion srun "$@"
+}
+
+salloc() {
+    outlast_completion salloc "$@"
+}
+
+outlast_completion() {
+    local -i status=0
+    command "$@" || status=$?
+    [[ $2 == @(--no-shell|--help) ]] || wait_until queue_is_empty --states=completing || return
+    return "$status"
+}
+
 # slurm_since RELEASE, such as 24.11: for where Slurm itself differs.
 slurm_since() {
     printf '%s\n' "$1" "$(configured SLURM_VERSION)" | sort --version-sort --check=quiet
