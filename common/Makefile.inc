@@ -4,6 +4,7 @@ libsnug_a_SOURCES = \
 	common/bill.c common/bill.h \
 	common/cluster/bits.h \
 	common/cluster/cluster.h \
+	common/cluster/hwloc_file.c common/cluster/hwloc_file.h \
 	common/cluster/job.h \
 	common/cluster/jobs.c \
 	common/cluster/nodes.c \
@@ -16,6 +17,9 @@ libsnug_a_SOURCES = \
 	common/decision.c common/decision.h \
 	common/error.c common/error.h \
 	common/job_shape.c common/job_shape.h \
+	common/layout/cores.c common/layout/cores.h \
+	common/layout/follow_gpus.c \
+	common/layout/gpu_sockets.c common/layout/gpu_sockets.h \
 	common/layout/layout.c common/layout/layout.h \
 	common/layout/planner.h \
 	common/layout/prefer.c \
@@ -36,7 +40,10 @@ libsnug_a_SOURCES = \
 	common/sched/estimate.c \
 	common/sched/explain.c \
 	common/sched/fit.c \
+	common/sched/gpu_cores.c \
+	common/sched/locality.c \
 	common/sched/occupancy.c \
+	common/sched/prefer.c \
 	common/sched/protect.c \
 	common/sched/resume.c common/sched/resume.h \
 	common/sched/rules.h \

@@ -11,6 +11,7 @@
 struct snug_bill {
     uint64_t cpus;
     uint64_t memory; /* megabytes; 0 where memory is not scheduled */
+    uint64_t gres;   /* of the kind in the job's demand */
 };
 
 /* What all the nodes that a job may have share. A figure is 0 where they differ. */
@@ -25,7 +26,7 @@ bool snug_bill_exceeds(struct snug_bill bill, struct snug_bill other);
 /* Sets to 0 each figure of `kind` in which `node` differs. */
 void snug_node_kind_narrow(struct snug_node_kind *kind, struct snug_node_kind node);
 
-/* No allocation on at least `fewest_nodes` nodes of this kind has fewer CPUs or less memory. */
+/* No allocation on at least `fewest_nodes` nodes of this kind costs less in any respect. */
 struct snug_bill snug_least_bill(const struct snug_job_shape *shape, struct snug_node_kind kind,
                                  uint32_t fewest_nodes);
 

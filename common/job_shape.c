@@ -1,14 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/job_shape.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "common/minmax.h"
+
+static bool sets_cpus_per_node(const struct snug_demand *demand)
+{
+    return demand->tasks_per_node || demand->cpus_per_node > demand->cpus_per_task;
+}
 
 const char *snug_left_alone_because(const struct snug_job_shape *shape)
 {
     static const char *const reasons[SNUG_CHOICE_COUNT] = {
-        [SNUG_CHOSE_PER_NODE_COUNT] = "it gives a count for each node, socket or GPU",
+        [SNUG_CHOSE_PER_SOCKET_COUNT] = "it gives a count for each socket, or tasks for each GPU",
         [SNUG_CHOSE_NODES] = "it names its nodes, or counts them by feature",
-        [SNUG_CHOSE_DISTRIBUTION] = "it gives a distribution",
+        [SNUG_CHOSE_DISTRIBUTION] = "its distribution sets the tasks on each node",
         [SNUG_CHOSE_OVERCOMMIT] = "it overcommits",
         [SNUG_CHOSE_SPREAD] = "it asks to be spread",
         [SNUG_CHOSE_WHOLE_NODES] = "it takes whole nodes",
@@ -25,9 +33,16 @@ const char *snug_left_alone_because(const struct snug_job_shape *shape)
             return reasons[choice];
     }
     /* As with --nodes=1-3 and no --ntasks: Slurm starts a task on as many nodes as it can get. */
-    if (shape->prefers_most_nodes && shape->request.max_nodes > shape->request.tasks)
+    if (shape->prefers_most_nodes &&
+        (shape->request.max_nodes > shape->request.tasks || sets_cpus_per_node(&shape->demand)))
         return "its number of tasks follows from its range of nodes";
     return NULL;
+}
+
+bool snug_wants_same_on_each_node(const struct snug_demand *demand)
+{
+    return sets_cpus_per_node(demand) ||
+           (demand->gres_is_gpu && (demand->gres_per_node || demand->gres_per_job));
 }
 
 struct snug_request snug_request_among(const struct snug_job_shape *shape,
@@ -38,7 +53,9 @@ struct snug_request snug_request_among(const struct snug_job_shape *shape,
     uint32_t usable = 0;
 
     request.cpus_per_task = shape->demand.cpus_per_task;
-    request.pays_by_node = shape->demand.memory_per_node;
+    request.pays_by_node = shape->demand.memory_per_node || shape->demand.gres_per_node;
+    if (sets_cpus_per_node(&shape->demand))
+        request.style = SNUG_STYLE_BALANCED;
     /* Slurm gives each node at least one of a job's GPUs. */
     if (gres && (!request.max_nodes || gres < request.max_nodes))
         request.max_nodes = (uint32_t)snug_min64(gres, UINT32_MAX);
@@ -51,14 +68,88 @@ struct snug_request snug_request_among(const struct snug_job_shape *shape,
     return request;
 }
 
+static int most_gres_first(const void *first, const void *second)
+{
+    const struct snug_node *const a = first;
+    const struct snug_node *const b = second;
+
+    return (a->free_gres < b->free_gres) - (a->free_gres > b->free_gres);
+}
+
+/* It reorders `nodes`. */
+static uint32_t nodes_for_gres(struct snug_node *nodes, size_t count, uint64_t gres)
+{
+    uint32_t needed = 0;
+
+    qsort(nodes, count, sizeof(*nodes), most_gres_first);
+    for (size_t i = 0; gres && i < count; i++) {
+        needed += nodes[i].room > 0;
+        gres = snug_left(gres, nodes[i].room ? nodes[i].free_gres : 0);
+    }
+    return gres ? UINT32_MAX : needed;
+}
+
+/*
+ * `layout` has the nodes that the tasks need. It is replaced by one whose nodes each have an even
+ * part of the GRES. If there is none, cons_tres must find nodes that have enough between them.
+ */
+static enum snug_outcome plan_for_gres(struct snug_request request, uint64_t gres,
+                                       const struct snug_node *nodes, size_t count,
+                                       const struct snug_tree *tree, struct snug_layout *layout)
+{
+    struct snug_node *const suitable = calloc(count, sizeof(*suitable));
+    struct snug_layout even;
+
+    if (!suitable) {
+        snug_layout_release(layout);
+        return SNUG_OUT_OF_MEMORY;
+    }
+    memcpy(suitable, nodes, count * sizeof(*nodes));
+
+    const uint32_t needed = snug_max(nodes_for_gres(suitable, count, gres), layout->count);
+    const uint32_t fewest = needed > layout->count ? needed : layout->fewest;
+    const char *const reason = needed > layout->count ? "fewest nodes" : layout->reason;
+    const bool is_allowed = needed <= request.max_nodes;
+
+    for (size_t i = 0; i < count; i++) {
+        suitable[i] = nodes[i];
+        if ((uint64_t)nodes[i].free_gres * needed < gres)
+            suitable[i].room = 0;
+    }
+    request.min_nodes = request.max_nodes = needed;
+    if (is_allowed && snug_layout_plan(&request, suitable, count, tree, &even) == SNUG_FITS) {
+        snug_layout_release(layout);
+        *layout = even;
+        layout->fewest = fewest;
+        layout->reason = reason;
+        layout->gres_per_node = gres % needed ? 0 : (uint32_t)(gres / needed);
+    }
+    free(suitable);
+    return SNUG_FITS;
+}
+
+enum snug_outcome snug_plan_among(const struct snug_job_shape *shape, const struct snug_node *nodes,
+                                  size_t count, const struct snug_tree *tree,
+                                  struct snug_layout *layout)
+{
+    const struct snug_demand *const demand = &shape->demand;
+    const struct snug_request request = snug_request_among(shape, nodes, count);
+    const enum snug_outcome outcome = snug_layout_plan(&request, nodes, count, tree, layout);
+
+    return outcome == SNUG_FITS && demand->gres_per_job > 1 && !demand->gres_per_node
+               ? plan_for_gres(request, demand->gres_per_job, nodes, count, tree, layout)
+               : outcome;
+}
+
 uint32_t snug_most_nodes_of_a_kind(const struct snug_job_shape *shape, uint32_t room)
 {
     const struct snug_request *const request = &shape->request;
 
     if (shape->prefers_most_nodes)
         return request->tasks;
-    return snug_max(snug_divide_up(request->tasks, snug_min(room, SNUG_MOST_ROOM)),
-                    request->min_nodes);
+    return snug_max(snug_max(snug_divide_up(request->tasks, snug_min(room, SNUG_MOST_ROOM)),
+                             request->min_nodes),
+                    (uint32_t)snug_min64(shape->demand.gres_per_job, request->tasks));
 }
 
 bool snug_even_split_is_free(const struct snug_demand *demand, uint32_t threads,

@@ -8,7 +8,7 @@
 
 /* The ways in which the user or the site can choose a job's shape. snug then lays nothing out. */
 enum snug_choice {
-    SNUG_CHOSE_PER_NODE_COUNT,
+    SNUG_CHOSE_PER_SOCKET_COUNT,
     SNUG_CHOSE_NODES,
     SNUG_CHOSE_DISTRIBUTION,
     SNUG_CHOSE_OVERCOMMIT,
@@ -25,15 +25,24 @@ struct snug_job_shape {
     struct snug_demand demand;
     struct snug_request request;
     bool prefers_most_nodes; /* as Slurm does within a range such as --nodes=2-4 */
+    bool chose_cores; /* by saying how they lie on the sockets */
     bool chose[SNUG_CHOICE_COUNT];
 };
 
 /* Why the job's layout is left to Slurm, or NULL if snug lays it out. */
 const char *snug_left_alone_because(const struct snug_job_shape *shape);
 
+/* Whether each node adds as much to the job, so that its tasks should be dealt evenly too. */
+bool snug_wants_same_on_each_node(const struct snug_demand *demand);
+
 /* The request to plan with, given these nodes. */
 struct snug_request snug_request_among(const struct snug_job_shape *shape,
                                        const struct snug_node *nodes, size_t count);
+
+/* Like snug_layout_plan(), and on nodes that have all the GRES of a job that gives a total. */
+enum snug_outcome snug_plan_among(const struct snug_job_shape *shape, const struct snug_node *nodes,
+                                  size_t count, const struct snug_tree *tree,
+                                  struct snug_layout *layout);
 
 /* The most identical nodes with this `room` that a plan can use. Offering more changes nothing. */
 uint32_t snug_most_nodes_of_a_kind(const struct snug_job_shape *shape, uint32_t room);

@@ -31,4 +31,10 @@ static inline uint32_t snug_divide_up(uint32_t count, uint32_t group)
     return count / group + (count % group != 0);
 }
 
+/* The size of one of `parts` even parts. The first are the larger. */
+static inline uint32_t snug_even_part(uint32_t count, uint32_t parts, uint32_t index)
+{
+    return count / parts + (index < count % parts);
+}
+
 #endif

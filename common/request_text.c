@@ -5,21 +5,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/minmax.h"
 #include "common/names.h"
 
 uint64_t snug_gpus_in(const char *tres)
 {
-    const char *const gpu = tres ? strstr(tres, "gpu") : NULL;
+    uint64_t count = 0;
 
-    if (!gpu)
-        return 0;
+    for (const char *gpu = tres, *end; gpu && (gpu = strstr(gpu, "gpu")); gpu = end) {
+        const char *digits = end = gpu + strcspn(gpu, ",");
 
-    const char *const end = gpu + strcspn(gpu, ",");
-    const char *digits = end;
-
-    while (digits[-1] >= '0' && digits[-1] <= '9')
-        digits--;
-    return digits < end && strchr(":=", digits[-1]) ? strtoull(digits, NULL, 10) : 1;
+        /* Another GRES may have those letters in its name, as gpumem has. */
+        if ((gpu > tres && !strchr(",:/", gpu[-1])) || !strchr(",:=", gpu[strlen("gpu")]))
+            continue;
+        while (digits[-1] >= '0' && digits[-1] <= '9')
+            digits--;
+        count += digits < end && strchr(":=", digits[-1])
+                     ? snug_min64(strtoull(digits, NULL, 10), UINT32_MAX)
+                     : 1;
+    }
+    return count;
 }
 
 /* Slurm reads & and | from left to right. */

@@ -8,7 +8,7 @@
 
 #define SNUG_LONGEST_CONSTRAINT 127
 
-/* The count in "gres:gpu:a100:2" or "gres/gpu=2". 0 without GPUs, and for NULL. */
+/* The count in "gres:gpu:a100:2" or "gres/gpu=2", of all types. 0 without GPUs, and for NULL. */
 uint64_t snug_gpus_in(const char *tres);
 
 /*

@@ -22,9 +22,14 @@ struct snug_demand {
     bool is_billed_by_thread; /* as under CR_CPU */
     uint64_t memory_per_node;
     uint64_t memory_per_cpu;
+    /* Of its GPUs, or if it wants none, of its first GRES. */
+    bool gres_is_gpu;
     uint64_t gres_per_node;
     uint64_t gres_per_task;
     uint64_t gres_per_job;
+    uint32_t job_tasks; /* among which `gres_per_job` are divided */
+    uint32_t cpus_per_gres;
+    uint64_t memory_per_gres;
 };
 
 /* What one node has free. `gres` is of the kind that the job asks for. */
@@ -36,6 +41,8 @@ struct snug_supply {
     uint64_t memory;
     uint64_t all_memory;
     uint64_t gres;
+    uint32_t gpus;          /* of any type */
+    uint32_t cores_per_gpu; /* that are kept for each of them */
 };
 
 uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *supply);
@@ -45,5 +52,14 @@ uint32_t snug_cpus_per_core(const struct snug_demand *demand, uint32_t threads);
 
 /* The cores that so many tasks occupy on a node with `threads` CPUs a core. */
 uint32_t snug_cores_for(const struct snug_demand *demand, uint32_t tasks, uint32_t threads);
+
+/* What so many tasks take on this node, with the cores that their GPUs and --mincpus add. */
+uint32_t snug_cores_on_node(const struct snug_demand *demand, const struct snug_supply *supply,
+                            uint32_t tasks);
+uint32_t snug_gpus_on_node(const struct snug_demand *demand, const struct snug_supply *supply,
+                           uint32_t tasks);
+
+/* The free cores that CoresPerGPU leaves to a job that takes so many GPUs. */
+uint32_t snug_cores_not_kept(const struct snug_supply *supply, uint32_t gpus);
 
 #endif

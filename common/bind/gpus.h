@@ -9,8 +9,7 @@
 
 #include "common/bind/plan.h"
 #include "common/error.h"
-
-#define SNUG_MOST_GPUS 64
+#include "common/layout/cores.h"
 
 /* Bit n stands for the n-th GPU on the PCI bus, which is how Slurm numbers them. */
 typedef uint64_t snug_gpu_set;

@@ -2,7 +2,13 @@
 #include "common/bind/machine.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "common/text.h"
+
+enum { LARGEST_TOPOLOGY_MB = 16 };
 
 static bool discover(hwloc_topology_t machine, const char *xml, bool with_gpus)
 {
@@ -34,6 +40,48 @@ hwloc_topology_t snug_load_machine(const char *xml, bool with_gpus, struct snug_
         snug_fail(error, "hwloc cannot read this host's topology: %s", strerror(errno));
     hwloc_topology_destroy(machine);
     return NULL;
+}
+
+/* hwloc's built-in XML reader takes only what hwloc wrote: no byte-order mark, and no CR. */
+static const char *without_bom_and_cr(char *text)
+{
+    char *kept = text;
+
+    for (const char *byte = text + strspn(text, "\xef\xbb\xbf \t\r\n"); *byte; byte++) {
+        if (*byte != '\r')
+            *kept++ = *byte;
+        else if (byte[1] != '\n')
+            *kept++ = '\n';
+    }
+    *kept = '\0';
+    return text;
+}
+
+/* Read here, because hwloc gives one error for every cause, and takes a file of any size. */
+hwloc_topology_t snug_load_machine_file(const char *path, struct snug_error *error)
+{
+    const size_t limit = (size_t)LARGEST_TOPOLOGY_MB << 20;
+    char *const text = calloc(limit + 2, 1);
+    FILE *const stream = fopen(path, "re");
+    const size_t length = text && stream ? fread(text, 1, limit + 1, stream) : 0;
+    hwloc_topology_t machine = NULL;
+
+    if (!text || !stream || ferror(stream))
+        snug_fail(error, "%s", strerror(errno));
+    else if (length == 0)
+        snug_fail(error, "the file is empty");
+    else if (length > limit)
+        snug_fail(error, "a topology may have at most %d MB", LARGEST_TOPOLOGY_MB);
+    else if (strlen(text) < length)
+        snug_fail(error, "this is not text in UTF-8; is it compressed, or saved as UTF-16?");
+    else
+        machine = snug_load_machine(without_bom_and_cr(text), true, error);
+    if (!machine)
+        snug_fail_within(error, "%s", snug_quote(path).text);
+    if (stream)
+        fclose(stream);
+    free(text);
+    return machine;
 }
 
 hwloc_obj_t snug_next_core(hwloc_topology_t machine, hwloc_const_cpuset_t cpus,

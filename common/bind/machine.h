@@ -16,6 +16,8 @@
  * hwloc_topology_destroy().
  */
 hwloc_topology_t snug_load_machine(const char *xml, bool with_gpus, struct snug_error *error);
+/* The same for a file from `lstopo --of xml`, with its GPUs. */
+hwloc_topology_t snug_load_machine_file(const char *path, struct snug_error *error);
 
 /*
  * The core after `previous` (or the first, after NULL) that has a CPU in `cpus`. Where hwloc knows

@@ -71,6 +71,19 @@ static inline uint32_t snug_bits_count(const snug_bits *bits, uint32_t size)
     return count;
 }
 
+static inline uint32_t snug_bits_count_range(const snug_bits *bits, uint32_t first, uint32_t end)
+{
+    uint32_t count = 0;
+
+    for (; first < end; first = (first | 63) + 1) {
+        const snug_bits rest = bits[first / 64] >> first % 64;
+
+        count += (uint32_t)__builtin_popcountll(end - first < 64 ? rest << (64 - (end - first))
+                                                                 : rest);
+    }
+    return count;
+}
+
 static inline bool snug_bits_overlap(const snug_bits *bits, const snug_bits *other, uint32_t size)
 {
     for (size_t i = 0; i < snug_bits_words(size); i++) {

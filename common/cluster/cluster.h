@@ -8,6 +8,7 @@
 
 #include "common/cluster/job.h"
 #include "common/conf/conf.h"
+#include "common/layout/cores.h"
 #include "common/layout/layout.h"
 #include "common/room.h"
 #include "common/sched/suspension.h"
@@ -16,8 +17,9 @@ struct snug_node_facts {
     struct snug_supply idle;
     uint32_t core_count; /* the size of its core maps, which have specialised cores too */
     uint32_t cores_per_socket;
+    /* In an L3 cache and in a NUMA node, the fewer first; 0 for what is not known. */
+    uint16_t cores_within_socket[SNUG_SOCKET_LEVEL];
     uint64_t weight;
-    bool has_gpus;
     bool is_down;
 };
 
@@ -25,6 +27,7 @@ struct snug_cluster_node {
     struct snug_node_facts facts;
     struct snug_alloc *allocs;
     uint32_t busy_cores; /* of running jobs; a shared core counts for each */
+    uint32_t busy_gpus;
     uint32_t leaf;
     uint32_t running_jobs;
     uint32_t least_cap; /* no job here has a lower one */
@@ -40,6 +43,9 @@ struct snug_cluster {
     struct snug_settings *settings;  /* by node */
     struct snug_node_limits *limits; /* by node */
     bool has_caps;
+    bool has_gpus;
+    bool keeps_cores_for_gpus;
+    bool knows_inner_domains; /* some node's `cores_within_socket` */
 
     /* The owner sets these, and the nodes' leaves. */
     const struct snug_tree *tree; /* NULL if the topology does not matter */
@@ -99,8 +105,8 @@ void snug_cluster_remove_job(struct snug_cluster *cluster, struct snug_job *job)
 void snug_cluster_assume_ended(struct snug_cluster *cluster, struct snug_job *job, bool has_ended);
 
 /*
- * The end of the run of `nodes` from `first` that have the same facts and as many busy cores, and
- * if it `heeds_memory` as much allocated memory. A long run may be reported in parts.
+ * The end of the run of `nodes` from `first` that have the same facts and as many busy cores,
+ * as many GPUs and, if it `heeds_memory`, as much memory. A long run may be reported in parts.
  */
 uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster, const snug_bits *nodes,
                                         uint32_t first, bool heeds_memory);

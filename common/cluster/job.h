@@ -23,6 +23,7 @@ struct snug_alloc {
     struct snug_job *job;
     uint32_t node;
     uint32_t cores;
+    uint32_t gpus;
     uint32_t cap;         /* the job's own, on this node */
     bool is_released;     /* the job is completing, and has left this node */
     uint64_t memory;      /* allocated, so 0 where memory is not scheduled */

@@ -50,6 +50,7 @@ static void count_allocs(struct snug_cluster *cluster, const struct snug_alloc *
         cores += alloc->cores;
         node->busy_cores += (uint32_t)runs * alloc->cores;
         node->allocated_memory += (uint64_t)(sign - completes) * alloc->memory;
+        node->busy_gpus += (uint32_t)(sign - completes) * alloc->gpus;
         node->running_jobs += (uint32_t)runs;
         node->completing_jobs += (uint32_t)completes;
         node->irregular_jobs += (uint32_t)is_irregular;

@@ -96,21 +96,28 @@ void snug_cluster_add_node(struct snug_cluster *cluster, uint32_t node, const ch
     free((void *)settings.partitions);
 }
 
-static bool are_alike(const struct snug_node_facts *a, const struct snug_node_facts *b)
+static bool is_like_previous(const struct snug_cluster *cluster, uint32_t node)
 {
+    const struct snug_node_facts *const a = &cluster->nodes[node - 1].facts;
+    const struct snug_node_facts *const b = &cluster->nodes[node].facts;
+
     return a->idle.cores == b->idle.cores && a->idle.threads == b->idle.threads &&
-           a->idle.memory == b->idle.memory && a->weight == b->weight && a->has_gpus == b->has_gpus;
+           a->idle.memory == b->idle.memory && a->weight == b->weight &&
+           a->idle.gpus == b->idle.gpus && a->cores_per_socket == b->cores_per_socket &&
+           !memcmp(a->cores_within_socket, b->cores_within_socket, sizeof(a->cores_within_socket)) &&
+           cluster->limits[node - 1].cores_per_gpu == cluster->limits[node].cores_per_gpu;
 }
 
 void snug_cluster_update_node(struct snug_cluster *cluster, uint32_t node,
                               const struct snug_node_facts *facts)
 {
-    struct snug_cluster_node *const nodes = cluster->nodes;
-
-    nodes[node].facts = *facts;
+    cluster->nodes[node].facts = *facts;
+    cluster->has_gpus |= facts->idle.gpus > 0;
+    cluster->keeps_cores_for_gpus |= facts->idle.gpus && cluster->limits[node].cores_per_gpu;
+    cluster->knows_inner_domains |= facts->cores_within_socket[SNUG_SOCKET_LEVEL - 1] > 0;
     for (uint32_t i = snug_max(node, 1); i <= node + 1 && i < cluster->node_count; i++)
         snug_bits_put(cluster->nodes_unlike_previous, i,
-                      !are_alike(&nodes[i - 1].facts, &nodes[i].facts));
+                      !is_like_previous(cluster, i));
 }
 
 uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster, const snug_bits *nodes,
@@ -121,16 +128,19 @@ uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster, cons
     const snug_bits stops =
         (~nodes[word] | cluster->nodes_unlike_previous[word]) >> first % 64 >> 1;
     const uint32_t limit = stops ? first + 1 + (uint32_t)__builtin_ctzll(stops) : 64 * (word + 1);
+    const struct snug_cluster_node *const own = &cluster->nodes[first];
+    const bool cores_tell_all = !heeds_memory && !own->facts.idle.gpus;
     uint32_t end = first + 1;
 
     if (busy[first] == UINT16_MAX)
         return end;
     /* An array is all alike if it equals itself shifted by one. */
-    if (!heeds_memory && memcmp(busy + first, busy + end, (limit - end) * sizeof(*busy)) == 0)
+    if (cores_tell_all && memcmp(busy + first, busy + end, (limit - end) * sizeof(*busy)) == 0)
         return limit;
     while (end < limit && busy[end] == busy[first] &&
-           (!heeds_memory ||
-            cluster->nodes[end].allocated_memory == cluster->nodes[first].allocated_memory))
+           (cores_tell_all ||
+            (cluster->nodes[end].busy_gpus == own->busy_gpus &&
+             (!heeds_memory || cluster->nodes[end].allocated_memory == own->allocated_memory))))
         end++;
     return end;
 }

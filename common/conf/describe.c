@@ -61,6 +61,8 @@ static const char *word_of(const struct snug_settings *settings, enum snug_key k
         return settings->lend_memory ? "yes" : "no";
     case SNUG_KEY_DEFAULT_QOS:
         return settings->default_qos ? settings->default_qos : "none";
+    case SNUG_KEY_HWLOC_FILE:
+        return settings->hwloc_file ? settings->hwloc_file : "none";
     case SNUG_KEY_WHEN_BLOCKED:
         return settings->when_blocked == SNUG_BLOCKED_WAIT ? "wait" : "requeue";
     case SNUG_KEY_PREEMPTOR_QOS:
@@ -85,6 +87,9 @@ void snug_say_setting(struct snug_text *text, const struct snug_settings *settin
             snug_text_add(text, "%u%%", settings->patience.percent);
         else
             say_time(text, settings->patience.seconds);
+        break;
+    case SNUG_KEY_CORES_PER_GPU:
+        say_count(text, settings->cores_per_gpu);
         break;
     case SNUG_KEY_JOBS_PER_NODE:
         say_count(text, settings->jobs_per_node);

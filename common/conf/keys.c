@@ -92,6 +92,15 @@ static bool read_one_qos(const char *text, void *field, struct snug_error *error
     return snug_names_check(text, error);
 }
 
+static bool read_path(const char *text, void *field, struct snug_error *error)
+{
+    const bool is_none = strcasecmp(text, "none") == 0;
+
+    *(const char **)field = is_none ? NULL : text;
+    return is_none || *text == '/' ||
+           snug_fail(error, "%s is not a path that starts with /", snug_quote(text).text);
+}
+
 static bool read_budget(const char *text, void *field, struct snug_error *error)
 {
     struct snug_memory_budget *const budget = field;
@@ -133,6 +142,8 @@ static const struct key {
     [SNUG_KEY_SPREAD_AFTER] = {"SpreadAfter", FIELD(spread_after), read_time,
                                OF_JOBS | MAY_BE_UNLIMITED},
     [SNUG_KEY_PATIENCE] = {"Patience", FIELD(patience), read_patience, OF_JOBS},
+    [SNUG_KEY_CORES_PER_GPU] = {"CoresPerGPU", FIELD(cores_per_gpu), read_count, OF_NODES},
+    [SNUG_KEY_HWLOC_FILE] = {"HwlocFile", FIELD(hwloc_file), read_path, CLUSTER | NODE},
     [SNUG_KEY_JOBS_PER_NODE] = {"JobsPerNode", FIELD(jobs_per_node), read_cap,
                                 OF_JOBS | NODE | MAY_BE_UNLIMITED},
     [SNUG_KEY_FILL_NODE] = {"FillNode", FIELD(fill_node), read_flag, OF_JOBS | NODE},

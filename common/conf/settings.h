@@ -15,6 +15,8 @@ enum snug_key {
     SNUG_KEY_MAX_SPREAD,
     SNUG_KEY_SPREAD_AFTER,
     SNUG_KEY_PATIENCE,
+    SNUG_KEY_CORES_PER_GPU,
+    SNUG_KEY_HWLOC_FILE,
     SNUG_KEY_JOBS_PER_NODE,
     SNUG_KEY_FILL_NODE,
     SNUG_KEY_USER_JOBS_PER_NODE,
@@ -45,6 +47,8 @@ struct snug_settings {
     uint32_t max_spread; /* in thousandths */
     uint32_t spread_after;
     struct snug_patience patience;
+    uint32_t cores_per_gpu;
+    const char *hwloc_file; /* or NULL */
     uint32_t jobs_per_node;
     bool fill_node;
     bool user_jobs_per_node;

@@ -2,7 +2,7 @@
 /*
  * Chooses a job's nodes and the tasks on each. The site's ordering comes first: node weight, then
  * the number of switches, then staying off GPU nodes. Then come the fewest nodes, the most even
- * split and the tightest fit. Under Layout=auto a wide job takes a few more nodes if that leaves
+ * split and the tightest fit, by GPUs, CPUs and memory. Under Layout=auto a wide job takes a few more nodes if that leaves
  * empty ones whole.
  */
 #ifndef SNUG_LAYOUT_H
@@ -23,6 +23,9 @@ struct snug_node {
     uint32_t free_cpus; /* the fewer, the tighter the fit */
     uint32_t leaf;      /* its switch in the snug_tree, if there is a tree */
     uint64_t weight;
+    uint32_t free_gres;   /* of the kind that the job asks for */
+    uint32_t free_memory; /* breaks ties of free CPUs; 0 where it should not */
+    uint16_t free_gpus;   /* of any type. They count before the CPUs */
     bool is_empty;
     bool is_free_sooner; /* than the start that is planned, and so better left to other jobs */
     bool has_unwanted_gpus;
@@ -41,7 +44,7 @@ struct snug_request {
     uint32_t max_nodes;     /* 0 for any */
     enum snug_style style;  /* auto is what that style does under load */
     uint32_t cpus_per_task; /* 0 counts as 1 */
-    bool pays_by_node;      /* each further node adds memory to its bill */
+    bool pays_by_node;      /* each further node adds memory or GRES to its bill */
 };
 
 struct snug_share {
@@ -54,6 +57,7 @@ struct snug_layout {
     struct snug_share *shares; /* the largest first */
     uint32_t count;
     uint32_t fewest;    /* the count without the site's ordering */
+    uint32_t gres_per_node; /* if the job's GRES can be dealt evenly; else 0 */
     const char *reason; /* what settled the number of nodes */
 };
 
@@ -65,6 +69,12 @@ enum snug_outcome snug_layout_plan(const struct snug_request *request,
                                    const struct snug_tree *tree, struct snug_layout *layout);
 
 void snug_layout_release(struct snug_layout *layout);
+
+/*
+ * Splits the tasks again, in step with the job's GPUs, if that is worth it. `nodes` goes with the
+ * shares, and its `free_gres` are the GPUs that the job has there.
+ */
+bool snug_layout_follow_gpus(struct snug_layout *layout, const struct snug_node *nodes);
 
 /* Orders the shares as a plan has them. For layouts that the caller has filled in. */
 void snug_layout_sort(struct snug_layout *layout);

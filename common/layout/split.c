@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The last stage. The nodes with the most room allow the most even split, so the split is worked
- * out on them. Then each share moves to the node with the fewest free CPUs that can hold it.
+ * out on them. Then each share moves to the tightest node that can hold it.
  */
 #include "common/layout/planner.h"
 #include "common/minmax.h"
@@ -87,8 +87,12 @@ static bool is_tighter(const struct planner *planner, uint32_t first, uint32_t s
 
     if (a->is_free_sooner != b->is_free_sooner)
         return b->is_free_sooner;
+    if (a->free_gpus != b->free_gpus)
+        return a->free_gpus < b->free_gpus;
     if (a->free_cpus != b->free_cpus)
         return a->free_cpus < b->free_cpus;
+    if (a->free_memory != b->free_memory)
+        return a->free_memory < b->free_memory;
     return a->is_empty != b->is_empty ? b->is_empty : a->id < b->id;
 }
 

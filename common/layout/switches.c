@@ -10,7 +10,7 @@
 #include "common/minmax.h"
 
 /* A result's costs, the most important first. */
-enum { SWITCHES, TASKS_ON_GPU_NODES, NODES, UNEVENNESS, FREE_CPUS, EMPTY_NODES, LAST_LEAF, COSTS };
+enum { SWITCHES, TASKS_ON_GPU_NODES, NODES, UNEVENNESS, FREE_GPUS, FREE_CPUS, EMPTY_NODES, LAST_LEAF, COSTS };
 
 struct leaf {
     uint32_t id;
@@ -157,6 +157,7 @@ static void score_trial(struct search *search, uint64_t last_leaf_size)
 
         costs[TASKS_ON_GPU_NODES] += node->has_unwanted_gpus ? tasks : 0;
         costs[UNEVENNESS] += planner_packs(planner) ? 0 : tasks * tasks;
+        costs[FREE_GPUS] += node->free_gpus;
         costs[FREE_CPUS] += node->free_cpus;
         costs[EMPTY_NODES] += node->is_empty;
     }

@@ -66,8 +66,8 @@ static struct snug_candidate_alloc describe_alloc(const struct snug_sched *sched
     described.cores_freed = cores_freed_by(sched, alloc);
     if (use.memory && (is_removed || sched->cluster->limits[alloc->node].lends_memory))
         described.memory_freed = alloc->memory;
-    if (is_removed && sched->job.wants_gres)
-        described.gres_freed = sched->backend.alloc_gres(sched, alloc);
+    if (is_removed && sched->job.gres_kinds)
+        described.gres_freed = sched->backend.alloc_gres(sched, 0, alloc);
     return described;
 }
 

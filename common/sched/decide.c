@@ -18,11 +18,13 @@ struct snug_sched *snug_sched_create(struct snug_cluster *cluster, void *context
         .runs = snug_allocate(nodes, sizeof(*sched->runs)),
         .room = snug_allocate(nodes, sizeof(*sched->room)),
         .free_cores = snug_allocate(nodes, sizeof(*sched->free_cores)),
+        .free_gres = snug_allocate(nodes, sizeof(*sched->free_gres)),
         .tally = {snug_allocate(most_room + 1, sizeof(uint32_t)), (uint32_t)most_room, 0, 0, 0},
         .eligible = snug_bits_create(nodes),
         .open = snug_bits_create(nodes),
         .surveyed = snug_bits_create(nodes),
         .cores = snug_bits_create(cluster->most_cores),
+        .chosen_cores = snug_bits_create(cluster->most_cores),
         .shortlist = snug_allocate(nodes, sizeof(*sched->shortlist)),
     };
     return sched;
@@ -37,6 +39,8 @@ void snug_sched_free(struct snug_sched *sched)
     free(sched->runs);
     free(sched->room);
     free(sched->free_cores);
+    free(sched->free_gres);
+    free(sched->chosen_cores);
     free(sched->tally.nodes_with_room);
     free(sched->eligible);
     free(sched->open);
@@ -64,7 +68,9 @@ static void begin_decision(struct snug_sched *sched)
     sched->own_max_nodes = job->shape.request.max_nodes;
     sched->protection = SNUG_PROTECT_ALL;
     sched->knows_eligible = false;
+    sched->job.shape.demand.job_tasks = job->shape.request.tasks;
     assume_no_victims(sched);
+    find_whether_cores_are_kept(sched);
     if (job->shape.request.style == SNUG_STYLE_AUTO)
         sched->job.shape.request.style = choose_style(sched);
 }
@@ -75,9 +81,9 @@ static void advise(struct snug_sched *sched)
     struct snug_decision *const decision = &sched->decision;
 
     find_spread_limits(sched);
-    decision->advised_wait = spread_or_cap_in_the_way(sched);
+    decision->advised_wait = setting_in_the_way(sched);
     if (!decision->advised_wait.rule && is_planned(sched))
-        snug_plan(sched, open_among(sched, sched->question.offered), SNUG_SURVEY_IN_ORDER,
+        snug_plan_start(sched, open_among(sched, sched->question.offered),
                   &decision->advised_layout);
     impose_spread_limits(sched, SNUG_NEVER);
 }
@@ -87,6 +93,12 @@ static bool starts_now(struct snug_sched *sched, bool some_may_yield)
 {
     if (fits_now(sched))
         return true;
+    /* The model may have thought that the job can comply, where cons_tres never lets it. */
+    if (sched->keeps_cores_for_gpus && !eligible_nodes_are_in_use(sched)) {
+        sched->keeps_cores_for_gpus = false;
+        if (fits_now(sched))
+            return true;
+    }
     while (some_may_yield && sched->protection < SNUG_PROTECT_FROM_LOWER) {
         sched->protection++;
         if (fits_now(sched))
@@ -120,6 +132,7 @@ const struct snug_decision *snug_decide(struct snug_sched *sched)
     if (sched->job.settings.mode != SNUG_MODE_ENFORCE) {
         sched->job.settings.mode = SNUG_MODE_OFF;
         sched->left_alone = "snug is not enforced";
+        sched->keeps_cores_for_gpus = false;
     }
     find_spread_limits(sched);
     decision->starts_now = question->earliest <= question->now && starts_now(sched, some_may_yield);

@@ -77,6 +77,9 @@ static bool ask(struct timeline *timeline, struct snug_test test)
 
     time_t start = sched->backend.test(sched, &test, chosen);
 
+    /* The cores that CoresPerGPU keeps were counted for that time. */
+    if (start != SNUG_NEVER && sched->keeps_cores_for_gpus)
+        start = later_of(start, test.at);
     if (start != SNUG_NEVER)
         start = later_of(start, test.plan ? test.at : allowed_from(timeline, chosen));
 

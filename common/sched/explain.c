@@ -63,10 +63,29 @@ static struct snug_wait cap_in_the_way(struct snug_sched *sched)
     return wait.needed ? wait : as_under_slurm;
 }
 
-struct snug_wait spread_or_cap_in_the_way(struct snug_sched *sched)
+static struct snug_wait gpu_cores_in_the_way(struct snug_sched *sched)
 {
-    const struct snug_wait wait = spread_in_the_way(sched);
+    if (!sched->keeps_cores_for_gpus)
+        return as_under_slurm;
 
+    const snug_bits *const nodes = open_among(
+        sched, names_all_its_nodes(sched) ? sched->job.required_nodes : eligible_to_job(sched));
+    const bool fits = snug_survey(sched, nodes, SNUG_SURVEY_FREE);
+
+    sched->keeps_cores_for_gpus = false;
+
+    const bool would_fit = snug_survey(sched, nodes, SNUG_SURVEY_FREE);
+
+    sched->keeps_cores_for_gpus = true;
+    return would_fit && !fits ? wait_for(SNUG_WAIT_CORES_FOR_GPUS, SNUG_KEY_CORES_PER_GPU)
+                              : as_under_slurm;
+}
+
+struct snug_wait setting_in_the_way(struct snug_sched *sched)
+{
+    struct snug_wait wait = spread_in_the_way(sched);
+
+    wait = wait.rule ? wait : gpu_cores_in_the_way(sched);
     return wait.rule ? wait : cap_in_the_way(sched);
 }
 
@@ -193,5 +212,5 @@ struct snug_wait snug_explain(struct snug_sched *sched)
         free(inquiry.victims.items);
     }
     wait = wait.rule ? wait : protection_in_the_way(sched);
-    return wait.rule ? wait : spread_or_cap_in_the_way(sched);
+    return wait.rule ? wait : setting_in_the_way(sched);
 }

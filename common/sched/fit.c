@@ -12,9 +12,12 @@ static bool passes(struct snug_sched *sched, struct snug_test test)
 static bool fits_by_plan(struct snug_sched *sched, const snug_bits *open)
 {
     struct snug_layout plan;
-    const bool fits = snug_plan(sched, open, SNUG_SURVEY_IN_ORDER, &plan) &&
-                      passes(sched, (struct snug_test){.nodes = open, .plan = &plan});
+    bool fits = sched->question.purpose == SNUG_TO_START
+                    ? snug_plan_start(sched, open, &plan)
+                    : snug_plan(sched, open, SNUG_SURVEY_IN_ORDER, &plan);
 
+    hold_back_from_kept_cores(sched, &plan);
+    fits = fits && passes(sched, (struct snug_test){.nodes = open, .plan = &plan});
     snug_layout_release(&plan);
     return fits;
 }

@@ -3,6 +3,7 @@
 #ifndef SNUG_RULES_H
 #define SNUG_RULES_H
 
+#include "common/minmax.h"
 #include "common/sched/sched.h"
 #include "common/victims/victims.h"
 
@@ -17,11 +18,21 @@ static inline uint64_t cpus_needed(const struct snug_sched *sched)
     return (uint64_t)sched->job.shape.request.tasks * sched->job.shape.demand.cpus_per_task;
 }
 
+static inline bool names_all_its_nodes(const struct snug_sched *sched)
+{
+    const snug_bits *const required = sched->job.required_nodes;
+
+    /* Slurm gives each node a task. */
+    return required && (snug_bits_count(required, sched->cluster->node_count) >=
+                        snug_min(sched->job.shape.request.tasks,
+                                 sched->own_max_nodes ? sched->own_max_nodes : UINT32_MAX));
+}
+
 static inline bool is_planned(const struct snug_sched *sched)
 {
     /* Slurm's node count within a range depends on weights and switches, and on the job's GRES. */
     const bool slurm_counts_nodes =
-        sched->job.shape.prefers_most_nodes && (sched->cluster->tree || sched->job.wants_gres);
+        sched->job.shape.prefers_most_nodes && (sched->cluster->tree || sched->job.gres_kinds);
 
     return !sched->left_alone && !sched->cluster->has_foreign_topology && !slurm_counts_nodes;
 }
@@ -57,6 +68,22 @@ bool counts_tell_all(const struct snug_sched *sched);
 /* Those of a running job's cores that the job could be given if that one were displaced. */
 uint32_t cores_freed_by(const struct snug_sched *sched, const struct snug_alloc *alloc);
 
+/* The most tasks that the job's other kinds of GRES allow. */
+uint32_t room_by_other_gres(const struct snug_sched *sched, uint32_t node, bool is_idle);
+
+/* locality.c */
+/* How many of `tasks` can have local cores on the node. */
+uint32_t local_room(const struct snug_sched *sched, uint32_t node, const struct snug_supply *supply,
+                    uint32_t level, uint32_t tasks);
+
+/* prefer.c. How many of `tasks` meet the present preference on the node. */
+uint32_t preferred_room(const struct snug_sched *sched, uint32_t node, struct snug_supply supply,
+                        uint32_t tasks);
+
+/* gpu_cores.c */
+void find_whether_cores_are_kept(struct snug_sched *sched);
+void hold_back_from_kept_cores(const struct snug_sched *sched, struct snug_layout *plan);
+
 /* survey.c */
 const snug_bits *eligible_to_job(struct snug_sched *sched);
 /* Brings one node of the last survey up to date. */
@@ -84,6 +111,9 @@ struct snug_node_limit replace_patience(struct snug_sched *sched, struct snug_no
 
 /* style.c. What Layout=auto means for the job now. */
 enum snug_style choose_style(struct snug_sched *sched);
+
+/* Whether any of the nodes that the job may have runs a job. */
+bool eligible_nodes_are_in_use(struct snug_sched *sched);
 
 /* By the last survey. */
 bool empty_nodes_are_short(const struct snug_sched *sched);
@@ -123,6 +153,6 @@ bool displace(struct snug_sched *sched);
 void estimate_start(struct snug_sched *sched);
 
 /* explain.c */
-struct snug_wait spread_or_cap_in_the_way(struct snug_sched *sched);
+struct snug_wait setting_in_the_way(struct snug_sched *sched);
 
 #endif

@@ -11,6 +11,9 @@
 #include "common/sched/wait.h"
 #include "common/tally.h"
 
+/* A job's further kinds of GRES are left for the backend to count. */
+enum { SNUG_MOST_GRES_KINDS = 4 };
+
 struct snug_pending_job {
     uint32_t id;
     const void *partition;
@@ -28,7 +31,11 @@ struct snug_pending_job {
     const snug_bits *required_nodes;
     bool limits_its_nodes; /* so MaxSpread and Patience do not */
     bool wants_gpus;
-    bool wants_gres;
+    uint32_t gres_kinds; /* that it asks for. The first is the one in its demand */
+    struct snug_gres_demand {
+        uint64_t per_node;
+        uint64_t per_task;
+    } other_gres[SNUG_MOST_GRES_KINDS - 1];
     bool has_memory_scheduled;
     bool takes_whole_sockets;
     bool may_share_cores;
@@ -92,9 +99,14 @@ struct snug_backend {
     uint64_t (*weight)(const struct snug_sched *sched, uint32_t node);
     /* Clears the cores that the job may not have although no job has them. */
     void (*deny_cores)(const struct snug_sched *sched, uint32_t node, snug_bits *cores);
-    /* Of the kind that the job asks for. */
-    uint64_t (*node_gres)(const struct snug_sched *sched, uint32_t node, bool only_free);
-    uint64_t (*alloc_gres)(const struct snug_sched *sched, const struct snug_alloc *alloc);
+    /* Of one of the kinds that the job asks for. */
+    uint64_t (*node_gres)(const struct snug_sched *sched, uint32_t kind, uint32_t node,
+                          bool only_free);
+    uint64_t (*alloc_gres)(const struct snug_sched *sched, uint32_t kind,
+                           const struct snug_alloc *alloc);
+    /* Those of the job's type whose cores are known, in Slurm's order. Returns their number. */
+    uint32_t (*list_gpus)(const struct snug_sched *sched, uint32_t node,
+                          struct snug_gpu gpus[SNUG_MOST_GPUS]);
     /* Corrects the core's count of the nodes that the job needs when they are idle. */
     uint32_t (*fewest_nodes)(const struct snug_sched *sched, const snug_bits *nodes,
                              uint32_t at_least);
@@ -135,6 +147,13 @@ struct snug_spread {
     struct snug_node_limit patience;
 };
 
+/* The room that a survey counts while a plan is made again. */
+struct snug_preference {
+    bool strands_no_gpu;
+    bool is_local;
+    uint32_t level; /* of the domains that are to hold a task */
+};
+
 /* One decision at a time. All stays valid until the next, or until a job leaves the cluster. */
 struct snug_sched {
     struct snug_cluster *cluster;
@@ -149,6 +168,8 @@ struct snug_sched {
     uint32_t own_max_nodes;          /* `spread` lowers that in the job's shape */
     struct snug_spread spread;
     enum snug_protection protection;
+    bool keeps_cores_for_gpus; /* CoresPerGPU holds for the job */
+    struct snug_preference preference;
     struct snug_victims assumed; /* to be out of the way */
     snug_bits *free_sooner;      /* while a later start is planned, the nodes with free cores now */
 
@@ -160,6 +181,7 @@ struct snug_sched {
     uint32_t run_count;
     uint16_t *room;       /* by node */
     uint16_t *free_cores; /* by node, where it has room */
+    uint32_t *free_gres;  /* likewise, for a job that asks for any */
     struct snug_tally tally;
     uint64_t free_cpus;
     uint64_t room_on_empty_nodes;
@@ -171,6 +193,7 @@ struct snug_sched {
     snug_bits *open;
     snug_bits *surveyed;
     snug_bits *cores;
+    snug_bits *chosen_cores;
     struct snug_node *shortlist;
 };
 
@@ -217,8 +240,24 @@ bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_sur
 /* `*layout` is to be released in any case. */
 bool snug_plan(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind,
                struct snug_layout *layout);
+/* The plan for a start now, which also minds stranded GPUs and where the free cores lie. */
+bool snug_plan_start(struct snug_sched *sched, const snug_bits *nodes, struct snug_layout *plan);
 /* The number of nodes in that layout, or 0 if the job does not fit. */
 uint32_t snug_nodes_needed(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind);
+
+bool snug_chooses_cores(const struct snug_sched *sched);
+/* Its `free` is valid until the next call, or that of snug_free_core_map(). */
+void snug_describe_cores(const struct snug_sched *sched, uint32_t node,
+                         struct snug_core_supply *supply);
+void snug_choose_cores_for(const struct snug_sched *sched, const struct snug_share *share,
+                           snug_bits *chosen);
+/* Replaces the cores that the backend has `given` the job, if there are better ones. */
+bool snug_improve_cores(const struct snug_sched *sched, uint32_t node, uint32_t tasks,
+                        uint32_t gpus, snug_bits *given);
+/* False, and `kept` is unchanged, if CoresPerGPU keeps none from the job there. */
+bool snug_find_kept_cores(const struct snug_sched *sched, uint32_t node, snug_bits *kept);
+/* The free GPUs for which not even one core is left. */
+uint32_t snug_stranded_gpus(const struct snug_cluster_node *node);
 
 /* The job's own cap on the node. */
 uint32_t snug_own_cap(const struct snug_sched *sched, uint32_t node);

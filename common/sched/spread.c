@@ -11,7 +11,7 @@ static uint32_t fewest_when_idle(struct snug_sched *sched)
     const uint32_t fewest = snug_nodes_needed(sched, nodes, SNUG_SURVEY_IDLE);
 
     /* With GRES the count can be too low, and a limit that cannot be met only wastes time. */
-    return fewest && sched->job.wants_gres && sched->backend.fewest_nodes
+    return fewest && sched->job.gres_kinds && sched->backend.fewest_nodes
                ? sched->backend.fewest_nodes(sched, nodes, fewest)
                : fewest;
 }

@@ -11,8 +11,10 @@ struct snug_supply supply_if_idle(const struct snug_sched *sched, uint32_t node)
     supply.most_cpus = sched->job.most_cpus_on_node;
     if (!sched->job.has_memory_scheduled)
         supply.memory = SNUG_MEMORY_NOT_SCHEDULED;
-    if (sched->job.wants_gres)
-        supply.gres = sched->backend.node_gres(sched, node, false);
+    if (sched->job.gres_kinds)
+        supply.gres = sched->backend.node_gres(sched, 0, node, false);
+    if (sched->keeps_cores_for_gpus && supply.gpus)
+        supply.cores_per_gpu = sched->cluster->limits[node].cores_per_gpu;
     return supply;
 }
 
@@ -24,7 +26,7 @@ static bool denies_cores(const struct snug_sched *sched)
 bool counts_tell_all(const struct snug_sched *sched)
 {
     return !denies_cores(sched) && !sched->assumed.count && !sched->job.most_cpus_on_node &&
-           !sched->job.wants_gres;
+           !sched->job.gres_kinds;
 }
 
 /* Clears the cores that are denied or kept, and those of running jobs if they `count`. */
@@ -82,8 +84,41 @@ struct used {
     uint32_t cores;
     uint32_t partitions_cores;
     uint64_t memory;
-    uint64_t gres_released;
+    uint32_t gpus;
 };
+
+static bool is_assumed_gone(const struct snug_sched *sched, const struct snug_job *job)
+{
+    return job->is_assumed_ended || (snug_is_victim(sched, job) && job->is_removed);
+}
+
+static uint64_t free_gres(const struct snug_sched *sched, uint32_t kind, uint32_t node)
+{
+    uint64_t count = sched->backend.node_gres(sched, kind, node, true);
+
+    for (const struct snug_alloc *alloc = sched->cluster->nodes[node].allocs; alloc;
+         alloc = alloc->next)
+        count += is_assumed_gone(sched, alloc->job) ? sched->backend.alloc_gres(sched, kind, alloc)
+                                                    : 0;
+    return count;
+}
+
+uint32_t room_by_other_gres(const struct snug_sched *sched, uint32_t node, bool is_idle)
+{
+    uint64_t room = UINT32_MAX;
+
+    for (uint32_t kind = 1; kind < sched->job.gres_kinds; kind++) {
+        const struct snug_gres_demand wanted = sched->job.other_gres[kind - 1];
+        const uint64_t count = is_idle ? sched->backend.node_gres(sched, kind, node, false)
+                                       : free_gres(sched, kind, node);
+
+        if (count < wanted.per_node)
+            return 0;
+        if (wanted.per_task)
+            room = snug_min64(room, count / wanted.per_task);
+    }
+    return (uint32_t)room;
+}
 
 static struct used used_on(const struct snug_sched *sched, const struct snug_cluster_node *node)
 {
@@ -97,9 +132,8 @@ static struct used used_on(const struct snug_sched *sched, const struct snug_clu
         used.cores += cores;
         used.partitions_cores += job->partition == sched->job.partition ? cores : 0;
         used.memory += use.memory ? alloc->memory : 0;
-        if (sched->job.wants_gres &&
-            (job->is_assumed_ended || (snug_is_victim(sched, job) && job->is_removed)))
-            used.gres_released += sched->backend.alloc_gres(sched, alloc);
+        if (job->state != SNUG_JOB_COMPLETING && !is_assumed_gone(sched, job))
+            used.gpus += alloc->gpus;
     }
     return used;
 }
@@ -110,7 +144,7 @@ struct snug_supply snug_free_supply(const struct snug_sched *sched, uint32_t ind
     struct snug_supply supply = supply_if_idle(sched, index);
     const struct used used = node->irregular_jobs || !counts_tell_all(sched)
                                  ? used_on(sched, node)
-                                 : (struct used){node->busy_cores, 0, node->allocated_memory, 0};
+                                 : (struct used){node->busy_cores, 0, node->allocated_memory, node->busy_gpus};
 
     /* cons_tres starts nothing on a node until its completing jobs are gone. */
     if (node->completing_jobs && sched->question.purpose == SNUG_TO_START)
@@ -127,7 +161,8 @@ struct snug_supply snug_free_supply(const struct snug_sched *sched, uint32_t ind
     }
     if (supply.memory != SNUG_MEMORY_NOT_SCHEDULED)
         supply.memory = snug_left(supply.memory, used.memory);
-    if (sched->job.wants_gres)
-        supply.gres = sched->backend.node_gres(sched, index, true) + used.gres_released;
+    supply.gpus = (uint32_t)snug_left(supply.gpus, used.gpus);
+    if (sched->job.gres_kinds)
+        supply.gres = free_gres(sched, 0, index);
     return supply;
 }

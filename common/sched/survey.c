@@ -4,7 +4,7 @@
 
 #include "common/minmax.h"
 
-/* Rooms that are alike modulo this share a place in the shortlist's memory, at no harm. */
+/* Kinds of node may share a place in the shortlist's memory, at no harm. */
 enum { KINDS_REMEMBERED = 64 };
 
 const snug_bits *eligible_to_job(struct snug_sched *sched)
@@ -15,11 +15,23 @@ const snug_bits *eligible_to_job(struct snug_sched *sched)
     return sched->eligible;
 }
 
-static void enter(struct snug_sched *sched, struct snug_like_nodes run,
-                  const struct snug_supply *supply)
+static uint16_t room_on(const struct snug_sched *sched, uint32_t node,
+                        const struct snug_supply *supply, bool is_idle)
 {
-    const uint16_t room =
-        (uint16_t)snug_min(snug_room(&sched->job.shape.demand, supply), sched->tally.most_room);
+    uint32_t room = snug_min(snug_room(&sched->job.shape.demand, supply), sched->tally.most_room);
+
+    if (room && sched->job.gres_kinds > 1)
+        room = snug_min(room, room_by_other_gres(sched, node, is_idle));
+    if (sched->preference.strands_no_gpu || sched->preference.is_local)
+        room = preferred_room(sched, node, *supply, snug_min(room, sched->job.shape.request.tasks));
+    return (uint16_t)room;
+}
+
+static void enter(struct snug_sched *sched, struct snug_like_nodes run,
+                  const struct snug_supply *supply, bool is_idle)
+{
+    const uint16_t room = room_on(sched, run.first, supply, is_idle);
+    const uint32_t gres = (uint32_t)snug_min64(supply->gres, UINT32_MAX);
     const uint16_t cores = (uint16_t)supply->cores;
     const uint32_t count = run.end - run.first;
     uint16_t *const rooms = sched->room + run.first;
@@ -30,7 +42,9 @@ static void enter(struct snug_sched *sched, struct snug_like_nodes run,
         free_cores[i] = cores;
     }
     sched->free_cpus += (uint64_t)count * cores * supply->threads;
-    snug_tally_add(&sched->tally, room, 0, (int)count);
+    /* For a job with GRES, a run is one node. */
+    sched->free_gres[run.first] = gres;
+    snug_tally_add(&sched->tally, room, gres, (int)count);
 }
 
 bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind)
@@ -55,12 +69,13 @@ bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_sur
         const struct snug_supply supply = kind == SNUG_SURVEY_IDLE
                                               ? supply_if_idle(sched, run.first)
                                               : snug_free_supply(sched, run.first);
+        const bool cores_matter = sched->preference.is_local && supply.cores < supply.all_cores;
 
         /* On a large cluster most nodes are like the one before. */
-        run.end = has_runs ? snug_cluster_end_of_like_nodes(cluster, sched->surveyed, run.first,
+        run.end = has_runs && !cores_matter ? snug_cluster_end_of_like_nodes(cluster, sched->surveyed, run.first,
                                                             sched->job.has_memory_scheduled)
                            : run.first + 1;
-        enter(sched, run, &supply);
+        enter(sched, run, &supply, kind == SNUG_SURVEY_IDLE);
 
         const uint32_t length = run.end - run.first;
 
@@ -80,14 +95,14 @@ void survey_again(struct snug_sched *sched, uint32_t node)
 {
     const struct snug_supply supply = snug_free_supply(sched, node);
 
-    snug_tally_add(&sched->tally, sched->room[node], 0, -1);
+    snug_tally_add(&sched->tally, sched->room[node], sched->job.gres_kinds ? sched->free_gres[node] : 0, -1);
     sched->free_cpus -= (uint64_t)sched->free_cores[node] * supply.threads;
-    enter(sched, (struct snug_like_nodes){node, node + 1}, &supply);
+    enter(sched, (struct snug_like_nodes){node, node + 1}, &supply, false);
 }
 
 bool survey_suffices(const struct snug_sched *sched)
 {
-    return snug_tally_suffices(&sched->tally, &sched->job.shape.request, 0);
+    return snug_tally_suffices(&sched->tally, &sched->job.shape.request, sched->job.shape.demand.gres_per_job);
 }
 
 static struct snug_node describe(const struct snug_sched *sched, uint32_t index, bool is_ordered)
@@ -97,13 +112,18 @@ static struct snug_node describe(const struct snug_sched *sched, uint32_t index,
     struct snug_node described = {
         .room = sched->room[index],
         .free_cpus = sched->free_cores[index] * idle->threads,
+        .free_gres = sched->free_gres[index],
         .is_empty = sched->free_cores[index] == idle->all_cores,
         .cpus_per_core = (uint16_t)snug_cpus_per_core(&sched->job.shape.demand, idle->threads),
     };
 
     if (is_ordered) {
         described.weight = node->facts.weight;
-        described.has_unwanted_gpus = node->facts.has_gpus && !sched->job.wants_gpus;
+        described.has_unwanted_gpus = idle->gpus && !sched->job.wants_gpus;
+        described.free_gpus = (uint16_t)snug_left(idle->gpus, node->busy_gpus);
+        if (sched->job.wants_gpus && sched->job.has_memory_scheduled)
+            described.free_memory =
+                (uint32_t)snug_min64(snug_left(idle->memory, node->allocated_memory), UINT32_MAX);
     }
     return described;
 }
@@ -111,6 +131,8 @@ static struct snug_node describe(const struct snug_sched *sched, uint32_t index,
 static bool are_alike(const struct snug_node *a, const struct snug_node *b)
 {
     return a->room == b->room && a->free_cpus == b->free_cpus && a->weight == b->weight &&
+           a->free_gpus == b->free_gpus && a->free_gres == b->free_gres &&
+           a->free_memory == b->free_memory &&
            a->is_empty == b->is_empty && a->is_free_sooner == b->is_free_sooner &&
            a->has_unwanted_gpus == b->has_unwanted_gpus && a->cpus_per_core == b->cpus_per_core;
 }
@@ -132,7 +154,7 @@ static size_t add_to_shortlist(struct snug_sched *sched, size_t count, bool is_o
     for (const struct snug_like_nodes *run = sched->runs; run < sched->runs + sched->run_count;
          run++) {
         struct snug_node node = describe(sched, run->first, is_ordered);
-        const uint32_t kind = node.room % KINDS_REMEMBERED;
+        const uint32_t kind = (node.room + 13U * node.free_gpus) % KINDS_REMEMBERED;
 
         node.is_free_sooner = are_free_sooner;
         for (node.id = run->first; node.id < run->end; node.id++) {
@@ -170,14 +192,14 @@ bool snug_plan(struct snug_sched *sched, const snug_bits *nodes, enum snug_surve
     if (sched->free_sooner)
         count = add_to_shortlist(sched, count, is_ordered, true);
 
-    struct snug_request request = snug_request_among(&sched->job.shape, sched->shortlist, count);
+    struct snug_job_shape shape = sched->job.shape;
 
     /* Only the count matters then, and it must be the fewest. */
     if (!is_ordered)
-        request.style = SNUG_STYLE_PACK;
+        shape.request.style = SNUG_STYLE_PACK;
 
-    const enum snug_outcome outcome = snug_layout_plan(
-        &request, sched->shortlist, count, is_ordered ? sched->cluster->tree : NULL, layout);
+    const enum snug_outcome outcome = snug_plan_among(
+        &shape, sched->shortlist, count, is_ordered ? sched->cluster->tree : NULL, layout);
 
     if (outcome == SNUG_OUT_OF_MEMORY)
         snug_out_of_memory();

@@ -31,7 +31,7 @@ static const struct snug_settings *next_in_force(const struct snug_node_settings
 struct snug_node_limits snug_node_limits(const struct snug_node_settings *settings,
                                          uint64_t real_memory)
 {
-    struct snug_node_limits limits = {UINT64_MAX, SNUG_UNLIMITED, true};
+    struct snug_node_limits limits = {UINT64_MAX, SNUG_UNLIMITED, true, 0};
     const struct snug_settings *one;
 
     for (size_t i = 0; (one = next_in_force(settings, SNUG_KEY_SUSPEND_MEMORY, &i));) {
@@ -45,6 +45,8 @@ struct snug_node_limits snug_node_limits(const struct snug_node_settings *settin
         limits.max_suspended = snug_min(limits.max_suspended, one->max_suspended);
     for (size_t i = 0; (one = next_in_force(settings, SNUG_KEY_LEND_MEMORY, &i));)
         limits.lends_memory &= one->lend_memory;
+    for (size_t i = 0; (one = next_in_force(settings, SNUG_KEY_CORES_PER_GPU, &i));)
+        limits.cores_per_gpu = snug_max(limits.cores_per_gpu, one->cores_per_gpu);
     return limits;
 }
 

@@ -20,6 +20,7 @@ struct snug_node_limits {
     uint64_t memory_budget; /* in megabytes */
     uint32_t max_suspended;
     bool lends_memory;
+    uint32_t cores_per_gpu;
 };
 
 /* Scoped values override the cluster's, and the tightest of them holds. */

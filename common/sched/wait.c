@@ -46,6 +46,9 @@ static void say_cause(struct snug_text *text, const struct snug_wait *wait)
     case SNUG_WAIT_SPREAD:
         say_spread(text, wait);
         break;
+    case SNUG_WAIT_CORES_FOR_GPUS:
+        snug_text_add(text, "the free cores that it needs are kept for free GPUs");
+        break;
     case SNUG_WAIT_CAP:
         say_cap(text, wait);
         break;

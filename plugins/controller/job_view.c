@@ -163,9 +163,23 @@ static bool counts_nodes_by_feature(const char *features)
     return features && (strchr(features, '*') || (strchr(features, '[') && strchr(features, '&')));
 }
 
-static bool gives_distribution(uint32_t distribution)
+/* block and cyclic only order the ranks. */
+static bool distribution_sets_counts(uint32_t distribution)
 {
-    return distribution && distribution != SLURM_DIST_UNKNOWN;
+    const uint32_t base = distribution & SLURM_DIST_STATE_BASE;
+
+    return base == SLURM_DIST_PLANE || base == SLURM_DIST_ARBITRARY ||
+           (distribution & SLURM_DIST_STATE_FLAGS);
+}
+
+/* --hint=memory_bound asks for a core on each socket. */
+static bool places_cores(const struct job_view *view)
+{
+    const uint32_t within_node = SLURM_DIST_STATE_BASE & ~(uint32_t)SLURM_DIST_NODEMASK;
+
+    return view->tasks_per_socket || view->sockets_per_node || view->cores_per_socket ||
+           view->gres_per_socket || view->overcommit || (view->distribution & within_node) ||
+           (view->distribution & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE;
 }
 
 /* An update can leave too few CPUs for the tasks, or too few tasks for the nodes. */
@@ -193,14 +207,13 @@ struct snug_job_shape shape_of(const struct job_view *view, const part_record_t 
         .style = style,
     };
     shape.prefers_most_nodes = view->max_nodes > view->min_nodes && !view->uses_min_nodes;
-    /* --hint=memory_bound asks for at least one core a socket, which constrains nothing. */
-    shape.chose[SNUG_CHOSE_PER_NODE_COUNT] =
-        view->tasks_per_node || view->tasks_per_socket || view->tasks_per_gpu ||
-        view->cpus_per_node > per_task || view->sockets_per_node > 1 ||
-        view->cores_per_socket > 1 || view->gres_per_node || view->gres_per_socket;
+    shape.chose_cores = places_cores(view);
+    shape.chose[SNUG_CHOSE_PER_SOCKET_COUNT] =
+        view->tasks_per_socket || view->tasks_per_gpu || view->cores_per_socket > 1 ||
+        (view->sockets_per_node > 1 && !view->gres_per_socket);
     shape.chose[SNUG_CHOSE_NODES] =
         view->required_nodes || view->lists_node_counts || counts_nodes_by_feature(view->features);
-    shape.chose[SNUG_CHOSE_DISTRIBUTION] = gives_distribution(view->distribution);
+    shape.chose[SNUG_CHOSE_DISTRIBUTION] = distribution_sets_counts(view->distribution);
     shape.chose[SNUG_CHOSE_OVERCOMMIT] = view->overcommit;
     shape.chose[SNUG_CHOSE_SPREAD] = view->spreads;
     shape.chose[SNUG_CHOSE_WHOLE_NODES] = shape.demand.whole_node;

@@ -8,18 +8,22 @@ struct gres_kind any_gpu(void)
     return (struct gres_kind){.id = gres_build_id((char *)"gpu")};
 }
 
-uint64_t count_gres(const node_record_t *node, struct gres_kind kind, bool only_free)
+const gres_node_state_t *gres_of_node(const node_record_t *node, struct gres_kind kind)
 {
-    const gres_state_t *const found = kind.id && node->gres_list
+    const gres_state_t *const found = kind.id && node && node->gres_list
                                           ? list_find_first(node->gres_list, gres_find_id, &kind.id)
                                           : NULL;
 
-    if (!found)
-        return 0;
+    return found ? found->gres_data : NULL;
+}
 
-    const gres_node_state_t *const state = found->gres_data;
+uint64_t count_gres(const node_record_t *node, struct gres_kind kind, bool only_free)
+{
+    const gres_node_state_t *const state = gres_of_node(node, kind);
     uint64_t count = 0;
 
+    if (!state)
+        return 0;
     if (state->no_consume && state->gres_cnt_avail)
         return UINT32_MAX;
     if (!kind.type)
@@ -52,6 +56,7 @@ struct snug_supply idle_supply(const node_record_t *node, const part_record_t *p
         .memory = consumables & CR_MEMORY ? memory : SNUG_MEMORY_NOT_SCHEDULED,
         .all_memory = memory,
         .gres = count_gres(node, kind, false),
+        .gpus = node->gres_list ? (uint32_t)snug_min64(count_gres(node, any_gpu(), false), UINT16_MAX) : 0,
     };
 }
 

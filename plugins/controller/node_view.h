@@ -14,6 +14,9 @@ struct gres_kind {
 
 struct gres_kind any_gpu(void);
 
+/* NULL if the node has none, or is NULL itself. */
+const gres_node_state_t *gres_of_node(const node_record_t *node, struct gres_kind kind);
+
 /* How many the node has, or how many of them are free. */
 uint64_t count_gres(const node_record_t *node, struct gres_kind kind, bool only_free);
 

@@ -105,13 +105,14 @@ static void load_without_wrapper(bool repeats_complaints)
     if (!repeats_complaints || !in_force || !snug_conf_enforces(in_force))
         return;
 
+    const bool keeps_cores = snug_conf_changes(in_force, SNUG_KEY_CORES_PER_GPU);
     const bool is_patient = snug_conf_changes(in_force, SNUG_KEY_PATIENCE);
 
-    if (snug_conf_has_caps(in_force) || snug_conf_bounds_spread(in_force))
-        error("snug: snug.conf sets %s, but snug's select plugin is not loaded, so they are NOT "
-              "enforced. Put snug's folder first in PluginDir, and check that it was built for "
-              "Slurm " SLURM_VERSION_STRING,
-              is_patient ? "Patience, a cap or MaxSpread" : "a cap or MaxSpread");
+    if (snug_conf_has_caps(in_force) || snug_conf_bounds_spread(in_force) || keeps_cores)
+        error("snug: snug.conf sets %s%sa cap or MaxSpread, but snug's select plugin is not "
+              "loaded, so they are NOT enforced. Put snug's folder first in PluginDir, and check "
+              "that it was built for Slurm " SLURM_VERSION_STRING,
+              keeps_cores ? "CoresPerGPU, " : "", is_patient ? "Patience, " : "");
 }
 
 /* As text, which does not depend on both plugins being of one build. */

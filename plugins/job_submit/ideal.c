@@ -6,19 +6,6 @@
 #include "plugins/controller/node_view.h"
 #include "plugins/controller/report.h"
 
-static struct snug_job_shape with_gpus(const struct submission *submission,
-                                       struct snug_job_shape shape)
-{
-    const job_desc_msg_t *const request = submission->request;
-    const job_record_t *const job = submission->job;
-
-    shape.demand.gres_per_task =
-        snug_gpus_in(job && !request->tres_per_task ? job->tres_per_task : request->tres_per_task);
-    shape.demand.gres_per_job =
-        snug_gpus_in(job && !request->tres_per_job ? job->tres_per_job : request->tres_per_job);
-    return shape;
-}
-
 static uint32_t threads_of(const struct snug_node *node)
 {
     return snug_max(node_record_table_ptr[node->id]->tpc, 1);
@@ -44,7 +31,6 @@ static bool even_split_may_cost_cpus(const struct snug_demand *demand, uint16_t 
 struct ideal find_ideal(const struct submission *submission, const part_record_t *partition,
                         const struct snug_job_shape *shape)
 {
-    const struct snug_job_shape job = with_gpus(submission, *shape);
     const uint16_t consumables = consumables_in(partition);
     const struct gres_kind gpu = any_gpu();
     struct snug_node *nodes = xcalloc(partition->total_nodes + 1, sizeof(*nodes));
@@ -62,13 +48,13 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
             continue;
 
         const struct snug_supply supply = idle_supply(node, partition, consumables, gpu);
-        const uint32_t room = snug_room(&job.demand, &supply);
+        const uint32_t room = snug_room(&shape->demand, &supply);
 
         ideal.most_cpus_on_a_node = snug_max(ideal.most_cpus_on_a_node, node->cpus);
         if (!room || !snug_meets_constraint(node->features, submission->view.features))
             continue;
         if (node->config_ptr != kind)
-            useful_nodes_left = snug_most_nodes_of_a_kind(&job, room);
+            useful_nodes_left = snug_most_nodes_of_a_kind(shape, room);
         kind = node->config_ptr;
         useful_nodes_left--;
         ideal.may_need_several_nodes |= room < shape->request.tasks;
@@ -77,18 +63,16 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
             .room = room,
             .free_cpus = node->cpus,
             .weight = node->config_ptr->weight,
-            .has_unwanted_gpus =
-                supply.gres && !job.demand.gres_per_task && !job.demand.gres_per_job,
-            .cpus_per_core = (uint16_t)snug_cpus_per_core(&job.demand, supply.threads),
+            .free_gres = supply.gpus,
+            .has_unwanted_gpus = supply.gpus && !shape->demand.gres_is_gpu,
+            .cpus_per_core = (uint16_t)snug_cpus_per_core(&shape->demand, supply.threads),
         };
     }
 
-    const struct snug_request request = snug_request_among(&job, nodes, count);
-
-    if (snug_layout_plan(&request, nodes, count, NULL, &ideal.layout) == SNUG_OUT_OF_MEMORY)
+    if (snug_plan_among(shape, nodes, count, NULL, &ideal.layout) == SNUG_OUT_OF_MEMORY)
         log_internal_error(submission->job, "out of memory for a layout");
     ideal.even_split_may_cost_cpus =
-        even_split_may_cost_cpus(&job.demand, consumables, nodes, count);
+        even_split_may_cost_cpus(&shape->demand, consumables, nodes, count);
     xfree(nodes);
     return ideal;
 }

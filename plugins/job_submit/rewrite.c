@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/minmax.h"
+#include "common/request_text.h"
 #include "plugins/controller/node_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
@@ -88,15 +89,11 @@ static bool keeps_cpu_limits(const struct submission *submission)
            submission->is_from_operator == is_exempt;
 }
 
-/* Sets the fields whose defaults in Slurm would prevent or distort the layout. */
 static void complete_request(const struct submission *submission,
                              const struct snug_job_shape *shape)
 {
     job_desc_msg_t *const request = submission->request;
 
-    /* Unlike sbatch, the API leaves this out, and Slurm's default for it looks like -m cyclic. */
-    if (!submission->job && request->task_dist == NO_VAL)
-        request->task_dist = SLURM_DIST_UNKNOWN;
     /* For a new task count, some releases keep the old CPU count and others forget -c. */
     if (submission->job && submission->view.tasks && request->min_cpus == NO_VAL &&
         keeps_cpu_limits(submission)) {
@@ -127,13 +124,35 @@ static void log_ideal(const struct submission *submission, const part_record_t *
     submission_log(submission, "rewrite", mode, words);
 }
 
+static void add_gpus(const struct submission *submission, struct snug_job_shape *shape)
+{
+    const job_desc_msg_t *const request = submission->request;
+    const job_record_t *const job = submission->job;
+    const struct job_view *const view = &submission->view;
+    struct snug_demand *const demand = &shape->demand;
+
+    demand->gres_per_task =
+        snug_gpus_in(job && !request->tres_per_task ? job->tres_per_task : request->tres_per_task);
+    demand->gres_per_job =
+        snug_gpus_in(job && !request->tres_per_job ? job->tres_per_job : request->tres_per_job);
+    demand->gres_per_node = snug_gpus_in(view->gres_per_node) +
+                            snug_gpus_in(view->gres_per_socket) * snug_max(view->sockets_per_node, 1);
+    demand->gres_is_gpu = demand->gres_per_task || demand->gres_per_job || demand->gres_per_node;
+    demand->job_tasks = shape->request.tasks;
+}
+
 static struct snug_job_shape shape_when_idle(const struct submission *submission,
                                              const part_record_t *partition, enum snug_style style)
 {
     struct job_view view = submission->view;
 
     view.uses_min_nodes |= view.tasks && asks_for_layout(&submission->options);
-    return shape_of(&view, partition, style == SNUG_STYLE_AUTO ? SNUG_STYLE_BALANCED : style);
+
+    struct snug_job_shape shape =
+        shape_of(&view, partition, style == SNUG_STYLE_AUTO ? SNUG_STYLE_BALANCED : style);
+
+    add_gpus(submission, &shape);
+    return shape;
 }
 
 /* The load at the job's start is not known here, so auto goes by that at its submission. */
@@ -168,7 +187,9 @@ void rewrite_layout(const struct submission *submission)
         if (lays_out && settings.mode == SNUG_MODE_ENFORCE)
             complete_request(submission, &shape);
         evens_out = evens_out && is_ours && settings.mode == SNUG_MODE_ENFORCE &&
-                    is_even(partition, settings.layout);
+                    !shape.demand.tasks_per_node &&
+                    (is_even(partition, settings.layout) ||
+                     (settings.layout == SNUG_STYLE_AUTO && snug_wants_same_on_each_node(&shape.demand)));
         if (!is_ours || (has_logged && !evens_out))
             continue;
 

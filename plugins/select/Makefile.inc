@@ -13,8 +13,10 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/select/backend.c plugins/select/backend.h \
 	plugins/select/bitmaps.h \
 	plugins/select/cons_tres.c plugins/select/cons_tres.h \
+	plugins/select/cores.c plugins/select/cores.h \
 	plugins/select/fill.c plugins/select/fill.h \
 	plugins/select/fit.c plugins/select/fit.h \
+	plugins/select/gres.c plugins/select/gres.h \
 	plugins/select/history.c plugins/select/history.h \
 	plugins/select/job_test.c plugins/select/job_test.h \
 	plugins/select/place.c plugins/select/place.h \
@@ -29,7 +31,7 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/select/timer.c plugins/select/timer.h \
 	plugins/select/waits.c plugins/select/waits.h
 lib_select_cons_tres_so_CPPFLAGS = $(controller_cppflags)
-lib_select_cons_tres_so_LDADD = libcontroller.a libsnug.a -ldl
+lib_select_cons_tres_so_LDADD = libcontroller.a libsnug.a $(HWLOC_LIBS) -ldl
 lib_select_cons_tres_so_LDFLAGS = $(PLUGIN_LDFLAGS) \
 	-Wl,--version-script=$(srcdir)/plugins/controller/exports.map \
 	-Wl,-soname,$(WRAPPER_SONAME) -Wl,--disable-new-dtags,-rpath,$(SLURM_PLUGINDIR) \

@@ -44,6 +44,33 @@ static uint64_t memory_held(const job_record_t *record, const node_record_t *nod
     });
 }
 
+struct gres_count {
+    struct gres_kind kind;
+    uint32_t place;
+    uint64_t count;
+};
+
+static int add_gres(void *item, void *argument)
+{
+    const gres_state_t *const gres = item;
+    const gres_job_state_t *const held = gres->gres_data;
+    struct gres_count *const total = argument;
+
+    if (gres->plugin_id == total->kind.id && held->gres_cnt_node_alloc &&
+        total->place < held->node_cnt && (!total->kind.type || held->type_id == total->kind.type))
+        total->count += held->gres_cnt_node_alloc[total->place];
+    return 0;
+}
+
+static uint64_t gres_at(const job_record_t *record, uint32_t place, struct gres_kind kind)
+{
+    struct gres_count total = {kind, place, 0};
+
+    if (record->gres_list_alloc)
+        list_for_each(record->gres_list_alloc, add_gres, &total);
+    return total.count;
+}
+
 struct snug_job *read_allocs(const struct snug_cluster *cluster, const job_record_t *record)
 {
     job_resources_t *const resources = record->job_resrcs;
@@ -55,6 +82,7 @@ struct snug_job *read_allocs(const struct snug_cluster *cluster, const job_recor
     const struct snug_settings settings = settings_of_job(record, &options);
     struct snug_job *const job =
         snug_job_create(record->job_id, resources->nhosts, cluster->most_cores);
+    const struct gres_kind gpu = any_gpu();
     int index = MAX((int)bit_ffs(resources->node_bitmap), 0);
 
     job->partition = record->part_ptr;
@@ -75,29 +103,12 @@ struct snug_job *read_allocs(const struct snug_cluster *cluster, const job_recor
         alloc->node = (uint32_t)index;
         read_core_map(resources, place, core_count, alloc->core_map);
         alloc->cores = snug_bits_count(alloc->core_map, core_count);
+        alloc->gpus = (uint32_t)gres_at(record, place, gpu);
         alloc->cap = snug_cap_for(&settings, &cluster->settings[index], options.jobs_per_node);
         alloc->memory = resources->memory_allocated ? resources->memory_allocated[place] : 0;
         alloc->memory_held = memory_held(record, node, place, alloc);
     }
     return job;
-}
-
-struct gres_count {
-    struct gres_kind kind;
-    uint32_t place;
-    uint64_t count;
-};
-
-static int add_gres(void *item, void *argument)
-{
-    const gres_state_t *const gres = item;
-    const gres_job_state_t *const held = gres->gres_data;
-    struct gres_count *const total = argument;
-
-    if (gres->plugin_id == total->kind.id && held->gres_cnt_node_alloc &&
-        total->place < held->node_cnt && (!total->kind.type || held->type_id == total->kind.type))
-        total->count += held->gres_cnt_node_alloc[total->place];
-    return 0;
 }
 
 uint64_t gres_of_alloc(const struct snug_alloc *alloc, struct gres_kind kind)
@@ -106,11 +117,7 @@ uint64_t gres_of_alloc(const struct snug_alloc *alloc, struct gres_kind kind)
 
     if (!record || !record->gres_list_alloc || !record->job_resrcs)
         return 0;
-
-    struct gres_count total = {
-        kind,
-        (uint32_t)bit_set_count_range(record->job_resrcs->node_bitmap, 0, (int32_t)alloc->node), 0};
-
-    list_for_each(record->gres_list_alloc, add_gres, &total);
-    return total.count;
+    return gres_at(record,
+                   (uint32_t)bit_set_count_range(record->job_resrcs->node_bitmap, 0, (int32_t)alloc->node),
+                   kind);
 }

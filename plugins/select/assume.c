@@ -3,6 +3,7 @@
 
 #include "plugins/controller/report.h"
 #include "plugins/select/bitmaps.h"
+#include "plugins/select/cores.h"
 #include "plugins/select/fit.h"
 #include "plugins/select/state.h"
 
@@ -28,20 +29,36 @@ static void for_each_stopped_alloc(const struct snug_sched *sched,
     }
 }
 
+static void exclude(struct job_test *test, uint32_t node, const snug_bits *cores)
+{
+    if (!test->excluded)
+        test->excluded = build_core_array();
+    if (!test->excluded[node])
+        test->excluded[node] = bit_alloc(node_record_table_ptr[node]->tot_cores);
+    add_to_bitmap(test->excluded[node], cores, test->sched->cluster->nodes[node].facts.core_count);
+}
+
 static void exclude_if_kept(const struct snug_sched *sched, const struct snug_alloc *alloc,
                             int unused)
 {
-    struct job_test *const test = sched->context;
-    const uint32_t core_count = sched->cluster->nodes[alloc->node].facts.core_count;
-
     (void)unused;
-    if (!snug_use_of(sched, alloc).cores)
-        return;
-    if (!test->excluded)
-        test->excluded = build_core_array();
-    if (!test->excluded[alloc->node])
-        test->excluded[alloc->node] = bit_alloc(node_record_table_ptr[alloc->node]->tot_cores);
-    add_to_bitmap(test->excluded[alloc->node], alloc->core_map, core_count);
+    if (snug_use_of(sched, alloc).cores)
+        exclude(sched->context, alloc->node, alloc->core_map);
+}
+
+static void exclude_cores_kept_for_gpus(struct job_test *test, const struct snug_test *asked)
+{
+    const struct snug_cluster *const cluster = test->sched->cluster;
+    snug_bits *const planned = asked->plan ? nodes_in_plan(test, asked->plan) : NULL;
+    snug_bits *const kept = snug_bits_create(cluster->most_cores);
+
+    for (uint32_t node = 0;
+         snug_bits_next(planned ? planned : asked->nodes, cluster->node_count, &node); node++) {
+        if (snug_find_kept_cores(test->sched, node, kept))
+            exclude(test, node, kept);
+    }
+    free(kept);
+    free(planned);
 }
 
 static void count_if_lent(const struct snug_sched *sched, const struct snug_alloc *alloc, int sign)
@@ -109,7 +126,7 @@ static list_t *list_victims(const struct snug_sched *sched, bool only_removed)
     return list;
 }
 
-static bool starts_now(struct job_test *test, const struct snug_test *asked)
+static bool fits(struct job_test *test, const struct snug_test *asked)
 {
     if (asked->plan)
         return fit_planned(test, asked->nodes, asked->plan);
@@ -121,6 +138,17 @@ static bool starts_now(struct job_test *test, const struct snug_test *asked)
     FREE_NULL_LIST(removed);
     return result == SLURM_SUCCESS &&
            (test->call.mode == SELECT_MODE_RUN_NOW || test->job->start_time <= time(NULL));
+}
+
+static bool starts_now(struct job_test *test, const struct snug_test *asked)
+{
+    if (!fits(test, asked))
+        return false;
+    /* A job that has others removed does not start yet. */
+    if (test->call.mode != SELECT_MODE_RUN_NOW || (test->call.preemptees && *test->call.preemptees))
+        return true;
+    return (fit_tasks_to_gpus(test) || fits(test, asked)) &&
+           (improve_cores(test) || fits(test, asked));
 }
 
 static time_t test_for_now(struct job_test *test, const struct snug_test *asked)
@@ -201,6 +229,8 @@ time_t test_under_assumptions(struct snug_sched *sched, const struct snug_test *
 
     test->excluded = copy_core_array(test->reserved);
     for_each_stopped_alloc(sched, exclude_if_kept, 0);
+    if (sched->keeps_cores_for_gpus)
+        exclude_cores_kept_for_gpus(test, asked);
 
     const time_t start =
         asked->is_for_later ? test_for_later(test, asked, chosen) : test_for_now(test, asked);

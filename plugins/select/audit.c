@@ -54,6 +54,11 @@ static const char *difference(uint32_t index, uint64_t sum_of_ids)
         return "jobs";
     if (!has_same_cores)
         return "busy cores";
+
+    const gres_node_state_t *const gpus = gres_of_node(node_record_table_ptr[index], any_gpu());
+
+    if (gpus && !gpus->no_consume && gpus->gres_cnt_alloc != node->busy_gpus)
+        return "busy GPUs";
     return node->allocated_memory == select_node_usage[index].alloc_memory ? NULL : "megabytes";
 }
 

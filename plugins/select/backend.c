@@ -6,6 +6,7 @@
 #include "plugins/select/allocs.h"
 #include "plugins/select/assume.h"
 #include "plugins/select/bitmaps.h"
+#include "plugins/select/gres.h"
 #include "plugins/select/sync.h"
 
 /*
@@ -138,19 +139,18 @@ static void deny_cores(const struct snug_sched *sched, uint32_t index, snug_bits
     clear_where(cores, count, sched->job.wants_gpus ? NULL : cores_open_to_cpu_jobs(node), false);
 }
 
-static uint64_t node_gres(const struct snug_sched *sched, uint32_t index, bool only_free)
+static uint64_t node_gres(const struct snug_sched *sched, uint32_t kind, uint32_t index, bool only_free)
 {
     const struct job_test *const test = sched->context;
-    const node_record_t *const node = node_record_table_ptr[index];
 
-    return node ? count_gres(node, test->gres, only_free) : 0;
+    return count_gres(node_record_table_ptr[index], test->gres[kind], only_free);
 }
 
-static uint64_t alloc_gres(const struct snug_sched *sched, const struct snug_alloc *alloc)
+static uint64_t alloc_gres(const struct snug_sched *sched, uint32_t kind, const struct snug_alloc *alloc)
 {
     const struct job_test *const test = sched->context;
 
-    return gres_of_alloc(alloc, test->gres);
+    return gres_of_alloc(alloc, test->gres[kind]);
 }
 
 static uint32_t fewest_nodes(const struct snug_sched *sched, const snug_bits *nodes,
@@ -177,6 +177,7 @@ struct snug_backend backend_for(const struct job_test *test)
         .deny_cores = test->reserved || state.has_specialised_cores ? deny_cores : NULL,
         .node_gres = node_gres,
         .alloc_gres = alloc_gres,
+        .list_gpus = list_gpus,
         .fewest_nodes = fewest_nodes,
     };
 }

@@ -3,59 +3,15 @@
 
 #include "common/bill.h"
 #include "plugins/select/bitmaps.h"
-
-/* All of a node but the cores for `tasks`, which are spread over its sockets task by task. */
-static bitstr_t *cores_beyond(const struct job_test *test, const node_record_t *node,
-                              uint32_t tasks)
-{
-    const struct snug_demand *const demand = &test->sched->job.shape.demand;
-    const uint32_t per_task = snug_cores_for(demand, 1, node->tpc);
-    snug_bits *const free_cores = snug_free_core_map(test->sched, node->index);
-    const struct snug_node_facts *const facts = &test->sched->cluster->nodes[node->index].facts;
-    bitstr_t *const beyond = bit_alloc(snug_max(facts->core_count, node->tot_cores));
-    uint32_t missing = snug_min(snug_cores_for(demand, tasks, node->tpc),
-                                snug_bits_count(free_cores, facts->core_count));
-
-    bit_set_all(beyond);
-    for (uint32_t first = 0, end = 0; missing > 0; first = end < facts->core_count ? end : 0) {
-        uint32_t wanted = snug_min(per_task, missing);
-
-        end = snug_min(first + facts->cores_per_socket, facts->core_count);
-        for (uint32_t core = first; wanted && core < end; core++) {
-            if (snug_bits_has(free_cores, core)) {
-                snug_bits_put(free_cores, core, false);
-                bit_clear(beyond, core);
-                wanted--;
-                missing--;
-            }
-        }
-    }
-    return beyond;
-}
-
-/* The exclusions that keep cons_tres from dealing more to a held-back share, or NULL. */
-static bitstr_t **hold_back(const struct job_test *test, const struct snug_layout *layout)
-{
-    bitstr_t **excluded = NULL;
-
-    for (uint32_t i = 0; i < layout->count; i++) {
-        const struct snug_share *const share = &layout->shares[i];
-
-        if (!share->is_held_back)
-            continue;
-        if (!excluded)
-            excluded = test->excluded ? copy_core_array(test->excluded) : build_core_array();
-        FREE_NULL_BITMAP(excluded[share->id]);
-        excluded[share->id] = cores_beyond(test, node_record_table_ptr[share->id], share->tasks);
-    }
-    return excluded;
-}
+#include "plugins/select/cores.h"
+#include "plugins/select/gres.h"
 
 /* Of the last call, which succeeded. Only a real start has its memory worked out. */
-static struct snug_bill bill_of(const job_record_t *job)
+static struct snug_bill bill_of(const struct job_test *test)
 {
-    const job_resources_t *const resources = job->job_resrcs;
-    struct snug_bill bill = {.cpus = job->total_cpus};
+    const job_resources_t *const resources = test->job->job_resrcs;
+    struct snug_bill bill = {.cpus = test->job->total_cpus,
+                             .gres = test->first_gres ? test->first_gres->total_gres : 0};
 
     for (uint32_t i = 0; resources && resources->memory_allocated && i < resources->nhosts; i++)
         bill.memory += resources->memory_allocated[i];
@@ -88,7 +44,7 @@ static struct snug_node_kind kind_of_nodes(const struct job_test *test, const sn
 static bool has_least_bill(const struct job_test *test, const snug_bits *nodes, uint32_t fewest)
 {
     const struct snug_job_shape *const shape = &test->sched->job.shape;
-    const struct snug_bill bill = bill_of(test->job);
+    const struct snug_bill bill = bill_of(test);
 
     /* The first bound holds for any nodes, and spares most jobs the look at each. */
     return !snug_bill_exceeds(bill, snug_least_bill(shape, (struct snug_node_kind){0}, fewest)) ||
@@ -114,6 +70,7 @@ static bool fits_frugally(const struct job_test *test, struct cons_tres_call cal
 
     uneven.deals_evenly = false;
     uneven.node_count = 0;
+    uneven.gres_per_node = 0;
     if (call_cons_tres(test, &uneven) == SLURM_SUCCESS && job->total_cpus < even_cpus &&
         job->total_cpus >= job->details->min_cpus)
         return true;
@@ -126,6 +83,7 @@ static bool confirm(const struct job_test *test, const struct snug_layout *layou
     struct cons_tres_call call = {
         .nodes = nodes,
         .node_count = layout->count,
+        .gres_per_node = layout->gres_per_node,
         .deals_evenly = true,
         .only_now = true,
         .excluded = hold_back(test, layout),
@@ -150,12 +108,12 @@ static bool costs_no_more_than_slurms(const struct job_test *test, const snug_bi
     if (test->call.mode != SELECT_MODE_RUN_NOW || has_least_bill(test, nodes, layout->fewest))
         return true;
 
-    const struct snug_bill bill = bill_of(test->job);
+    const struct snug_bill bill = bill_of(test);
     const struct cons_tres_call as_asked = {.nodes = nodes, .only_now = true};
 
     if (call_cons_tres(test, &as_asked) == SLURM_SUCCESS &&
         test->job->total_cpus >= test->job->details->min_cpus &&
-        snug_bill_exceeds(bill, bill_of(test->job)))
+        snug_bill_exceeds(bill, bill_of(test)))
         return false;
     return confirm(test, layout);
 }
@@ -164,6 +122,40 @@ bool fit_planned(const struct job_test *test, const snug_bits *nodes,
                  const struct snug_layout *plan)
 {
     return confirm(test, plan) && costs_no_more_than_slurms(test, nodes, plan);
+}
+
+bool fit_tasks_to_gpus(const struct job_test *test)
+{
+    const struct snug_demand *const demand = &test->sched->job.shape.demand;
+    const job_resources_t *const resources = test->job->job_resrcs;
+
+    if (test->sched->left_alone || !demand->gres_is_gpu || !demand->gres_per_job ||
+        demand->cpus_per_gres || demand->tasks_per_node || !resources ||
+        !resources->tasks_per_node || resources->nhosts == 1)
+        return true;
+
+    const struct snug_bill bill = bill_of(test);
+    struct snug_layout layout = {.count = resources->nhosts,
+                                 .shares = snug_allocate(resources->nhosts, sizeof(*layout.shares))};
+    struct snug_node *const nodes = snug_allocate(layout.count, sizeof(*nodes));
+    bool is_granted = true;
+    int node = 0;
+
+    for (uint32_t i = 0; i < layout.count && next_node_in(resources->node_bitmap, &node); i++) {
+        const struct snug_supply supply = snug_free_supply(test->sched, (uint32_t)node);
+
+        layout.shares[i] = (struct snug_share){(uint32_t)node, resources->tasks_per_node[i], false};
+        nodes[i].room = snug_room(demand, &supply);
+        nodes[i].free_gres = (uint32_t)gres_chosen_on(test, (uint32_t)node++);
+    }
+    if (snug_layout_follow_gpus(&layout, nodes)) {
+        is_granted = confirm(test, &layout) && !snug_bill_exceeds(bill_of(test), bill);
+        for (uint32_t i = 0; i < layout.count; i++)
+            is_granted &= gres_chosen_on(test, layout.shares[i].id) == nodes[i].free_gres;
+    }
+    free(nodes);
+    snug_layout_release(&layout);
+    return is_granted;
 }
 
 /* Adds to Slurm's choice those of `nodes` that are no worse in any of the site's orderings. */
@@ -180,7 +172,7 @@ static void add_equals(const struct snug_sched *sched, snug_bits *chosen, const 
     }
     for (uint32_t i = 0; snug_bits_next(nodes, cluster->node_count, &i); i++) {
         if (sched->backend.weight(sched, i) <= lightest &&
-            (sched->job.wants_gpus || !cluster->nodes[i].facts.has_gpus) &&
+            (sched->job.wants_gpus || !cluster->nodes[i].facts.idle.gpus) &&
             snug_bits_has(leaves, snug_min(cluster->nodes[i].leaf, switches)))
             snug_bits_put(chosen, i, true);
     }
@@ -197,7 +189,7 @@ struct baseline {
 static bool fits_within(const struct job_test *test, const struct baseline *baseline,
                         struct cons_tres_call call)
 {
-    return fits_frugally(test, call) && !snug_bill_exceeds(bill_of(test->job), baseline->bill);
+    return fits_frugally(test, call) && !snug_bill_exceeds(bill_of(test), baseline->bill);
 }
 
 static struct cons_tres_call call_on(const struct job_test *test, const snug_bits *nodes,
@@ -239,7 +231,7 @@ static bool fits_planned_on_same_nodes(const struct job_test *test, const struct
     struct snug_layout layout;
     const bool fits = snug_plan(test->sched, baseline->nodes, SNUG_SURVEY_IN_ORDER, &layout) &&
                       confirm(test, &layout) &&
-                      !snug_bill_exceeds(bill_of(test->job), baseline->bill);
+                      !snug_bill_exceeds(bill_of(test), baseline->bill);
 
     snug_layout_release(&layout);
     return fits;
@@ -255,7 +247,7 @@ static bool better_slurms_choice(const struct job_test *test, const snug_bits *n
     const struct baseline baseline = {
         .nodes = chosen,
         .node_count = (uint32_t)bit_set_count(test->call.nodes),
-        .bill = bill_of(test->job),
+        .bill = bill_of(test),
     };
     const bool may_change_nodes = !test->sched->cluster->has_foreign_topology;
     const bool fits =

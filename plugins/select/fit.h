@@ -12,4 +12,7 @@ bool fit_planned(const struct job_test *test, const snug_bits *nodes,
 /* Lets cons_tres choose among `nodes`, then betters its layout. Returns Slurm's status. */
 int fit_searched(struct job_test *test, const snug_bits *nodes, list_t *candidates);
 
+/* After a granted start. Returns false if cons_tres has refused, and the grant is then lost. */
+bool fit_tasks_to_gpus(const struct job_test *test);
+
 #endif

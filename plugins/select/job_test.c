@@ -4,33 +4,9 @@
 #include "plugins/controller/job_view.h"
 #include "plugins/controller/user_options.h"
 #include "plugins/select/bitmaps.h"
+#include "plugins/select/gres.h"
 #include "plugins/select/history.h"
 #include "plugins/select/state.h"
-
-static int note_gres(void *item, void *argument)
-{
-    const gres_state_t *const gres = item;
-    const gres_job_state_t *const wanted = gres->gres_data;
-    struct job_test *const test = argument;
-    struct snug_pending_job *const job = &test->sched->job;
-    struct snug_demand *const demand = &job->shape.demand;
-
-    job->wants_gres = true;
-    job->wants_gpus |= gres->plugin_id == any_gpu().id || gres_id_shared(gres->config_flags);
-    /* Memory that is asked for by the GPU replaces the default, and is for cons_tres to count. */
-    if ((wanted->mem_per_gres || wanted->def_mem_per_gres) &&
-        !(test->job->bit_flags & JOB_MEM_SET)) {
-        demand->all_memory = false;
-        demand->memory_per_node = demand->memory_per_cpu = 0;
-    }
-    if (!test->gres.id) {
-        test->gres = (struct gres_kind){gres->plugin_id, wanted->type_name ? wanted->type_id : 0};
-        demand->gres_per_job = wanted->gres_per_task ? 0 : wanted->gres_per_job;
-        demand->gres_per_node = wanted->gres_per_node;
-        demand->gres_per_task = wanted->gres_per_task;
-    }
-    return 0;
-}
 
 static struct snug_job_shape shape_in_call(const struct job_test_call *call,
                                            const struct user_options *options,
@@ -88,8 +64,7 @@ static void describe_job(struct job_test *test, time_t now)
         .takes_whole_sockets = test->consumables & CR_SOCKET,
         .may_share_cores = may_share_cores(job),
     };
-    if (job->gres_list_req)
-        list_for_each(job->gres_list_req, note_gres, test);
+    read_wanted_gres(test);
 }
 
 static snug_bits *copy_nodes(const struct snug_cluster *cluster, bitstr_t *nodes)
@@ -172,6 +147,10 @@ int call_cons_tres(const struct job_test *test, const struct cons_tres_call *ask
     job_record_t *const job = test->job;
     const uint32_t max_cpus = job->details->max_cpus;
     const uint64_t only_now = job->bit_flags & TEST_NOW_ONLY;
+    gres_job_state_t *const gres = test->first_gres;
+    const bool divides_gres = asked->gres_per_node && gres && gres->gres_per_job &&
+                              !gres->gres_per_node && !gres->gres_per_socket &&
+                              !gres->gres_per_task;
 
     /*
      * cons_tres deals tasks to the nodes in turn, but first trims the last nodes to what is left
@@ -181,10 +160,15 @@ int call_cons_tres(const struct job_test *test, const struct cons_tres_call *ask
         job->details->max_cpus = INT32_MAX;
     if (asked->only_now)
         job->bit_flags |= TEST_NOW_ONLY;
+    /* Otherwise cons_tres takes all that it can from the first nodes. */
+    if (divides_gres)
+        gres->gres_per_node = asked->gres_per_node;
 
     const int result = make_job_test_call(state.cons_tres.job_test, &call,
                                           asked->excluded ? asked->excluded : test->excluded);
 
+    if (divides_gres)
+        gres->gres_per_node = 0;
     job->details->max_cpus = max_cpus;
     job->bit_flags = (job->bit_flags & ~(uint64_t)TEST_NOW_ONLY) | only_now;
     if (result == SLURM_SUCCESS && asked->node_count && is_short_of_cpus(test, &call)) {

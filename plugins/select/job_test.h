@@ -12,11 +12,12 @@ struct job_test {
     job_record_t *job;         /* NULL if there is no question */
     struct snug_sched *sched;
     uint16_t consumables;
-    struct gres_kind gres; /* the first that the job asks for */
+    struct gres_kind gres[SNUG_MOST_GRES_KINDS]; /* that the job asks for, its GPUs first */
+    gres_job_state_t *first_gres;                /* or NULL */
     snug_bits *offered;
     snug_bits *required;
     bitstr_t **reserved; /* the cores that reservations deny the job, by node; or NULL */
-    bitstr_t **excluded; /* those and what suspended jobs keep, during a test of the backend's */
+    bitstr_t **excluded; /* those and what snug keeps for others, during a test of the backend's */
     int refusal;         /* cons_tres's status, from which Slurm takes the reason for a wait */
 };
 
@@ -35,6 +36,7 @@ static inline bool is_from_a_scheduler(const struct job_test *test)
 struct cons_tres_call {
     const snug_bits *nodes; /* required */
     uint32_t node_count;
+    uint64_t gres_per_node; /* of a total that the job gives for its first kind */
     bool deals_evenly;
     bool only_now;      /* skip the costly search for a later start */
     bool ignores_usage; /* ask whether it could run if the nodes were idle */

@@ -2,6 +2,7 @@
 /* The nodes, partitions and switches of the model. */
 #include "plugins/select/sync.h"
 
+#include "common/cluster/hwloc_file.h"
 #include "plugins/compat/topology.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
@@ -67,20 +68,33 @@ static struct snug_node_facts facts_of_node(const node_record_t *node)
         .core_count = node->tot_cores,
         .cores_per_socket = snug_max(node->cores, 1),
         .weight = configured_weight(node),
-        .has_gpus = node->gres_list && count_gres(node, any_gpu(), false),
         .is_down = IS_NODE_DOWN(node),
     };
 }
 
 bool read_node_again(uint32_t index)
 {
-    const struct snug_node_facts facts = facts_of_node(node_record_table_ptr[index]);
+    struct snug_node_facts facts = facts_of_node(node_record_table_ptr[index]);
     const struct snug_node_facts *const known = &state.cluster->nodes[index].facts;
 
-    if (facts.core_count != known->core_count || facts.idle.threads != known->idle.threads)
+    if (facts.core_count != known->core_count || facts.idle.threads != known->idle.threads ||
+        facts.cores_per_socket != known->cores_per_socket)
         return false;
+    memcpy(facts.cores_within_socket, known->cores_within_socket, sizeof(facts.cores_within_socket));
     snug_cluster_update_node(state.cluster, index, &facts);
     return true;
+}
+
+static void read_hwloc_file(struct snug_cluster *cluster, uint32_t node,
+                            struct snug_hwloc_files *files)
+{
+    struct snug_node_facts facts = cluster->nodes[node].facts;
+    struct snug_error fault;
+
+    if (!snug_apply_hwloc_file(files, cluster->settings[node].hwloc_file, &facts, &fault))
+        error("snug: HwlocFile of node %s: %s. Its cores are chosen by socket only",
+              node_record_table_ptr[node]->name, fault.text);
+    snug_cluster_update_node(cluster, node, &facts);
 }
 
 static int add_partition(void *item, void *cluster)
@@ -108,6 +122,7 @@ void build_model_of_nodes(void)
 {
     struct snug_cluster *const cluster =
         snug_cluster_create(policy_in_force(), (uint32_t)node_record_count);
+    struct snug_hwloc_files files = {0};
 
     state.has_specialised_cores = false;
     list_for_each(part_list, add_partition, cluster);
@@ -117,7 +132,10 @@ void build_model_of_nodes(void)
 
         snug_cluster_add_node(cluster, i, node ? node->name : NULL, node ? node->real_memory : 0,
                               &facts);
+        if (node && cluster->settings[i].hwloc_file)
+            read_hwloc_file(cluster, i, &files);
     }
+    free(files.items);
     read_topology(cluster);
     cluster->snug_preempts = snug_preempts();
     cluster->outranks = qos_outranks;

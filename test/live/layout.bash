@@ -68,3 +68,26 @@ assert_runs_as() {
 pretend_gpus() {
     config_file gres.conf "NodeName=$1 Name=gpu File=/dev/null" "NodeName=$1 Name=gpu File=/dev/zero"
 }
+
+# start_gpu_cluster SANDBOX-OPTION...: n[1-3] have 2 x 8 cores, and two GPUs on each socket.
+start_gpu_cluster() {
+    [[ -e $BATS_TEST_TMPDIR/etc/gres.conf ]] || config_file gres.conf \
+        "NodeName=n[1-3] Name=gpu File=/dev/"{'null Cores=0-7','zero Cores=0-7','full Cores=8-15','urandom Cores=8-15'}
+    start_cluster --nodes="n[1-3] Sockets=2 CoresPerSocket=8 RealMemory=16000 Gres=${NODE_GRES:-gpu:4}" \
+        --conf=GresTypes=gpu,nic --conf=SelectTypeParameters=CR_Core_Memory --conf=DefMemPerCPU=100 "$@"
+}
+
+# places JOB: "n1 0-3 gpus 0-1" for each node or run of like nodes, with "; " between them.
+places() {
+    scontrol --details show job "$1" |
+        sed -En '/ CPU_IDs=/ { s/^ *Nodes=([^ ]*) CPU_IDs=([^ ]*) .*GRES=/\1 \2 /; s/ [^ ]*IDX:([0-9,-]*).*/ gpus \1/; s/ $//; p }' |
+        paste -sd';' | sed 's/;/; /g'
+}
+
+# assert_places EXPECTED SALLOC-OPTION...: for a job that must start at once. It is then ended.
+assert_places() {
+    local job
+    job=$(allocate "${@:2}") || return
+    assert_equal "${*:2}: $(places "$job")" "${*:2}: $1" || return
+    cancel "$job"
+}

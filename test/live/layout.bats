@@ -122,8 +122,8 @@ load layout
     all_layouts() {
         local choice
         occupy n1=5
-        for choice in --ntasks-per-node=7 --gres=gpu:1 --gpus-per-node=1 --ntasks-per-socket=4 \
-            --mincpus=4 --nodelist=n2 --distribution=block --distribution=plane=4 --overcommit \
+        for choice in --ntasks-per-socket=4 --cores-per-socket=4 --sockets-per-node=2 \
+            --nodelist=n2 --distribution=block,Pack --distribution=plane=4 --overcommit \
             --spread-job --partition=lln --exclusive --contiguous '--constraint=a*2'; do
             echo "$choice $(layout_of -n 13 "$choice")"
         done

@@ -100,7 +100,7 @@ START_TEST(lighter_nodes_and_those_without_gpus_come_first)
 
     struct snug_node_facts facts = cluster->nodes[0].facts;
 
-    facts.has_gpus = true;
+    facts.idle.gpus = 1;
     snug_cluster_update_node(cluster, 0, &facts);
     assert_start(1, 4, "040");
     ask(1, 4, SNUG_TO_START)->wants_gpus = true;

@@ -155,14 +155,16 @@ START_TEST(a_victim_keeps_its_memory_unless_it_is_lent_or_requeued)
 }
 END_TEST
 
-static uint64_t node_gres(const struct snug_sched *asking, uint32_t node, bool only_free)
+static uint64_t node_gres(const struct snug_sched *asking, uint32_t kind, uint32_t node, bool only_free)
 {
+    (void)kind;
     (void)asking;
     return !only_free || node > 0;
 }
 
-static uint64_t alloc_gres(const struct snug_sched *asking, const struct snug_alloc *alloc)
+static uint64_t alloc_gres(const struct snug_sched *asking, uint32_t kind, const struct snug_alloc *alloc)
 {
+    (void)kind;
     (void)asking;
     return alloc->job->id == 102;
 }
@@ -175,7 +177,7 @@ START_TEST(only_a_requeue_frees_a_gpu)
         sched->backend.alloc_gres = alloc_gres;
         running(101, "1", 2000);
         running(102, "6", 3000);
-        ask(301, 1, SNUG_TO_START)->wants_gres = true;
+        ask(301, 1, SNUG_TO_START)->gres_kinds = 1;
         sched->job.shape.demand.gres_per_node = 1;
         assert_answer(requeues ? "1 requeue 102" : "waits WhenBlocked");
         sched->job.id = 103;

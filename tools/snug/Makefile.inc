@@ -15,11 +15,13 @@ libcommand_a_SOURCES = \
 	tools/snug/output.c tools/snug/output.h \
 	tools/snug/replay/backend.c tools/snug/replay/backend.h \
 	tools/snug/replay/figures.c tools/snug/replay/figures.h \
+	tools/snug/replay/hardware.c tools/snug/replay/hardware.h \
 	tools/snug/replay/meter.c tools/snug/replay/meter.h \
 	tools/snug/replay/model.c tools/snug/replay/model.h \
 	tools/snug/replay/options.c tools/snug/replay/options.h \
 	tools/snug/replay/page.c tools/snug/replay/page.h \
 	tools/snug/replay/replay.c tools/snug/replay/replay.h \
+	tools/snug/replay/request.c tools/snug/replay/request.h \
 	tools/snug/replay/reservations.c tools/snug/replay/reservations.h \
 	tools/snug/replay/runs.c tools/snug/replay/runs.h \
 	tools/snug/replay/scenario.c tools/snug/replay/scenario.h \

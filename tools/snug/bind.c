@@ -2,7 +2,6 @@
 /* `snug bind`: the SPANK plugin's plan for a machine, without a cluster. */
 #include "tools/snug/bind.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,8 +13,6 @@
 #include "common/text.h"
 #include "common/value.h"
 #include "tools/snug/draw.h"
-
-enum { LARGEST_TOPOLOGY_MB = 16 };
 
 static const char usage[] =
     "Usage: snug bind --tasks=N [OPTION]...\n"
@@ -107,48 +104,6 @@ static enum exit_code read_arguments(int argc, char **argv, struct arguments *ar
     return EXIT_DONE;
 }
 
-/* hwloc's built-in XML reader takes only what hwloc wrote: no byte-order mark, and no CR. */
-static const char *without_bom_and_cr(char *text)
-{
-    char *kept = text;
-
-    for (const char *byte = text + strspn(text, "\xef\xbb\xbf \t\r\n"); *byte; byte++) {
-        if (*byte != '\r')
-            *kept++ = *byte;
-        else if (byte[1] != '\n')
-            *kept++ = '\n';
-    }
-    *kept = '\0';
-    return text;
-}
-
-/* Read here, because hwloc gives one error for every cause, and takes a file of any size. */
-static hwloc_topology_t load_file(const char *path, struct snug_error *error)
-{
-    const size_t limit = (size_t)LARGEST_TOPOLOGY_MB << 20;
-    char *const text = calloc(limit + 2, 1);
-    FILE *const stream = fopen(path, "r");
-    const size_t length = text && stream ? fread(text, 1, limit + 1, stream) : 0;
-    hwloc_topology_t machine = NULL;
-
-    if (!text || !stream || ferror(stream))
-        snug_fail(error, "%s", strerror(errno));
-    else if (length == 0)
-        snug_fail(error, "the file is empty");
-    else if (length > limit)
-        snug_fail(error, "a topology may have at most %d MB", LARGEST_TOPOLOGY_MB);
-    else if (strlen(text) < length)
-        snug_fail(error, "this is not text in UTF-8; is it compressed, or saved as UTF-16?");
-    else
-        machine = snug_load_machine(without_bom_and_cr(text), true, error);
-    if (!machine)
-        snug_fail_within(error, "%s", snug_quote(path).text);
-    if (stream)
-        fclose(stream);
-    free(text);
-    return machine;
-}
-
 static bool follow_gpus(struct snug_plan *plan, hwloc_topology_t machine, snug_gpu_set gpus,
                         struct snug_error *error)
 {
@@ -203,7 +158,7 @@ static enum exit_code plan_and_show(struct arguments *arguments)
 {
     struct snug_error error;
     hwloc_topology_t machine = arguments->topology
-                                   ? load_file(arguments->topology, &error)
+                                   ? snug_load_machine_file(arguments->topology, &error)
                                    : snug_load_machine(NULL, arguments->gpus != 0, &error);
 
     if (!machine)

@@ -6,7 +6,9 @@
 #include <strings.h>
 #include <sys/sysinfo.h>
 
+#include "common/cluster/hwloc_file.h"
 #include "common/names.h"
+#include "common/request_text.h"
 #include "tools/snug/check/audit.h"
 #include "tools/snug/output.h"
 
@@ -26,7 +28,8 @@ bool needs_wrapper(const struct audit *audit)
 
     return uses_snug_preemption(audit) ||
            (conf && snug_conf_enforces(conf) &&
-            (snug_conf_has_caps(conf) || snug_conf_bounds_spread(conf)));
+            (snug_conf_has_caps(conf) || snug_conf_bounds_spread(conf) ||
+ snug_conf_changes(conf, SNUG_KEY_CORES_PER_GPU)));
 }
 
 static void check_gang(struct audit *audit)
@@ -102,16 +105,6 @@ static void check_preemption(struct audit *audit)
                     snug_mode_names[audit->conf->cluster.mode]);
 }
 
-static bool has_gpus(const struct site_node *node)
-{
-    for (const char *gres = node->gres; gres; gres = strchr(gres, ',')) {
-        gres += *gres == ',';
-        if (strncasecmp(gres, "gpu", strlen("gpu")) == 0 && strchr(":,", gres[strlen("gpu")]))
-            return true;
-    }
-    return false;
-}
-
 static bool some_qos_requeues(const struct snug_conf *conf)
 {
     for (size_t i = 0; i < conf->rule_count; i++) {
@@ -132,7 +125,7 @@ static void check_gpus(struct audit *audit, const struct site_partition *partiti
     for (size_t i = 0; i < audit->slurm.node_count; i++) {
         const struct site_node *const node = &audit->slurm.nodes[i];
 
-        if (!partition->has_node[i] || !has_gpus(node) ||
+        if (!partition->has_node[i] || !snug_gpus_in(node->gres) ||
             strcasecmp(snug_conf_for_node(audit->conf, node->name).preemptor_qos, "none") == 0)
             continue;
         add_finding(
@@ -177,6 +170,25 @@ static void check_swap(struct audit *audit)
     free(view);
 }
 
+static void check_hwloc_files(struct audit *audit)
+{
+    struct snug_hwloc_files files = {0};
+
+    for (size_t i = 0; i < audit->slurm.node_count; i++) {
+        const struct site_node *const node = &audit->slurm.nodes[i];
+        const char *const path = snug_conf_for_node(audit->conf, node->name).hwloc_file;
+        struct snug_node_facts facts = {.core_count = node->cores, .cores_per_socket = 1};
+        struct snug_error error;
+
+        if (path && !snug_apply_hwloc_file(&files, path, &facts, &error))
+            add_finding(audit, SEVERITY_ERROR, (struct place){audit->conf_path, 0},
+                        "Write the file on such a node with `lstopo --disallowed FILE.xml`, and "
+                        "copy it to the controllers.",
+                        "HwlocFile of node %s: %s", shown(node->name).text, error.text);
+    }
+    free(files.items);
+}
+
 void check_promises(struct audit *audit)
 {
     check_gang(audit);
@@ -190,4 +202,5 @@ void check_promises(struct audit *audit)
             check_gpus(audit, &audit->slurm.partitions[i]);
     }
     check_swap(audit);
+    check_hwloc_files(audit);
 }

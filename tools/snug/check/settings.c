@@ -82,6 +82,8 @@ static void apply_node(const struct audit *audit, const char *name, struct snug_
     settings->jobs_per_node = snug_cap_for(&enforced, &view->own, SNUG_UNLIMITED);
     settings->fill_node = snug_cap_fills(settings, &view->own);
     settings->max_suspended = limits.max_suspended;
+    settings->cores_per_gpu = limits.cores_per_gpu;
+    settings->hwloc_file = view->own.hwloc_file;
     settings->lend_memory = limits.lends_memory;
     if (node)
         settings->suspend_memory = (struct snug_memory_budget){limits.memory_budget, false};

@@ -2,6 +2,7 @@
 #include "tools/snug/replay/backend.h"
 
 #include "common/minmax.h"
+#include "tools/snug/replay/hardware.h"
 #include "tools/snug/replay/slurm_choice.h"
 
 static time_t test(struct snug_sched *sched, const struct snug_test *asked, snug_bits *chosen)
@@ -18,7 +19,7 @@ static time_t test(struct snug_sched *sched, const struct snug_test *asked, snug
 
         if (was_refused || !snug_survey(sched, asked->nodes, SNUG_SURVEY_FREE))
             return SNUG_NEVER;
-        backend->share_count = choose_as_slurm(sched, backend->shares);
+        backend->share_count = choose_as_slurm(sched, asked, backend->shares);
     }
     if (asked->is_for_later)
         snug_bits_fill(chosen, sched->cluster->node_count, false);
@@ -46,6 +47,32 @@ static bool others_wait(const struct snug_sched *sched)
     return load_around(backend, backend->job)->pending_jobs > 1;
 }
 
+static uint64_t node_gres(const struct snug_sched *sched, uint32_t kind, uint32_t node,
+                          bool only_free)
+{
+    const struct backend *const backend = sched->context;
+
+    (void)kind;
+    return sched->cluster->nodes[node].facts.idle.gpus -
+           (only_free ? snug_bits_count(&backend->model->busy_gpus[node], SNUG_MOST_GPUS) : 0);
+}
+
+static uint64_t alloc_gres(const struct snug_sched *sched, uint32_t kind,
+                           const struct snug_alloc *alloc)
+{
+    (void)sched;
+    (void)kind;
+    return alloc->gpus;
+}
+
+static uint32_t list_gpus(const struct snug_sched *sched, uint32_t node,
+                          struct snug_gpu gpus[SNUG_MOST_GPUS])
+{
+    const struct backend *const backend = sched->context;
+
+    return list_gpus_of(backend->model, node, gpus);
+}
+
 void backend_open(struct backend *backend, struct model *model)
 {
     *backend = (struct backend){
@@ -57,7 +84,7 @@ void backend_open(struct backend *backend, struct model *model)
     for (size_t i = 0; i < model->scenario->pool_count; i++)
         backend->loads[i].nodes_ran_short_at = SNUG_NEVER;
     backend->sched->backend = (struct snug_backend){
-        .test = test, .eligible_nodes = eligible_nodes, .others_wait = others_wait};
+        .test = test, .eligible_nodes = eligible_nodes, .others_wait = others_wait, .node_gres = node_gres, .alloc_gres = alloc_gres, .list_gpus = list_gpus};
 }
 
 void backend_close(struct backend *backend)
@@ -71,15 +98,21 @@ struct snug_job_shape shape_in(const struct model *model, const struct job *job)
 {
     const struct snug_trace_job *const record = job->is->record;
     const uint32_t ppn = model->policy == POLICY_FIXED ? job->is->ppn : 0;
+    const uint32_t tasks = job->is->tasks;
+    const uint32_t nodes = job->is->gpus_per_node ? job->is->fewest : 0;
 
     return (struct snug_job_shape){
-        .demand = {.cpus_per_task = 1,
+        .demand = {.cpus_per_task = job->is->cpus_per_task,
                    .tasks_per_node = ppn,
-                   .cpus_per_node = ppn,
+                   .cpus_per_node = ppn * job->is->cpus_per_task,
+.gres_is_gpu = job->is->gpus_per_node,
+.gres_per_node = job->is->gpus_per_node,
                    .whole_node = model->policy == POLICY_WHOLE,
                    .memory_per_cpu =
                        model->scenario->schedules_memory ? record->memory_per_cpu : 0},
-        .request = {.tasks = ppn ? snug_divide_up(record->cpus, ppn) * ppn : record->cpus,
+        .request = {.tasks = ppn ? snug_divide_up(tasks, ppn) * ppn : tasks,
+.min_nodes = nodes,
+.max_nodes = nodes,
                     .style = job->is->kind->settings.layout},
     };
 }
@@ -109,6 +142,9 @@ const struct snug_decision *decide(struct backend *backend, struct job *job, int
         .eligible_since = job->is->record->submit,
         .held_since = job->held_since,
         .nodes_ran_short_at = *ran_short_at,
+        .limits_its_nodes = job->is->gpus_per_node,
+        .wants_gpus = job->is->gpus_per_node,
+        .gres_kinds = job->is->gpus_per_node > 0,
         .has_memory_scheduled = model->scenario->schedules_memory,
     };
     backend->sched->question = (struct snug_question){
@@ -144,7 +180,7 @@ static void deal_tasks(const struct backend *backend, struct job *job)
 {
     const uint32_t count = backend->share_count;
 
-    for (uint32_t tasks = job->is->record->cpus; tasks > 0 && count > 0;) {
+    for (uint32_t tasks = job->is->tasks; tasks > 0 && count > 0;) {
         const uint32_t portion = snug_max(tasks / count, 1);
 
         for (uint32_t i = 0; i < count; i++) {
@@ -159,40 +195,30 @@ static void deal_tasks(const struct backend *backend, struct job *job)
     }
 }
 
-/* The lowest that are free. */
-static void take_cores(const struct snug_sched *sched, struct snug_alloc *alloc)
-{
-    const uint32_t count = sched->cluster->nodes[alloc->node].facts.core_count;
-    const snug_bits *const free_cores = snug_free_core_map(sched, alloc->node);
-
-    for (uint32_t core = 0, taken = 0;
-         taken < alloc->cores && snug_bits_next(free_cores, count, &core); core++, taken++)
-        snug_bits_put(alloc->core_map, core, true);
-}
-
 static void describe_alloc(const struct backend *backend, const struct snug_share *share,
                            uint32_t tasks, struct snug_alloc *alloc)
 {
     const struct snug_sched *const sched = backend->sched;
     const struct snug_node_facts *const node = &sched->cluster->nodes[share->id].facts;
     const uint32_t memory_per_cpu = backend->job->is->record->memory_per_cpu;
+    const uint32_t cpus = tasks * backend->job->is->cpus_per_task;
     const bool gets_all = sched->job.shape.demand.whole_node || snug_fills_node(sched, share->id);
 
     alloc->node = share->id;
     alloc->cores = gets_all ? sched->free_cores[share->id]
-                            : snug_max(tasks, sched->job.shape.demand.tasks_per_node);
+                            : snug_max(cpus, sched->job.shape.demand.cpus_per_node);
+    alloc->gpus = sched->job.shape.demand.whole_node ? node->idle.gpus : backend->job->is->gpus_per_node;
     if (node->idle.memory != SNUG_MEMORY_NOT_SCHEDULED)
-        alloc->memory = (uint64_t)tasks * memory_per_cpu;
+        alloc->memory = (uint64_t)cpus * memory_per_cpu;
     if (sched->cluster->has_caps)
         alloc->cap = snug_own_cap(sched, share->id);
     if (!sched->cluster->snug_preempts)
         return;
-    take_cores(sched, alloc);
     alloc->memory_held = snug_memory_held(&(struct snug_memory_use){
         .has_request = memory_per_cpu,
         .is_per_cpu = true,
         .requested = memory_per_cpu,
-        .cpus = tasks,
+        .cpus = cpus,
         .cores = alloc->cores,
         .node_cores = node->core_count,
         .node_memory = node->idle.all_memory,
@@ -203,12 +229,16 @@ void allocate(struct backend *backend, struct job *job)
 {
     const struct snug_sched *const sched = backend->sched;
     const struct snug_demand *const demand = &sched->job.shape.demand;
+    const bool has_core_maps = sched->cluster->snug_preempts || backend->model->scenario->cores_matter;
 
     job->allocated =
         snug_job_create(sched->job.id, backend->share_count,
-                        sched->cluster->snug_preempts ? sched->cluster->most_cores : 0);
+                        has_core_maps ? sched->cluster->most_cores : 0);
     job->allocated->is_enforced = sched->job.settings.mode == SNUG_MODE_ENFORCE;
     job->tasks = snug_allocate(backend->share_count, sizeof(*job->tasks));
+    job->split_tasks = 0;
+    if (sched->cluster->has_gpus)
+        job->gpus = snug_allocate(backend->share_count, sizeof(*job->gpus));
     if (!sched->left_alone)
         qsort(backend->shares, backend->share_count, sizeof(*backend->shares), by_node);
     if (!sched->left_alone || demand->whole_node || demand->tasks_per_node) {
@@ -217,6 +247,9 @@ void allocate(struct backend *backend, struct job *job)
         for (uint32_t i = 0; i < backend->share_count; i++)
             job->tasks[i] = (uint16_t)backend->shares[i].tasks;
     }
-    for (uint32_t i = 0; i < backend->share_count; i++)
+    for (uint32_t i = 0; i < backend->share_count; i++) {
         describe_alloc(backend, &backend->shares[i], job->tasks[i], &job->allocated->allocs[i]);
+        if (has_core_maps)
+            take_cores_and_gpus(sched, job, i);
+    }
 }

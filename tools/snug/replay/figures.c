@@ -34,6 +34,10 @@ const struct figure_label figure_labels[FIGURES] = {
     {"suspensions", "Suspensions", AS_COUNT, "Times that a job was suspended."},
     {"requeues", "Requeues", AS_COUNT, "Times that a job was requeued and lost its work."},
     {"peak_suspended_memory", "Peak suspended memory", AS_MEGABYTES, "On any one node."},
+    {"stranded_gpu_hours", "Stranded GPU-hours", AS_DECIMAL,
+     "Of free GPUs for which their node had no free core. Less is better."},
+    {"split_tasks", "Tasks split over sockets", AS_SHARE,
+     "Of tasks with two or more CPUs, where one socket could hold them. Less is better."},
 };
 
 static const char *const remarks[SNUG_TRACE_REMARKS][2] = {
@@ -50,6 +54,7 @@ static const char *const remarks[SNUG_TRACE_REMARKS][2] = {
     [SNUG_TRACE_UNKNOWN_PARTITION] = {"unknown_partition",
                                       "kept: its partition is not in slurm.conf, so it may use "
                                       "any node"},
+    [SNUG_TRACE_GPUS_IGNORED] = {"gpus_ignored", "kept: without its GPUs, as the nodes have none"},
 };
 
 const char *remark_key(enum snug_trace_remark remark)
@@ -111,6 +116,11 @@ struct shown shown_setting(const struct comparison *comparison)
                   (unsigned long long)scenario->all_cores, snug_plural(scenario->all_cores),
                   comparison->conf_path ? shown(comparison->conf_path).text : "its defaults");
     return result;
+}
+
+bool lists_figure(const struct comparison *comparison, enum figure figure)
+{
+    return figure < STRANDED_GPU_HOURS || !isnan(comparison->results[0].figures[figure]);
 }
 
 bool lists_qos(const struct comparison *comparison, uint32_t qos)

@@ -27,6 +27,8 @@ enum figure {
     SUSPENSIONS,
     REQUEUES,
     PEAK_SUSPENDED_MEMORY,
+    STRANDED_GPU_HOURS,
+    SPLIT_TASKS,
     FIGURES,
 };
 
@@ -82,6 +84,9 @@ double span_of(const struct scenario *scenario);
 
 /* "1200 jobs over 3.0 days on 16 nodes with 128 cores; snug with its defaults" */
 struct shown shown_setting(const struct comparison *comparison);
+
+/* Those of GPUs and sockets get no row where the cluster or the trace has none. */
+bool lists_figure(const struct comparison *comparison, enum figure figure);
 
 /* Whether a QOS gets a row of its own: it has some of the jobs, but not all. */
 bool lists_qos(const struct comparison *comparison, uint32_t qos);

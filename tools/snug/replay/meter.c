@@ -48,7 +48,11 @@ void meter_job(struct meter *meter, const struct job *job)
     }
     meter->idle_core_time += (double)(job->allocated->cores - record->cpus) * record->run;
     meter->busy_core_time += (double)record->cpus * record->run;
-    if (record->cpus > 1) {
+    if (job->is->cpus_per_task > 1) {
+        meter->split_tasks.sum += job->split_tasks;
+        meter->split_tasks.count += job->is->tasks;
+    }
+    if (job->is->tasks > 1) {
         mean_add(&meter->on_fewest, nodes == job->is->fewest);
         mean_add(&meter->against_fewest, (double)nodes / job->is->fewest);
     }
@@ -71,6 +75,8 @@ void meter_interval(struct meter *meter, int64_t seconds)
 {
     const struct snug_cluster *const cluster = meter->model->cluster;
 
+    for (uint32_t i = 0; cluster->has_gpus && i < cluster->node_count; i++)
+        meter->stranded_gpu_time += (double)seconds * snug_stranded_gpus(&cluster->nodes[i]);
     if (!cluster->jobs[SNUG_JOB_SUSPENDED].count)
         return;
 
@@ -119,5 +125,7 @@ void meter_close(struct meter *meter)
     figures[SUSPENSIONS] = (double)model->suspensions;
     figures[REQUEUES] = (double)model->requeues;
     figures[PEAK_SUSPENDED_MEMORY] = (double)model->peak_suspended_memory;
+    figures[STRANDED_GPU_HOURS] = model->cluster->has_gpus ? meter->stranded_gpu_time / 3600 : NAN;
+    figures[SPLIT_TASKS] = mean_of(meter->split_tasks);
     free(meter->waits);
 }

@@ -14,6 +14,8 @@ struct meter {
     struct mean on_fewest;
     struct mean against_fewest;
     struct mean evenness;
+    struct mean split_tasks;
+    double stranded_gpu_time;
     double busy_core_time;
     double idle_core_time;
 };

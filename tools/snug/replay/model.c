@@ -44,9 +44,10 @@ void model_open(struct model *model)
                      .all_cores = node->cpus,
                      .threads = 1,
                      .memory = has_memory ? node->memory : SNUG_MEMORY_NOT_SCHEDULED,
-                     .all_memory = node->memory},
+                     .all_memory = node->memory,
+.gpus = gpus_of(node)},
             .core_count = node->cpus,
-            .cores_per_socket = node->cpus,
+            .cores_per_socket = node->cpus / (node->sockets && node->cpus % node->sockets == 0 ? node->sockets : 1),
             .weight = node->weight,
         };
 
@@ -60,6 +61,7 @@ void model_open(struct model *model)
     model->jobs = snug_allocate(scenario->job_count, sizeof(*model->jobs));
     for (size_t i = 0; i < scenario->job_count; i++)
         model->jobs[i] = (struct job){.is = &scenario->jobs[i], .held_since = SNUG_NEVER};
+    model->busy_gpus = snug_allocate(cluster->node_count, sizeof(*model->busy_gpus));
     model->now = scenario->jobs[0].record->submit;
     model->wake = SNUG_NEVER;
 }
@@ -68,6 +70,7 @@ void model_close(struct model *model)
 {
     snug_cluster_free(model->cluster);
     free(model->jobs);
+    free(model->busy_gpus);
     free(model->running.items);
 }
 
@@ -120,7 +123,7 @@ static void check_nodes(const struct model *model, const struct snug_job *job)
     for (uint32_t i = 0; i < job->alloc_count; i++) {
         const struct snug_cluster_node *const node = &model->cluster->nodes[job->allocs[i].node];
 
-        if (node->busy_cores > node->facts.core_count ||
+        if (node->busy_cores > node->facts.core_count || node->busy_gpus > node->facts.idle.gpus ||
             (!node->irregular_jobs && node->allocated_memory > node->facts.idle.memory))
             exit(command_failed("internal error: node %s is overcommitted",
                                 model->scenario->cluster->nodes[job->allocs[i].node].name));
@@ -148,6 +151,13 @@ static void stop(struct model *model, const struct job *job)
     model->running.count--;
 }
 
+/* Each of the job's GPUs changes from free to busy, or back. */
+static void toggle_gpus(struct model *model, const struct job *job)
+{
+    for (uint32_t i = 0; job->gpus && i < job->allocated->alloc_count; i++)
+        model->busy_gpus[job->allocated->allocs[i].node] ^= job->gpus[i];
+}
+
 void start_job(struct model *model, struct job *job)
 {
     job->held_since = SNUG_NEVER;
@@ -162,6 +172,7 @@ void start_job(struct model *model, struct job *job)
         .can_be_suspended = true,
     };
     snug_cluster_add_job(model->cluster, job->allocated, NULL);
+    toggle_gpus(model, job);
     let_run(model, job);
     log_event(model, job, "start", NULL);
 }
@@ -210,8 +221,11 @@ void remove_job(struct model *model, struct job *job, const struct job *preempto
     model->requeues += preemptor != NULL;
     if (job->allocated->state == SNUG_JOB_RUNNING)
         stop(model, job);
+    toggle_gpus(model, job);
     snug_cluster_remove_job(model->cluster, job->allocated);
     free(job->tasks);
+    free(job->gpus);
+    job->gpus = NULL;
     job->allocated = NULL;
     job->tasks = NULL;
 }

@@ -13,6 +13,8 @@ struct job {
     struct job *next;           /* in its queue */
     struct snug_job *allocated; /* NULL unless it has nodes */
     uint16_t *tasks;            /* by alloc */
+    snug_bits *gpus;            /* by alloc; NULL in a cluster without any */
+    uint32_t split_tasks;       /* over sockets */
     int64_t end;                /* the real one, which the scheduler does not know */
     int64_t held_since;         /* by Patience, or SNUG_NEVER */
     int64_t held_until;
@@ -24,6 +26,7 @@ struct model {
     FILE *log; /* or NULL */
     struct snug_cluster *cluster;
     struct job *jobs; /* in the order of submission; ids count from 1 */
+    snug_bits *busy_gpus; /* by node */
     int64_t now;
     int64_t wake; /* when a rule that holds a job back runs out */
     struct {

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "common/layout/cores.h"
 #include "common/layout/layout.h"
 #include "common/names.h"
 #include "common/text.h"
@@ -21,6 +22,8 @@ const char replay_help[] =
     "      --nodes=N                or from these: so many nodes, named n1 and on,\n"
     "      --cores-per-node=C       with so many cores each\n"
     "      --memory-per-node=SIZE   and so much memory, which SuspendMemory needs\n"
+    "      --sockets-per-node=N     and so many sockets (default: 1)\n"
+    "      --gpus-per-node=N        and so many GPUs (default: none)\n"
     "      --qos=NAME:PRIORITY[:VICTIM,...]\n"
     "                               a QOS or SWF queue, and those that it may preempt;\n"
     "                               repeat for each (default: priority 0, no preemption)\n"
@@ -45,6 +48,8 @@ static const struct option known[] = {
     {"nodes", required_argument, NULL, 'N'},
     {"cores-per-node", required_argument, NULL, 'C'},
     {"memory-per-node", required_argument, NULL, 'M'},
+    {"sockets-per-node", required_argument, NULL, 'S'},
+    {"gpus-per-node", required_argument, NULL, 'G'},
     {"qos", required_argument, NULL, 'Q'},
     {"backfill-interval", required_argument, NULL, 'b'},
     {"reservations", required_argument, NULL, 'R'},
@@ -97,6 +102,10 @@ static bool read_value(int option, struct replay_options *options, struct snug_e
     case 'M':
         return snug_parse_size(optarg, &options->memory_per_node, error) &&
                (options->memory_per_node <= UINT32_MAX || snug_fail(error, "that is too large"));
+    case 'S':
+        return snug_parse_count(optarg, 1, SNUG_MOST_ROOM, &options->sockets_per_node, error);
+    case 'G':
+        return snug_parse_count(optarg, 0, SNUG_MOST_GPUS, &options->gpus_per_node, error);
     case 'Q':
         return read_qos(optarg, options, error);
     case 'b':
@@ -151,8 +160,10 @@ bool read_replay_options(int argc, char **argv, struct replay_options *options,
         return snug_fail(error, "give one trace; see `snug replay --help`");
     options->trace = argv[optind];
     if (!options->nodes != !options->cores_per_node ||
-        (options->memory_per_node && !options->nodes))
+        ((options->memory_per_node || options->sockets_per_node || options->gpus_per_node) && !options->nodes))
         return snug_fail(error, "give both --nodes and --cores-per-node");
+    if (options->sockets_per_node && options->cores_per_node % options->sockets_per_node)
+        return snug_fail(error, "--cores-per-node must be a multiple of --sockets-per-node");
     if (options->wants_events && (options->wants_json || options->html))
         return snug_fail(error, "--events goes with neither --json nor --html");
     if (options->nodes && options->slurm_conf)

@@ -19,6 +19,8 @@ struct replay_options {
     char delimiter;
     uint32_t nodes;
     uint32_t cores_per_node;
+    uint32_t sockets_per_node;
+    uint32_t gpus_per_node;
     uint64_t memory_per_node;
     uint32_t backfill_interval; /* 0 if it is not given */
     uint32_t reservations;      /* 0 unless given */

@@ -141,6 +141,8 @@ static void write_table(FILE *page, const struct comparison *comparison)
         fprintf(page, "<th>%s", policy_titles[comparison->results[i].policy]);
     fputs("\n<tbody>", page);
     for (enum figure figure = 0; figure < FIGURES; figure++) {
+        if (!lists_figure(comparison, figure))
+            continue;
         fprintf(page, "\n<tr><th>%s", figure_labels[figure].title);
         for (size_t i = 0; i < comparison->count; i++)
             fprintf(page, "<td>%s",
@@ -187,7 +189,7 @@ void write_page(FILE *page, const struct comparison *comparison)
     write_text(page, shown_setting(comparison));
     fprintf(page, ".</p>\n<p class=\"caveat\">%s</p>\n<div class=\"charts\">\n", model_caveat);
     for (enum figure figure = 0; figure < FIGURES; figure++) {
-        if (figure != WAIT_AGAINST_SLURM && figure != WAIT_SPREAD)
+        if (figure != WAIT_AGAINST_SLURM && figure != WAIT_SPREAD && lists_figure(comparison, figure))
             write_bars(page, comparison, figure);
     }
     fputs("</div>\n", page);

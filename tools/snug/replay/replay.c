@@ -26,20 +26,32 @@ struct replay {
     struct slurm_conf cluster;
     struct snug_conf *conf;
     char conf_beside[PATH_MAX];
+    char gres[16]; /* of the nodes that options describe */
     struct scenario scenario;
     struct result results[POLICIES];
 };
 
-static void make_uniform_cluster(const struct replay_options *options, struct slurm_conf *cluster)
+static void make_uniform_cluster(struct replay *replay)
 {
+    const struct replay_options *const options = &replay->options;
+    struct slurm_conf *const cluster = &replay->cluster;
+
+    snprintf(replay->gres, sizeof(replay->gres), "gpu:%u", options->gpus_per_node);
     cluster->nodes = snug_allocate(options->nodes, sizeof(*cluster->nodes));
     while (cluster->node_count < options->nodes) {
         char name[32];
 
         snprintf(name, sizeof(name), "n%zu", cluster->node_count + 1);
         cluster->nodes[cluster->node_count++] = (struct site_node){
-            snug_duplicate(name), options->cores_per_node, 1, options->memory_per_node, "", "",
-            snug_duplicate(name)};
+            .name = snug_duplicate(name),
+            .cpus = options->cores_per_node,
+            .sockets = options->sockets_per_node,
+            .weight = 1,
+            .memory = options->memory_per_node,
+            .features = "",
+            .gres = replay->gres,
+            .host = snug_duplicate(name),
+        };
     }
 }
 
@@ -49,7 +61,7 @@ static bool load_cluster(struct replay *replay, struct snug_error *error)
         replay->options.slurm_conf ? replay->options.slurm_conf : slurm_conf_find();
 
     if (replay->options.nodes) {
-        make_uniform_cluster(&replay->options, &replay->cluster);
+        make_uniform_cluster(replay);
         return true;
     }
     if (!path)

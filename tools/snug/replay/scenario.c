@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "common/array.h"
+#include "common/layout/cores.h"
 #include "common/minmax.h"
 #include "common/names.h"
+#include "common/request_text.h"
 #include "common/sched/suspension.h"
 #include "tools/snug/output.h"
+#include "tools/snug/replay/request.h"
 
 static int commonest_first(const void *first, const void *second)
 {
@@ -18,6 +21,11 @@ static int commonest_first(const void *first, const void *second)
                                 : (a->cores < b->cores) - (a->cores > b->cores);
 }
 
+uint32_t gpus_of(const struct site_node *node)
+{
+    return (uint32_t)snug_min64(snug_gpus_in(node->gres), SNUG_MOST_GPUS);
+}
+
 static struct pool pool_of(const struct scenario *scenario, const bool *has_node)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
@@ -25,14 +33,14 @@ static struct pool pool_of(const struct scenario *scenario, const bool *has_node
 
     for (size_t i = 0; i < cluster->node_count; i++) {
         const struct node_size size = {
-            cluster->nodes[i].cpus, scenario->schedules_memory ? cluster->nodes[i].memory : 0, 0};
+            cluster->nodes[i].cpus, scenario->schedules_memory ? cluster->nodes[i].memory : 0, gpus_of(&cluster->nodes[i]), 0};
         uint32_t same = 0;
 
         if (has_node && !has_node[i])
             continue;
         snug_bits_put(pool.nodes, (uint32_t)i, true);
         while (same < pool.size_count &&
-               (pool.sizes[same].cores != size.cores || pool.sizes[same].memory != size.memory))
+               (pool.sizes[same].cores != size.cores || pool.sizes[same].memory != size.memory || pool.sizes[same].gpus != size.gpus))
             same++;
         if (same == pool.size_count) {
             pool.sizes = snug_grow(pool.sizes, pool.size_count, sizeof(size));
@@ -49,8 +57,10 @@ static void prepare_nodes(struct scenario *scenario)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
 
-    for (size_t i = 0; i < cluster->node_count; i++)
+    for (size_t i = 0; i < cluster->node_count; i++) {
         scenario->all_cores += cluster->nodes[i].cpus;
+        scenario->has_gpus |= gpus_of(&cluster->nodes[i]) > 0;
+    }
     scenario->pools = snug_allocate(cluster->partition_count + 1, sizeof(struct pool));
     for (size_t i = 0; i < cluster->partition_count; i++)
         scenario->pools[scenario->pool_count++] =
@@ -125,58 +135,6 @@ static struct job_kind *create_kind(const struct scenario *scenario,
     return kind;
 }
 
-static uint32_t idle_room(const struct node_size *size, const struct snug_trace_job *record)
-{
-    if (!size->memory || !record->memory_per_cpu)
-        return size->cores;
-    return (uint32_t)snug_min64(size->cores, size->memory / record->memory_per_cpu);
-}
-
-/* 0 if the job is too large. */
-static uint32_t fewest_nodes(const struct pool *pool, const struct snug_trace_job *record)
-{
-    uint32_t tasks = record->cpus;
-    uint32_t nodes = 0;
-
-    for (uint32_t below = UINT32_MAX;;) {
-        uint32_t room = 0;
-        uint32_t count = 0;
-
-        for (uint32_t i = 0; i < pool->size_count; i++) {
-            const uint32_t here = idle_room(&pool->sizes[i], record);
-
-            if (here < below && here >= room) {
-                count = pool->sizes[i].count + (here == room ? count : 0);
-                room = here;
-            }
-        }
-        if (room == 0)
-            return 0;
-        if ((uint64_t)room * count >= tasks)
-            return nodes + snug_divide_up(tasks, room);
-        nodes += count;
-        tasks -= room * count;
-        below = room;
-    }
-}
-
-/* As a user would write it: for the commonest node size on which the job fits. */
-static uint32_t fixed_ppn(const struct pool *pool, const struct snug_trace_job *record)
-{
-    for (uint32_t i = 0; i < pool->size_count; i++) {
-        const uint32_t room = idle_room(&pool->sizes[i], record);
-        const uint32_t nodes = room ? snug_divide_up(record->cpus, room) : 0;
-        const uint32_t ppn = room ? snug_divide_up(record->cpus, nodes) : 0;
-        uint32_t suitable = 0;
-
-        for (uint32_t j = 0; j < pool->size_count; j++)
-            suitable += idle_room(&pool->sizes[j], record) >= ppn ? pool->sizes[j].count : 0;
-        if (room && suitable >= nodes)
-            return ppn;
-    }
-    return 0;
-}
-
 static size_t kind_count(const struct snug_trace *trace)
 {
     return (size_t)trace->partitions.count * trace->qos.count;
@@ -204,17 +162,19 @@ bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
             *kind = create_kind(scenario, record);
 
         const struct pool *const pool = (*kind)->pool;
-        const uint32_t fewest = fewest_nodes(pool, record);
+        struct scenario_job job = {.record = record, .kind = *kind};
 
-        if (fewest == 0) {
+        if (!find_request(&job, scenario->has_gpus)) {
             snug_trace_remark(trace, SNUG_TRACE_TOO_LARGE, record->line);
             continue;
         }
         if (record->partition && pool > scenario->pools &&
             pool == &scenario->pools[scenario->pool_count - 1])
             snug_trace_remark(trace, SNUG_TRACE_UNKNOWN_PARTITION, record->line);
-        scenario->jobs[scenario->job_count++] =
-            (struct scenario_job){record, *kind, fewest, fixed_ppn(pool, record)};
+        if (record->gpus && !scenario->has_gpus)
+            snug_trace_remark(trace, SNUG_TRACE_GPUS_IGNORED, record->line);
+        scenario->cores_matter |= job.cpus_per_task > 1 || job.gpus_per_node;
+        scenario->jobs[scenario->job_count++] = job;
     }
     return true;
 }

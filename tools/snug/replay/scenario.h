@@ -11,6 +11,7 @@
 struct node_size {
     uint32_t cores;
     uint64_t memory;
+    uint32_t gpus;
     uint32_t count;
 };
 
@@ -35,8 +36,11 @@ struct job_kind {
 };
 
 struct scenario_job {
-    const struct snug_trace_job *record; /* each of its CPUs is a task */
+    const struct snug_trace_job *record;
     const struct job_kind *kind;
+    uint32_t tasks;
+    uint32_t cpus_per_task;
+    uint32_t gpus_per_node; /* such a job has just its `fewest` nodes */
     uint32_t fewest; /* nodes that it needs on an idle cluster */
     uint32_t ppn;    /* its tasks a node as a fixed request; 0 if no such request fits */
 };
@@ -52,6 +56,8 @@ struct scenario {
     uint32_t reservations; /* that backfill makes in each partition */
 
     uint64_t all_cores;
+    bool has_gpus;
+    bool cores_matter; /* which of them a job has */
     struct pool *pools; /* one for each partition, and last the whole cluster */
     uint32_t pool_count;
     uint32_t rank_count;
@@ -67,6 +73,8 @@ struct scenario {
  */
 bool scenario_prepare(struct scenario *scenario, struct snug_error *error);
 void scenario_release(struct scenario *scenario);
+
+uint32_t gpus_of(const struct site_node *node);
 
 static inline bool qos_preempts(const struct scenario *scenario, uint16_t qos, uint16_t victim)
 {

@@ -152,9 +152,12 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
                             reservations_before(&scheduler->reservations, end),
                             fewest_if_limited(model, job),
                             shape.request.tasks};
+    /* Room for other jobs does not compare, or can grow as GPUs are taken. */
+    const bool is_comparable = !preempts && job->is->cpus_per_task == 1 &&
+                               !job->is->gpus_per_node && !model->cluster->keeps_cores_for_gpus;
     const struct snug_decision *decision;
 
-    if (!preempts && is_refused(scheduler, &asked))
+    if (is_comparable && is_refused(scheduler, &asked))
         return false;
     do {
         decision = decide(&scheduler->backend, job, 0,
@@ -164,7 +167,7 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
     } while (requeue_victims(scheduler, job, &decision->victims));
     if (!decision->starts_now) {
         wake_at(model, decision->retry_at);
-        if (!preempts)
+        if (is_comparable)
             remember_refusal(scheduler, asked);
         return false;
     }

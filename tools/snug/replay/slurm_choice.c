@@ -65,7 +65,7 @@ static uint32_t first_to_take(const struct snug_sched *sched, const struct stret
     return tightest;
 }
 
-uint32_t choose_as_slurm(const struct snug_sched *sched, struct snug_share *shares)
+static uint32_t choose_by_room(const struct snug_sched *sched, struct snug_share *shares)
 {
     const struct stretches stretches = find_stretches(sched);
     uint32_t count = 0;
@@ -85,5 +85,60 @@ uint32_t choose_as_slurm(const struct snug_sched *sched, struct snug_share *shar
         best->room = 0;
     }
     free(stretches.items);
+    return count;
+}
+
+/*
+ * Surveys only the nodes that have room for the whole job. cons_tres tries
+ * those with cores beside their free GPUs first.
+ */
+static bool survey_suitable(struct snug_sched *sched, const snug_bits *nodes, bool are_local)
+{
+    const uint32_t tasks = sched->job.shape.request.tasks;
+    const struct snug_demand *const demand = &sched->job.shape.demand;
+    const uint32_t count = sched->cluster->node_count;
+    snug_bits *const suitable = snug_bits_create(count);
+    struct snug_core_supply cores;
+
+    snug_survey(sched, nodes, SNUG_SURVEY_FREE);
+    for (uint32_t node = 0; snug_bits_next(nodes, count, &node); node++) {
+        if (sched->room[node] < tasks)
+            continue;
+        if (are_local)
+            snug_describe_cores(sched, node, &cores);
+        snug_bits_put(suitable, node,
+                      !are_local || snug_has_local_cores(
+                                        &cores,
+                                        (struct snug_core_demand){tasks, tasks * demand->cpus_per_task,
+                                                                  (uint32_t)demand->gres_per_node},
+                                        SNUG_SOCKET_LEVEL));
+    }
+
+    const bool suffice = snug_survey(sched, suitable, SNUG_SURVEY_FREE);
+
+    free(suitable);
+    return suffice;
+}
+
+uint32_t choose_as_slurm(struct snug_sched *sched, const struct snug_test *asked,
+                         struct snug_share *shares)
+{
+    const struct snug_request *const request = &sched->job.shape.request;
+    struct snug_layout layout;
+
+    if (!sched->job.wants_gpus)
+        return choose_by_room(sched, shares);
+
+    if (request->min_nodes == 1 &&
+        ((!asked->is_for_later && survey_suitable(sched, asked->nodes, true)) ||
+         survey_suitable(sched, asked->nodes, false)))
+        return choose_by_room(sched, shares);
+    /* For a given number of nodes, the tightest stand in for Slurm's choice. */
+    snug_plan(sched, asked->nodes, SNUG_SURVEY_FREE, &layout);
+
+    const uint32_t count = layout.count;
+
+    memcpy(shares, layout.shares, count * sizeof(*shares));
+    snug_layout_release(&layout);
     return count;
 }

@@ -6,6 +6,7 @@
 #include "common/sched/sched.h"
 
 /* From the last survey, which must have room for the job. `shares` has a place for each node. */
-uint32_t choose_as_slurm(const struct snug_sched *sched, struct snug_share *shares);
+uint32_t choose_as_slurm(struct snug_sched *sched, const struct snug_test *asked,
+ struct snug_share *shares);
 
 #endif

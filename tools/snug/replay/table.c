@@ -46,6 +46,8 @@ void print_comparison(const struct comparison *comparison)
         printf("%*s", COLUMN_WIDTH, policy_titles[comparison->results[i].policy]);
     printf("%s\n", tone(TONE_PLAIN));
     for (enum figure figure = 0; figure < FIGURES; figure++) {
+        if (!lists_figure(comparison, figure))
+            continue;
         printf("%-*s", TITLE_WIDTH, figure_labels[figure].title);
         for (size_t i = 0; i < comparison->count; i++)
             printf(" %*s", COLUMN_WIDTH - 1,

@@ -6,6 +6,7 @@
 
 #include "common/array.h"
 #include "common/layout/layout.h"
+#include "common/minmax.h"
 #include "common/names.h"
 #include "common/text.h"
 #include "common/value.h"
@@ -65,12 +66,23 @@ static bool read_node_pair(struct node_line *node, const struct site_setting *pa
     return true;
 }
 
+static uint64_t sockets_of(const uint32_t numbers[NUMBERS])
+{
+    return numbers[SOCKETS] ? numbers[SOCKETS] : numbers[BOARDS] * numbers[SOCKETS_PER_BOARD];
+}
+
 static uint64_t cpus_of(const uint32_t numbers[NUMBERS])
 {
-    const uint64_t sockets =
-        numbers[SOCKETS] ? numbers[SOCKETS] : numbers[BOARDS] * numbers[SOCKETS_PER_BOARD];
+    return numbers[CPUS] ? numbers[CPUS] : sockets_of(numbers) * numbers[CORES] * numbers[THREADS];
+}
 
-    return numbers[CPUS] ? numbers[CPUS] : sockets * numbers[CORES] * numbers[THREADS];
+/* Slurm makes up for sockets that are not given. CPUs may count cores or threads. */
+static uint32_t cores_of(const uint32_t numbers[NUMBERS])
+{
+    const uint64_t given = sockets_of(numbers) * numbers[CORES];
+    const uint64_t by_cpus = cpus_of(numbers) / snug_max(numbers[THREADS], 1);
+
+    return (uint32_t)snug_min64(given > by_cpus ? given : by_cpus, SNUG_MOST_ROOM);
 }
 
 static bool add_nodes(struct shape *shape, struct slurm_conf *conf,
@@ -107,6 +119,8 @@ static bool add_nodes(struct shape *shape, struct slurm_conf *conf,
         conf->nodes = snug_grow(conf->nodes, conf->node_count, sizeof(*conf->nodes));
         conf->nodes[conf->node_count++] = (struct site_node){.name = snug_duplicate(names.names[i]),
                                                              .cpus = (uint32_t)cpus,
+.sockets = (uint32_t)sockets_of(line.numbers),
+.cores = cores_of(line.numbers),
                                                              .weight = line.numbers[WEIGHT],
                                                              .memory = line.numbers[MEMORY],
                                                              .features = line.features,

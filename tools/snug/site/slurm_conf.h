@@ -28,6 +28,8 @@ struct site_setting {
 struct site_node {
     char *name;
     uint32_t cpus;
+    uint32_t sockets; /* 1 if slurm.conf gives only CPUs */
+    uint32_t cores;
     uint32_t weight;
     uint64_t memory;
     const char *features; /* never NULL, like the other texts here */

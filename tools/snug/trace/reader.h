@@ -19,6 +19,8 @@ enum sacct_field {
     SACCT_CPUS,
     SACCT_REQUESTED_CPUS,
     SACCT_TRES,
+    SACCT_REQUESTED_TRES,
+    SACCT_TASKS,
     SACCT_MEMORY,
     SACCT_NODES,
     SACCT_QOS,
@@ -53,6 +55,9 @@ struct trace_record {
     double limit;
     double cpus;
     double megabytes_per_cpu;
+    double tasks;
+    double gpus;
+    double nodes;
     uint16_t qos;
     uint16_t partition;
 };
@@ -60,6 +65,9 @@ struct trace_record {
 /* Adds the job, or counts why not. */
 bool trace_add(struct snug_trace *trace, const struct trace_record *record,
                struct snug_error *error);
+
+/* sacct counts tasks only for steps, which follow their job. */
+void trace_add_tasks(struct snug_trace *trace, const char *job_id, double tasks);
 
 /* The index of `name`, which is added if it is new. */
 bool trace_intern(struct snug_trace_names *names, const char *name, uint16_t *index,

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The values in one line of sacct's output. */
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
 
 #include "common/names.h"
+#include "common/request_text.h"
 #include "common/value.h"
 #include "tools/snug/trace/reader.h"
 
@@ -88,9 +90,9 @@ static double read_run(struct row *row)
 }
 
 /* The amount after `key`, such as "cpu=", in "billing=12,cpu=12,mem=31000M". */
-static double read_tres(const struct row *row, const char *key)
+static double read_tres(const struct row *row, enum sacct_field field, const char *key)
 {
-    const char *cursor = row->fields[SACCT_TRES];
+    const char *cursor = row->fields[field];
     double amount;
 
     while (cursor && strncmp(cursor, key, strlen(key)) != 0) {
@@ -107,7 +109,7 @@ static double read_cpus(struct row *row)
 
     if (cpus <= 0)
         cpus = read_count(row, SACCT_CPUS);
-    return cpus > 0 ? cpus : read_tres(row, "cpu=");
+    return cpus > 0 ? cpus : read_tres(row, SACCT_TRES, "cpu=");
 }
 
 /* ReqMem is the job's total. Before Slurm 21.08 it ended in c or n: for each CPU or node. */
@@ -115,7 +117,7 @@ static double read_megabytes_per_cpu(struct row *row, double cpus)
 {
     const char *const text = row->fields[SACCT_MEMORY];
     const double megabyte = 1024 * 1024;
-    double amount = read_tres(row, "mem=");
+    double amount = read_tres(row, SACCT_TRES, "mem=");
 
     if (amount > 0)
         return amount / megabyte / cpus;
@@ -132,6 +134,35 @@ static double read_megabytes_per_cpu(struct row *row, double cpus)
     const double nodes = *rest == 'n' ? read_count(row, SACCT_NODES) : 1;
 
     return amount * (nodes > 1 ? nodes : 1) / cpus;
+}
+
+/* Slurm lists a type's count only beside the total, if the site accounts for both. */
+static double read_gpus(const struct row *row, enum sacct_field field)
+{
+    const double total = read_tres(row, field, "gres/gpu=");
+
+    return total > 0 ? total : (double)snug_gpus_in(row->fields[field]);
+}
+
+/* A bad value here only makes the model coarser, so the job is kept. */
+static void read_shape(struct row row, struct trace_record *record)
+{
+    record->tasks = read_count(&row, SACCT_TASKS);
+    record->gpus = read_gpus(&row, *row.fields[SACCT_TRES] ? SACCT_TRES : SACCT_REQUESTED_TRES);
+    record->nodes = read_count(&row, SACCT_NODES);
+    if (record->nodes <= 0)
+        record->nodes = read_tres(&row, SACCT_TRES, "node=");
+}
+
+static void read_first_step(struct snug_trace *trace, struct row *row)
+{
+    const char *const id = row->fields[SACCT_ID];
+    const char *const step = strchr(id, '.');
+    char job_id[64];
+
+    snprintf(job_id, sizeof(job_id), "%.*s", (int)(step - id), id);
+    if (strcmp(step, ".0") == 0)
+        trace_add_tasks(trace, job_id, read_count(row, SACCT_TASKS));
 }
 
 static bool is_unfinished(const struct row *row)
@@ -158,6 +189,7 @@ static enum snug_trace_remark read_record(struct row *row, struct trace_record *
     record->cpus = read_cpus(row);
     if (record->cpus > 0)
         record->megabytes_per_cpu = read_megabytes_per_cpu(row, record->cpus);
+    read_shape(*row, record);
     return row->is_malformed ? SNUG_TRACE_UNREADABLE : SNUG_TRACE_REMARKS;
 }
 
@@ -176,6 +208,8 @@ bool sacct_read(struct snug_trace *trace, char *line, size_t number, struct snug
             ? read_record(&row, &record)
             : SNUG_TRACE_UNREADABLE;
 
+    if (fault == SNUG_TRACE_STEP)
+        read_first_step(trace, &row);
     if (fault != SNUG_TRACE_REMARKS) {
         snug_trace_remark(trace, fault, number);
         return true;

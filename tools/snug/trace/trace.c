@@ -133,6 +133,19 @@ static bool make_room(struct snug_trace *trace, struct snug_error *error)
     return true;
 }
 
+static uint32_t count_or_zero(double value)
+{
+    return value > 0 ? round_up(value, INT32_MAX) : 0;
+}
+
+void trace_add_tasks(struct snug_trace *trace, const char *job_id, double tasks)
+{
+    struct snug_trace_job *const job = trace->job_count ? &trace->jobs[trace->job_count - 1] : NULL;
+
+    if (job && job->identity == hash(job_id) && !job->tasks)
+        job->tasks = count_or_zero(tasks);
+}
+
 bool trace_add(struct snug_trace *trace, const struct trace_record *record,
                struct snug_error *error)
 {
@@ -155,8 +168,10 @@ bool trace_add(struct snug_trace *trace, const struct trace_record *record,
         .limit = round_up(record->limit > record->run ? record->limit : record->run,
                           SNUG_TRACE_LONGEST_RUN),
         .cpus = round_up(record->cpus, INT32_MAX),
-        .memory_per_cpu =
-            record->megabytes_per_cpu > 0 ? round_up(record->megabytes_per_cpu, INT32_MAX) : 0,
+        .memory_per_cpu = count_or_zero(record->megabytes_per_cpu),
+        .tasks = count_or_zero(record->tasks),
+        .gpus = count_or_zero(record->gpus),
+        .nodes = count_or_zero(record->nodes),
         .qos = record->qos,
         .partition = record->partition,
     };

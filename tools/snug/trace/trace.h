@@ -24,6 +24,9 @@ struct snug_trace_job {
     uint32_t limit; /* never less than `run` */
     uint32_t cpus;
     uint32_t memory_per_cpu; /* megabytes; 0 if it asked for none */
+    uint32_t tasks;          /* 0 if they are not known, like the next two */
+    uint32_t gpus;
+    uint32_t nodes;
     uint16_t qos;
     uint16_t partition;
 };
@@ -41,6 +44,7 @@ enum snug_trace_remark {
     SNUG_TRACE_NO_LIMIT,
     SNUG_TRACE_PAST_LIMIT,
     SNUG_TRACE_UNKNOWN_PARTITION, /* the caller's too */
+    SNUG_TRACE_GPUS_IGNORED,      /* likewise */
     SNUG_TRACE_REMARKS,
 };
 

@@ -102,7 +102,7 @@ static void explain_no_layout(const struct subject *subject)
         say(subject, "Slurm chose its layout, because snug has Layout=off for it.");
     else
         say(subject, "Slurm chose its layout. snug leaves a job alone that sets its own, as with "
-                     "--ntasks-per-node, --gres, --nodelist, --distribution or --snug-layout=off.");
+                     "--ntasks-per-socket, --nodelist, --exclusive or --snug-layout=off.");
 }
 
 static void explain_layout(const struct subject *subject)
@@ -149,6 +149,8 @@ static void say_what_ends_the_wait(const struct subject *subject, enum snug_key 
         say(subject, "It can start when it fits on so few nodes.");
     else if (key == SNUG_KEY_PATIENCE)
         say(subject, "It can start when it fits on so few nodes, or on more from that time.");
+    else if (key == SNUG_KEY_CORES_PER_GPU)
+        say(subject, "It can start when more cores come free, or when other jobs take those GPUs.");
     else if (key == SNUG_KEY_MIN_RUN_TIME)
         say(subject, "It can preempt that job then, or start when enough jobs have ended.");
     else

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/select/gres.h"
+
+#include "common/minmax.h"
+
+static uint64_t per_node(const job_record_t *job, const gres_job_state_t *wanted)
+{
+    const multi_core_data_t *const cores = job->details->mc_ptr;
+    const uint16_t sockets = cores && cores->sockets_per_node != NO_VAL16
+                                 ? (uint16_t)snug_max(cores->sockets_per_node, 1)
+                                 : 1;
+
+    return wanted->gres_per_node ? wanted->gres_per_node : wanted->gres_per_socket * sockets;
+}
+
+static void read_first_kind(struct job_test *test, const gres_state_t *gres)
+{
+    gres_job_state_t *const wanted = gres->gres_data;
+    struct snug_job_shape *const shape = &test->sched->job.shape;
+    struct snug_demand *const demand = &shape->demand;
+    const uint64_t memory = wanted->mem_per_gres ? wanted->mem_per_gres : wanted->def_mem_per_gres;
+
+    test->first_gres = wanted;
+    demand->gres_is_gpu = gres->plugin_id == any_gpu().id;
+    demand->gres_per_job = wanted->gres_per_task ? 0 : wanted->gres_per_job;
+    demand->gres_per_node = per_node(test->job, wanted);
+    demand->gres_per_task = wanted->gres_per_task;
+    if (!demand->gres_per_node && shape->request.max_nodes == 1)
+        demand->gres_per_node = demand->gres_per_job;
+    demand->cpus_per_gres = wanted->cpus_per_gres;
+    /* Slurm takes the default only for a job that gives no CPUs for its tasks. */
+    if (!demand->cpus_per_gres && !(test->job->bit_flags & JOB_CPUS_SET))
+        demand->cpus_per_gres = wanted->def_cpus_per_gres;
+    /* Memory that is asked for by the GPU replaces the default. */
+    if (memory && !(test->job->bit_flags & JOB_MEM_SET)) {
+        demand->all_memory = false;
+        demand->memory_per_node = demand->memory_per_cpu = 0;
+        demand->memory_per_gres = test->sched->job.has_memory_scheduled ? memory : 0;
+    }
+}
+
+static void read_kind(struct job_test *test, const gres_state_t *gres)
+{
+    const gres_job_state_t *const wanted = gres->gres_data;
+    struct snug_pending_job *const job = &test->sched->job;
+
+    job->wants_gpus |= gres->plugin_id == any_gpu().id || gres_id_shared(gres->config_flags);
+    if (job->gres_kinds == SNUG_MOST_GRES_KINDS)
+        return;
+    if (job->gres_kinds == 0)
+        read_first_kind(test, gres);
+    else
+        job->other_gres[job->gres_kinds - 1] = (struct snug_gres_demand){
+            wanted->gres_per_job ? MAX(per_node(test->job, wanted), 1) : per_node(test->job, wanted),
+            wanted->gres_per_task};
+    test->gres[job->gres_kinds++] =
+        (struct gres_kind){gres->plugin_id, wanted->type_name ? wanted->type_id : 0};
+}
+
+static int read_if_gpu(void *gres, void *test)
+{
+    if (((const gres_state_t *)gres)->plugin_id == any_gpu().id)
+        read_kind(test, gres);
+    return 0;
+}
+
+static int read_unless_gpu(void *gres, void *test)
+{
+    if (((const gres_state_t *)gres)->plugin_id != any_gpu().id)
+        read_kind(test, gres);
+    return 0;
+}
+
+void read_wanted_gres(struct job_test *test)
+{
+    if (!test->job->gres_list_req)
+        return;
+    list_for_each(test->job->gres_list_req, read_if_gpu, test);
+    list_for_each(test->job->gres_list_req, read_unless_gpu, test);
+}
+
+/* The line of gres.conf that has the GPU, or -1. */
+static int line_of(const gres_node_state_t *state, uint32_t gpu)
+{
+    for (int line = 0; line < state->topo_cnt; line++) {
+        bitstr_t *const gpus = state->topo_gres_bitmap[line];
+
+        if (gpus && gpu < bit_size(gpus) && bit_test(gpus, gpu))
+            return line;
+    }
+    return -1;
+}
+
+uint32_t list_gpus(const struct snug_sched *sched, uint32_t index,
+                   struct snug_gpu gpus[SNUG_MOST_GPUS])
+{
+    const struct job_test *const test = sched->context;
+    const gres_node_state_t *const state = gres_of_node(node_record_table_ptr[index], any_gpu());
+    const uint32_t type = sched->job.shape.demand.gres_is_gpu ? test->gres[0].type : 0;
+    const uint32_t core_count = sched->cluster->nodes[index].facts.core_count;
+    uint32_t count = 0;
+
+    if (!state || !state->gres_bit_alloc || !state->topo_gres_bitmap || !state->topo_core_bitmap)
+        return 0;
+    for (uint32_t gpu = 0; gpu < bit_size(state->gres_bit_alloc) && count < SNUG_MOST_GPUS; gpu++) {
+        const int line = line_of(state, gpu);
+        bitstr_t *const cores = line < 0 ? NULL : state->topo_core_bitmap[line];
+
+        if (!cores || bit_ffs(cores) < 0 || bit_fls(cores) >= core_count)
+            return 0;
+        if (!type || state->topo_type_id[line] == type)
+            gpus[count++] = (struct snug_gpu){(uint32_t)bit_ffs(cores), (uint32_t)bit_fls(cores) + 1,
+                                              !bit_test(state->gres_bit_alloc, gpu)};
+    }
+    return count;
+}
+
+uint64_t gres_chosen_on(const struct job_test *test, uint32_t node)
+{
+    const gres_job_state_t *const wanted = test->first_gres;
+
+    return wanted && wanted->gres_cnt_node_select && node < wanted->total_node_cnt
+               ? wanted->gres_cnt_node_select[node]
+               : 0;
+}

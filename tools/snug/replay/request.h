@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a job of the trace is taken to ask for. */
+#ifndef SNUG_REPLAY_REQUEST_H
+#define SNUG_REPLAY_REQUEST_H
+
+#include "tools/snug/replay/scenario.h"
+
+/* Completes a job that has its record and kind. Returns false if it is too large for its pool. */
+bool find_request(struct scenario_job *job, bool has_gpus);
+
+#endif
