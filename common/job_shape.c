@@ -39,9 +39,13 @@ const char *snug_left_alone_because(const struct snug_job_shape *shape)
     return NULL;
 }
 
-bool snug_wants_same_on_each_node(const struct snug_demand *demand)
+/* Packing would leave some of its nodes a single task, or some of its GPUs without one. */
+bool snug_stays_even_under_load(const struct snug_job_shape *shape)
 {
-    return sets_cpus_per_node(demand) ||
+    const struct snug_demand *const demand = &shape->demand;
+
+    return shape->request.min_nodes > 1 || shape->prefers_most_nodes ||
+           sets_cpus_per_node(demand) ||
            (demand->gres_is_gpu && (demand->gres_per_node || demand->gres_per_job));
 }
 

@@ -32,8 +32,8 @@ struct snug_job_shape {
 /* Why the job's layout is left to Slurm, or NULL if snug lays it out. */
 const char *snug_left_alone_because(const struct snug_job_shape *shape);
 
-/* Whether each node adds as much to the job, so that its tasks should be dealt evenly too. */
-bool snug_wants_same_on_each_node(const struct snug_demand *demand);
+/* Whether Layout=auto always splits the job evenly. */
+bool snug_stays_even_under_load(const struct snug_job_shape *shape);
 
 /* The request to plan with, given these nodes. */
 struct snug_request snug_request_among(const struct snug_job_shape *shape,

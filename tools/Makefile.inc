@@ -4,7 +4,9 @@ bin_snug_SOURCES = \
 	tools/snug/command.c tools/snug/command.h \
 	tools/snug/draw.c tools/snug/draw.h \
 	tools/snug/hostfile.c tools/snug/hostfile.h \
-	tools/snug/layout.c tools/snug/layout.h \
+	tools/snug/layout/preview.c tools/snug/layout/preview.h \
+	tools/snug/layout/print.c tools/snug/layout/print.h \
+	tools/snug/layout/layout.c tools/snug/layout/layout.h \
 	tools/snug/main.c
 bin_snug_LDADD = libcommand.a libnodecompat.a libsnug.a $(JANSSON_LIBS) $(HWLOC_LIBS) $(SLURM_LIBS)
 

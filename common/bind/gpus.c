@@ -40,6 +40,23 @@ bool snug_parse_gpus(const char *text, snug_gpu_set *gpus, struct snug_error *er
     return fits || snug_fail(error, "GPUs are numbered from 0 to %d", SNUG_MOST_GPUS - 1);
 }
 
+struct snug_set_text snug_format_gpus(snug_gpu_set gpus)
+{
+    hwloc_bitmap_t set = hwloc_bitmap_alloc();
+
+    if (!set)
+        return (struct snug_set_text){"?"};
+    for (uint32_t gpu = 0; gpu < SNUG_MOST_GPUS; gpu++) {
+        if (gpus & gpu_bit(gpu))
+            hwloc_bitmap_set(set, gpu);
+    }
+
+    const struct snug_set_text text = snug_format_set(set);
+
+    hwloc_bitmap_free(set);
+    return text;
+}
+
 bool snug_may_follow_gpus(const struct snug_strategy *strategy)
 {
     return strategy->kind == SNUG_BIND_AUTO || strategy->kind == SNUG_BIND_SPREAD;
@@ -84,7 +101,7 @@ static void list_gpus(hwloc_topology_t machine, struct gpu_list *gpus)
     qsort(gpus->devices, gpus->count, sizeof(hwloc_obj_t), by_bus_address);
 }
 
-static snug_gpu_set part_of(snug_gpu_set all, uint32_t tasks, uint32_t task)
+snug_gpu_set snug_part_of_gpus(snug_gpu_set all, uint32_t tasks, uint32_t task)
 {
     const struct snug_range range =
         snug_even_range((uint32_t)__builtin_popcountll(all), tasks, task);
@@ -100,19 +117,23 @@ static snug_gpu_set part_of(snug_gpu_set all, uint32_t tasks, uint32_t task)
     return part;
 }
 
+snug_gpu_set snug_gpus_of_task(const snug_gpu_set *visible, uint32_t tasks, uint32_t task)
+{
+    for (uint32_t other = 1; other < tasks; other++) {
+        if (visible[other] != visible[0])
+            return visible[task];
+    }
+    return snug_part_of_gpus(visible[0], tasks, task);
+}
+
 static bool find_affinities(hwloc_topology_t machine, const snug_gpu_set *visible, uint32_t tasks,
                             struct task_affinity *affinities, struct snug_error *error)
 {
     struct gpu_list gpus;
-    bool all_see_the_same = true;
 
     list_gpus(machine, &gpus);
-    for (uint32_t task = 1; task < tasks; task++)
-        all_see_the_same &= visible[task] == visible[0];
-
     for (uint32_t task = 0; task < tasks; task++) {
-        const snug_gpu_set own =
-            all_see_the_same ? part_of(visible[0], tasks, task) : visible[task];
+        const snug_gpu_set own = snug_gpus_of_task(visible, tasks, task);
         hwloc_cpuset_t near = hwloc_bitmap_alloc();
 
         affinities[task] = (struct task_affinity){.task = task, .near = near};

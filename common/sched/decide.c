@@ -94,7 +94,7 @@ static bool starts_now(struct snug_sched *sched, bool some_may_yield)
     if (fits_now(sched))
         return true;
     /* The model may have thought that the job can comply, where cons_tres never lets it. */
-    if (sched->keeps_cores_for_gpus && !eligible_nodes_are_in_use(sched)) {
+    if (sched->keeps_cores_for_gpus && has_all_nodes_to_itself(sched)) {
         sched->keeps_cores_for_gpus = false;
         if (fits_now(sched))
             return true;

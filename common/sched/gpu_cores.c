@@ -29,6 +29,17 @@ void find_whether_cores_are_kept(struct snug_sched *sched)
         sched->keeps_cores_for_gpus = could_ever_comply(sched);
 }
 
+bool has_all_nodes_to_itself(struct snug_sched *sched)
+{
+    const snug_bits *const eligible = eligible_to_job(sched);
+
+    for (uint32_t node = 0; snug_bits_next(eligible, sched->cluster->node_count, &node); node++) {
+        if (sched->cluster->nodes[node].allocs || !snug_bits_has(sched->question.offered, node))
+            return false;
+    }
+    return true;
+}
+
 static uint32_t cores_kept_on(const struct snug_sched *sched, uint32_t node)
 {
     if (!sched->keeps_cores_for_gpus || !sched->cluster->limits[node].cores_per_gpu)

@@ -85,6 +85,8 @@ static bool plan_again(struct snug_sched *sched, const snug_bits *nodes, struct 
     /* The nodes have more room than the planner was told. */
     for (uint32_t i = 0; other.count > 1 && i < other.count; i++)
         other.shares[i].is_held_back = true;
+    other.fewest = plan->fewest;
+    other.reason = plan->reason;
     snug_layout_release(plan);
     *plan = other;
     return true;

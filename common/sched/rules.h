@@ -82,6 +82,7 @@ uint32_t preferred_room(const struct snug_sched *sched, uint32_t node, struct sn
 
 /* gpu_cores.c */
 void find_whether_cores_are_kept(struct snug_sched *sched);
+bool has_all_nodes_to_itself(struct snug_sched *sched);
 void hold_back_from_kept_cores(const struct snug_sched *sched, struct snug_layout *plan);
 
 /* survey.c */
@@ -111,9 +112,6 @@ struct snug_node_limit replace_patience(struct snug_sched *sched, struct snug_no
 
 /* style.c. What Layout=auto means for the job now. */
 enum snug_style choose_style(struct snug_sched *sched);
-
-/* Whether any of the nodes that the job may have runs a job. */
-bool eligible_nodes_are_in_use(struct snug_sched *sched);
 
 /* By the last survey. */
 bool empty_nodes_are_short(const struct snug_sched *sched);

@@ -32,16 +32,11 @@ static bool has_a_job(const struct snug_cluster *cluster, const snug_bits *nodes
     return false;
 }
 
-bool eligible_nodes_are_in_use(struct snug_sched *sched)
-{
-    return has_a_job(sched->cluster, sched->question.offered) ||
-           has_a_job(sched->cluster, eligible_to_job(sched));
-}
-
 /* A busy partition is empty for a moment too, whenever a job of its full size ends. */
 static bool is_idle(struct snug_sched *sched)
 {
-    return !eligible_nodes_are_in_use(sched) && !sched->backend.others_wait(sched);
+    return !has_a_job(sched->cluster, sched->question.offered) &&
+           !has_a_job(sched->cluster, eligible_to_job(sched)) && !sched->backend.others_wait(sched);
 }
 
 static bool leaves_nothing_to_others(const struct snug_sched *sched)
@@ -59,9 +54,8 @@ enum snug_style choose_style(struct snug_sched *sched)
         job->nodes_ran_short_at != SNUG_NEVER &&
         sched->question.now < job->nodes_ran_short_at + SHORTAGE_REMEMBERED_SECONDS;
 
-    /* Packing a given number of nodes would leave some of them a single task. */
-    if (!is_under_load || job->shape.request.min_nodes > 1 || job->shape.prefers_most_nodes ||
-        snug_wants_same_on_each_node(&job->shape.demand) || leaves_nothing_to_others(sched))
+    if (!is_under_load || snug_stays_even_under_load(&job->shape) ||
+        leaves_nothing_to_others(sched))
         return SNUG_STYLE_BALANCED;
     return is_idle(sched) ? SNUG_STYLE_BALANCED : SNUG_STYLE_AUTO;
 }

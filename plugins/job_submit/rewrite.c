@@ -156,12 +156,14 @@ static struct snug_job_shape shape_when_idle(const struct submission *submission
 }
 
 /* The load at the job's start is not known here, so auto goes by that at its submission. */
-static bool is_even(const part_record_t *partition, enum snug_style style)
+static bool is_even(const part_record_t *partition, enum snug_style style, const struct snug_job_shape *shape)
 {
     const node_record_t *node;
 
     if (style != SNUG_STYLE_AUTO)
         return style == SNUG_STYLE_BALANCED;
+    if (snug_stays_even_under_load(shape))
+        return true;
     for (int i = 0; partition->node_bitmap && (node = next_node_in(partition->node_bitmap, &i));
          i++) {
         if (node->run_job_cnt)
@@ -188,8 +190,7 @@ void rewrite_layout(const struct submission *submission)
             complete_request(submission, &shape);
         evens_out = evens_out && is_ours && settings.mode == SNUG_MODE_ENFORCE &&
                     !shape.demand.tasks_per_node &&
-                    (is_even(partition, settings.layout) ||
-                     (settings.layout == SNUG_STYLE_AUTO && snug_wants_same_on_each_node(&shape.demand)));
+                    is_even(partition, settings.layout, &shape);
         if (!is_ours || (has_logged && !evens_out))
             continue;
 

@@ -31,7 +31,7 @@ static void add_kernel_state(struct snug_text *line, const struct snug_env *env)
     hwloc_bitmap_free(mems);
 }
 
-void report_task(spank_t spank, const struct step *step, const struct snug_task_share *planned)
+void report_task(spank_t spank, const struct step *step, const struct snug_task_share *planned, snug_gpu_set gpus)
 {
     const struct snug_env env = job_env(spank);
     char buffer[2 * sizeof(struct snug_set_text)];
@@ -43,6 +43,8 @@ void report_task(spank_t spank, const struct step *step, const struct snug_task_
     else
         snug_text_add(&line, "%u", snug_env_number(&env, "SLURM_PROCID"));
     add_kernel_state(&line, &env);
+    if (gpus)
+        snug_text_add(&line, " gpus=%s", snug_format_gpus(gpus).text);
     if (planned)
         snug_text_add(&line, " planned=%s", snug_format_set(planned->cpus).text);
     if (!step->binding.plan && *step->binding.reason.text)

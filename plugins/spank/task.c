@@ -22,6 +22,7 @@ struct task {
     struct snug_env env;
     uint32_t local_id;
     const struct snug_task_share *share; /* NULL without a plan */
+    snug_gpu_set gpus;
     bool is_bound;
 };
 
@@ -40,17 +41,26 @@ static void log_quietly(const struct task *task, const char *action, const char 
                snug_quote(reason).text);
 }
 
-static void follow_gpus(const struct task *task)
+static snug_gpu_set visible_gpus(const struct task *task)
+{
+    const bool is_script = task->step->info.kind == SNUG_STEP_SCRIPT;
+    struct snug_error ignored;
+    snug_gpu_set gpus;
+
+    return snug_parse_gpus(snug_env_text(&task->env, is_script ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS"),
+                           &gpus, &ignored)
+               ? gpus
+               : 0;
+}
+
+static void follow_gpus(struct task *task)
 {
     const struct step *const step = task->step;
+    const snug_gpu_set *const all = gpu_barrier_wait(step->gpu_barrier, task->local_id, task->gpus);
     struct snug_error error;
-    snug_gpu_set own;
 
-    if (!snug_parse_gpus(snug_env_text(&task->env, "SLURM_STEP_GPUS"), &own, &error))
-        own = 0;
-
-    const snug_gpu_set *const all = gpu_barrier_wait(step->gpu_barrier, task->local_id, own);
-
+    if (all)
+        task->gpus = snug_gpus_of_task(all, step->binding.plan->tasks, task->local_id);
     if (!all)
         snug_fail(&error, "some task did not start in time");
     else if (snug_plan_follow_gpus(step->binding.plan, step->info.machine, all, &error))
@@ -124,8 +134,9 @@ void start_task(spank_t spank, const struct step *step)
     }
     if (plan)
         task.share = &plan->shares[local_id];
+    task.gpus = visible_gpus(&task);
     if (task.settings->mode == SNUG_MODE_ENFORCE)
         enforce(&task);
     if (task.settings->given_by_user[SNUG_OPTION_REPORT])
-        report_task(spank, step, task.is_bound ? NULL : task.share);
+        report_task(spank, step, task.is_bound ? NULL : task.share, task.gpus);
 }

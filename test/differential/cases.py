@@ -67,6 +67,13 @@ BINDING = {
     "--gpu-bind": ["closest", "none", "single:1", "map_gpu:0"],
     "--accel-bind": ["g", "n"],
 }  # fmt: skip
+GPU_REQUESTS = {
+    "--gres": ["gpu", "gpu:2", "gpu:3", "gpu:4"],
+    "--gpus": ["1", "2", "3", "5", "6", "8"],
+    "--gpus-per-node": ["1", "2", "4"],
+    "--gpus-per-task": ["1", "2"],
+    "--gpus-per-socket": ["1", "2"],
+}
 SRUN_ONLY = {"--cpu-bind", "--accel-bind", "--exact"}
 STEP_OPTIONS = BINDING | {
     "--distribution": DISTRIBUTIONS,
@@ -134,7 +141,7 @@ class Generator:
         }
 
     def shape_options(self) -> dict[str, list[str]]:
-        """Those that choose a shape or a binding themselves."""
+        """Those that choose all or a part of a shape or a binding themselves."""
         return BINDING | {
             "--ntasks-per-node": ["1", "2", "4", "7"],
             "--ntasks-per-socket": ["1", "2", "4"],
@@ -205,6 +212,8 @@ class Generator:
             options["--cpus-per-task"] = self.random.choice(["2", "3", "4"])
         options |= self.some_of(self.resource_options(), self.random.choice([0, 1, 1, 1, 2, 2, 3]))
         options |= self.some_of(self.shape_options(), self.random.choice([0, 0, 0, 0, 1, 1, 2]))
+        if self.random.random() < self.site.gpu_jobs and not options.keys() & GPU_REQUESTS:
+            options |= self.some_of(GPU_REQUESTS, 1)
         if self.random.random() < 0.9:
             self.make_acceptable(options)
         if self.site.reserved and self.random.random() < 0.4:
@@ -220,7 +229,7 @@ class Generator:
             if self.random.random() < 0.2:
                 update = {"NumTasks": self.task_count()}
         # Plain slurmctld 24.11 crashes on --spread-job with GPUs.
-        if options.keys() & {"--gpus", "--gpus-per-task"}:
+        if options.keys() & GPU_REQUESTS:
             options.pop("--spread-job", None)
         # Plain slurmctld 22.05 divides by zero if a constraint counts more nodes than tasks.
         if "*" in options.get("--constraint", "") + update.get("Features", ""):
@@ -229,12 +238,13 @@ class Generator:
         return Case(form, options, step, update)
 
     def load(self) -> list[Options]:
-        """Each job names its node, so that it lands on the same cores with and without snug."""
+        """Each job names its node and distribution, and so gets the same cores with and without snug."""
         share = self.random.choice([0, 0.3, 0.6, 0.9])
         return [
             {
                 "--nodelist": node.name,
                 "--nodes": "1",
+                "--distribution": "block:cyclic",
                 "--ntasks": str(self.random.randint(1, node.cpus)),
                 "--ntasks-per-core": str(node.threads),
                 "--mem": str(self.random.randint(1, node.memory // self.random.choice([1, 4, 4]))),

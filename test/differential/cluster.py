@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import TypeVar
 
 from cases import Case, Form, Round, as_arguments
 from outcome import Outcome
-from sites import RESERVATION, Site
+from sites import RESERVATION, Node, Site
 
 SANDBOX = str(Path(__file__).resolve().parents[2] / "tools/sandbox")
 PATIENCE_SECONDS = int(os.environ.get("SNUG_PATIENCE", 60))
@@ -55,10 +56,16 @@ def read_tres(text: str) -> dict[str, int]:
     }
 
 
-def count_ids(ranges: str) -> int:
-    """5 for "0-3,8"."""
+def ids_in(ranges: str) -> list[int]:
+    """[0, 1, 2, 8] for "0-2,8"."""
     bounds = re.findall(r"(\d+)(?:-(\d+))?", ranges)
-    return sum(int(last or first) - int(first) + 1 for first, last in bounds)
+    return [n for first, last in bounds for n in range(int(first), int(last or first) + 1)]
+
+
+def split_tasks(node: Node, cpus: list[int], per_task: int) -> int:
+    socket_cpus = node.cpus // node.sockets
+    whole = sum(n // per_task for n in Counter(cpu // socket_cpus for cpu in cpus).values())
+    return len(cpus) // per_task - whole if per_task <= socket_cpus else 0
 
 
 def job_script(case: Case) -> str:
@@ -81,7 +88,7 @@ def read_output(outcome: Outcome, text: str) -> None:
 
 class Cluster:
     def __init__(self, site: Site, folder: Path, environment: dict[str, str]) -> None:
-        self.gpu_nodes = {node.name for node in site.nodes if node.gpus}
+        self.nodes = {node.name: node for node in site.nodes}
         self.folder = folder
         self.environment = environment
         self.jobs_submitted = 0
@@ -148,17 +155,15 @@ class Cluster:
         was_tried = f"No nodes satisfy requirements for JobId={job['JobID']} " in since_release
         return was_tried and self.latest_job() == job
 
-    def read_cpus_by_node(self, job: dict[str, str], outcome: Outcome) -> None:
-        cpus = {outcome.node_list: outcome.cpus}
-        if outcome.nodes > 1:
-            details = self.require("scontrol", "--details", "show", "job", job["JobID"])
-            cpus = {
-                node: count_ids(ids)
-                for nodes, ids in re.findall(r" Nodes=(\S+) CPU_IDs=(\S+)", details)
-                for node in nodes.split(",")
-            }
-        outcome.cpus_by_node = list(cpus.values())
-        outcome.cpus_on_gpu_nodes = sum(cpus.get(node, 0) for node in self.gpu_nodes)
+    def read_places(self, job: dict[str, str], outcome: Outcome) -> None:
+        details = self.require("scontrol", "--details", "show", "job", job["JobID"])
+        for names, ids, gres in re.findall(r" Nodes=(\S+) CPU_IDs=(\S+) .*GRES=(\S*)", details):
+            for node in (self.nodes[name] for name in names.split(",")):
+                cpus = ids_in(ids)
+                outcome.cpus_by_node.append(len(cpus))
+                outcome.cpus_on_gpu_nodes += len(cpus) if node.gpus else 0
+                outcome.gpus += sum(map(int, re.findall(r"gpu(?::[a-z]+)?:(\d+)", gres)))
+                outcome.split_tasks += split_tasks(node, cpus, outcome.cpus_per_task)
 
     def await_job(self, outcome: Outcome) -> None:
         job = wait_for(
@@ -176,7 +181,7 @@ class Cluster:
             outcome.node_list, outcome.nodes = job["NodeList"], billed["node"]
             outcome.cpus, outcome.memory = billed["cpu"], billed.get("mem", 0)
             outcome.cpus_per_task = int(job["cpus-per-task"].replace("N/A", "1"))
-            self.read_cpus_by_node(job, outcome)
+            self.read_places(job, outcome)
 
     def play_at_once(self, program: str, case: Case, *command: str) -> Outcome:
         outcome, result = self.submit(program, case, "--immediate", *command)

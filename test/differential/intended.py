@@ -17,8 +17,7 @@ class Intended:
 
 
 def spares_gpu_nodes(case: Case, plain: Outcome, snug: Outcome) -> bool:
-    asks_for_gpus = case.options.keys() & {"--gpus", "--gpus-per-task"}
-    return not asks_for_gpus and snug.cpus_on_gpu_nodes < plain.cpus_on_gpu_nodes
+    return not snug.gpus and snug.cpus_on_gpu_nodes < plain.cpus_on_gpu_nodes
 
 
 def has_too_few_cpus_for_new_tasks(case: Case, plain: Outcome, _snug: Outcome) -> bool:
@@ -50,7 +49,16 @@ def splits_a_task_among_nodes(case: Case, plain: Outcome, _snug: Outcome) -> boo
     return per_task > 1 and " 22.05" in subprocess.check_output(["sbatch", "--version"], text=True)
 
 
+def has_several_gpus_a_task(_case: Case, _plain: Outcome, snug: Outcome) -> bool:
+    return snug.gpus * snug.cpus_per_task > snug.cpus
+
+
 INTENDED = [
+    Intended(
+        "A task whose GPUs lie on several sockets gets cores on each of them.",
+        frozenset({Fault.SPLIT}),
+        has_several_gpus_a_task,
+    ),
     Intended(
         "A job without GPUs takes from GPU nodes only what the others cannot hold, even if it then "
         "needs more nodes.",

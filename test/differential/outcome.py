@@ -20,6 +20,8 @@ class Outcome:
     cpus_by_node: list[int] = field(default_factory=list)
     cpus_on_gpu_nodes: int = 0
     memory: int = 0
+    gpus: int = 0
+    split_tasks: int = 0  # over sockets, of those that one socket could hold
     tasks: int = 0  # in SLURM_TASKS_PER_NODE, which is what mpirun starts
     launched: int = 0  # by srun
     messages: list[str] = field(default_factory=list)
@@ -41,6 +43,8 @@ class Fault(Enum):
     NODES = "is spread over more nodes"
     CPUS = "is billed more CPUs"
     MEMORY = "is billed more memory"
+    GPUS = "is billed more GPUs, or gets fewer on as many nodes"
+    SPLIT = "has more tasks split over sockets"
     MESSAGE = "gets a new message"
 
 
@@ -65,6 +69,8 @@ def faults(plain: Outcome, snug: Outcome) -> set[Fault]:
         Fault.NODES: snug.nodes > plain.nodes,
         Fault.CPUS: snug.cpus > plain.cpus,
         Fault.MEMORY: snug.memory > plain.memory,
+        Fault.GPUS: snug.gpus > plain.gpus or (snug.gpus < plain.gpus and snug.nodes == plain.nodes),
+        Fault.SPLIT: snug.split_tasks > plain.split_tasks and snug.cpus_by_node == plain.cpus_by_node,
         Fault.MESSAGE: new_messages,
     }
     return {fault for fault, holds in is_worse.items() if holds}

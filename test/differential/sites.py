@@ -37,6 +37,7 @@ class Site:
     reserved: list[str] = field(default_factory=list)  # the nodes of RESERVATION
     has_accounting: bool = False
     share: int = 1  # of the cases
+    gpu_jobs: float = 0  # the share of its cases that ask for GPUs on purpose
 
     def slurm_conf(self) -> list[str]:
         without_gpus = ",".join(node.name for node in self.nodes if not node.gpus)
@@ -48,12 +49,13 @@ class Site:
         ]
 
     def gres_conf(self) -> str:
-        """Each GPU is at a socket of its own, and is a device file that any machine has."""
+        """The GPUs are dealt to the sockets, and are device files that any machine has."""
         return "".join(
             f"NodeName={node.name} Name=gpu File=/dev/{device} "
             f"Cores={socket * node.cores_per_socket}-{(socket + 1) * node.cores_per_socket - 1}\n"
             for node in self.nodes
-            for socket, device in enumerate(["null", "zero"][: node.gpus])
+            for number, device in enumerate(["null", "zero", "full", "urandom"][: node.gpus])
+            for socket in [number * node.sockets // node.gpus]
         )
 
 
@@ -84,6 +86,12 @@ THREADED = [
     Node(f"{name}1", 2, 3, 2, 16000, "smt", gpus=2 if name == "f" else 0) for name in "abcdef"
 ]
 
+WITH_GPUS = [
+    *(Node(f"{name}1", 2, 8, 1, 32000, "large", gpus=4) for name in "abc"),
+    Node("d1", 2, 3, 2, 16000, "smt", gpus=2),
+    Node("e1", 2, 4, 1, 8000, "small"),
+]
+
 TREE = """\
 SwitchName=left Nodes=a1,c1,d1
 SwitchName=middle Nodes=b1,e1
@@ -99,6 +107,9 @@ SITES = {
         ["TopologyPlugin=topology/tree"],
         {"topology.conf": TREE},
     ),
+    "gpus": Site(WITH_GPUS, share=2, gpu_jobs=0.8),
+    "gpu-defaults": Site(WITH_GPUS, ["DefCpuPerGPU=3", "DefMemPerGPU=3000"], gpu_jobs=0.8),
+    "gpus-job-submit": Site(WITH_GPUS, plugins="job_submit,spank", gpu_jobs=0.8),
     "threads": Site(THREADED),
     "by-cpu": Site(MIXED, ["SelectTypeParameters=CR_CPU_Memory"]),
     "by-socket": Site(MIXED, ["SelectTypeParameters=CR_Socket_Memory"]),

@@ -67,6 +67,15 @@ def check_node(node: Node, holders: list[Job]) -> Iterator[Finding]:
     for a, b in combinations(holders, 2):
         if a.allocs[node.name].gpus & b.allocs[node.name].gpus:
             yield on_node("GPU given twice", (a, b))
+    allocs = [job.allocs[node.name] for job in holders]
+    # A GPU's job leaves a core behind when it ends. Under a cap of 1 no other could use the GPU.
+    if (
+        node.cores_per_gpu
+        and cap_among(node, holders) > 1
+        and sum(len(alloc.cpus) for alloc in allocs) == policy.WIDE_NODE_CPUS
+        and sum(len(alloc.gpus) for alloc in allocs) < policy.NODE_GPUS
+    ):
+        yield on_node("GPU stranded despite CoresPerGPU", holders)
     rank = policy.QOS_LEVELS.index
     for taker, victim in product(running, suspended):
         may_take = node.allows_preemption and rank(taker.qos) > rank(victim.qos)
@@ -91,6 +100,9 @@ def check_moment(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[Finding]:
     if sum(job.licences for job in licensed) > policy.LICENCES:
         yield Finding("licence given twice", f"jobs {ids(licensed)}")
     for job in running:
+        gpus = sum(len(alloc.gpus) for alloc in job.allocs.values())
+        if job.comment.startswith("gpus:") and gpus != int(job.comment[5:]):
+            yield Finding("wrong number of GPUs", f"job {job.id} has {gpus}")
         is_early = job.started - job.submitted < policy.SPREAD_AFTER_SECONDS
         is_spread = len(job.allocs) > ceil(job.tasks / policy.WIDE_NODE_CPUS)
         if job.partition == "tight" and is_early and is_spread:

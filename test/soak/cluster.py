@@ -53,7 +53,8 @@ class Cluster:
             Path(files, "snug.conf").write_text(policy.snug_conf(self.nodes, "balanced"))
             gpu_nodes = ",".join(n.name for n in self.nodes.values() if "gpu" in n.hardware)
             Path(files, "gres.conf").write_text(
-                "".join(f"NodeName={gpu_nodes} Name=gpu File=/dev/{d}\n" for d in ("null", "zero"))
+                f"NodeName={gpu_nodes} Name=gpu File=/dev/null Cores=0-3\n"
+                f"NodeName={gpu_nodes} Name=gpu File=/dev/zero Cores=4-7\n"
             )
             self.sandbox(
                 "start", "--accounting", "--backup", *options,

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The users, who submit and meddle, and the admin, who tidies up what Slurm leaves after a crash."""
 
+import signal
 import subprocess
 import threading
 import time
@@ -157,6 +158,17 @@ class People:
         self.waiting_since = waiting_since
         if self.last_look % 10 == 0:
             self.resume_nodes()
+            self.hang_up_on_sallocs()
+
+    def hang_up_on_sallocs(self) -> None:
+        """If a job is cancelled just as salloc's command ends, salloc waits for it for ever."""
+        for name, client in self.clients.items():
+            is_cancelled = in_state("CANCELLED", list(self.observer.ends.get(name, {}).values()))
+            if self.orders[name].kind != "salloc" or not is_cancelled:
+                continue
+            if not self.cluster.run("ps", "-o", "pid=", "--ppid", str(client.pid)).stdout:
+                client.send_signal(signal.SIGHUP)
+                self.deeds["sallocs hung up on"] += 1
 
     def resume_nodes(self) -> None:
         """Slurm drains a node that is sent a job which it runs already, as after a crash."""

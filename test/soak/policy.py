@@ -10,6 +10,7 @@ MAX_SUSPENSIONS = 3
 MIN_RUN_SECONDS = 1
 SPREAD_AFTER_SECONDS = 15
 WIDE_NODE_CPUS = 8
+NODE_GPUS = 2
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,13 @@ class Node:
     max_suspended: int = 3
     lends_memory: bool = False
     allows_preemption: bool = True
+    cores_per_gpu: int = 0
 
 
 def make_nodes(scale: int) -> dict[str, Node]:
-    """Eight nodes for each step of scale."""
+    """Nine nodes for each step of scale."""
     wide = f"CPUs={WIDE_NODE_CPUS}"
+    with_gpus = f"Sockets=2 CoresPerSocket={WIDE_NODE_CPUS // 2} Gres=gpu:{NODE_GPUS}"
     nodes = []
     for i in range(scale):
         nodes += [
@@ -34,7 +37,8 @@ def make_nodes(scale: int) -> dict[str, Node]:
             Node(f"n{5 * i + 3}", wide, suspend_memory=2000),
             Node(f"n{5 * i + 4}", wide, cap=3, max_suspended=1),
             Node(f"n{5 * i + 5}", wide, cap=6, allows_preemption=i % 2 == 1),
-            Node(f"g{i + 1}", f"{wide} Gres=gpu:2"),
+            Node(f"g{i + 1}", with_gpus),
+            Node(f"h{i + 1}", with_gpus, allows_preemption=False, cores_per_gpu=2),
             Node(f"t{i + 1}", "Sockets=2 CoresPerSocket=2 ThreadsPerCore=2"),
             # Tasks are bound only on a node that claims no more CPUs than the machine has.
             Node(f"b{i + 1}", "CPUs=2", cap=2),
@@ -62,7 +66,7 @@ def slurm_settings(nodes: dict[str, Node]) -> list[str]:
         "PartitionName=all Nodes=ALL Default=YES",
         f"PartitionName=tight Nodes={named('n')}",
         f"PartitionName=single Nodes={named('nb')}",
-        f"PartitionName=gpu Nodes={named('g')}",
+        f"PartitionName=gpu Nodes={named('gh')}",
         f"PartitionName=bound Nodes={named('b')}",
     ]
 
@@ -79,6 +83,7 @@ def snug_conf(nodes: dict[str, Node], layout: str) -> str:
         f"NodeName={node.name} JobsPerNode={node.cap} SuspendMemory={node.suspend_memory}"
         f" MaxSuspended={node.max_suspended} LendMemory={'yes' if node.lends_memory else 'no'}"
         f" PreemptorQOS={'all' if node.allows_preemption else 'none'}"
+        f" CoresPerGPU={node.cores_per_gpu}"
         for node in nodes.values()
     ]
     return "\n".join(lines) + "\n"

@@ -22,7 +22,7 @@ from people import People
 # With fewer jobs under one controller, its memory has not settled.
 FEWEST_JOBS_FOR_MEMORY = 2000
 CALM_SHARE = 0.4
-# Enough to fill eight nodes again before the next fault.
+# Enough to fill nine nodes again before the next fault.
 FRESH_JOBS = 20
 FATAL_CHECKS = ("stuck", "broke down")
 

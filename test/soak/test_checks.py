@@ -46,6 +46,15 @@ class Moment(Case):
         self.turns("GPU given twice", [job(1, gpus=[0]), paused(2, gpus=[1])],
                    [job(1, gpus=[0]), paused(2, gpus=[0])])  # fmt: skip
 
+    def test_cores_for_gpus(self):
+        full = job(1, range(7), on="h1")
+        self.turns("GPU stranded despite CoresPerGPU", [full, job(2, [7], on="h1", gpus=[0, 1])],
+                   [full, job(2, [7], on="h1", gpus=[0])])  # fmt: skip
+
+    def test_number_of_gpus(self):
+        self.turns("wrong number of GPUs", [job(1, gpus=[0, 1], comment="gpus:2")],
+                   [job(1, gpus=[0], comment="gpus:2")])  # fmt: skip
+
     def test_memory(self):
         def on(node):
             return [job(1, on=node, memory=7000), paused(2, on=node, memory=2000)]

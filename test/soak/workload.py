@@ -11,7 +11,7 @@ BAD_HOST_FILE = 97
 LONGEST_SECONDS = 40
 
 KINDS = {
-    "tasks": 20, "threads": 7, "nodes": 7, "memory": 10, "gpus": 5, "licences": 3, "array": 14,
+    "tasks": 20, "threads": 7, "nodes": 7, "memory": 10, "gpus": 9, "licences": 3, "array": 14,
     "heterogeneous": 2, "exclusive": 2, "single": 4, "capped": 3, "tight": 5, "bound": 4,
     "host file": 5, "steps": 4, "srun": 4, "salloc": 2, "dependent": 4, "held": 2,
 }  # fmt: skip
@@ -41,7 +41,10 @@ def request(kind: str, dice: Random) -> list[str]:
     bind = f"--snug-bind={dice.choice(['auto', 'spread', 'linear', 'none'])}"
     threads = f"--snug-threads={dice.choice(['auto', 'off', '2'])}"
     memory = dice.choice([f"--mem={dice.randint(1, 12) * 500}", f"--mem-per-cpu={few * 300}"])
-    gpus = dice.choice(["--gpus=1", "--gpus=2", "--gres=gpu:1"])
+    gpus = dice.choice([
+        ["--gpus=1", "--comment=gpus:1"], ["--gpus=2"], ["--gres=gpu:1"], ["--gpus-per-task=1"],
+        ["-N1", "--gres=gpu:2", "--comment=gpus:2"],
+    ])  # fmt: skip
     extras: list[list[str]] = [[], [], [layout], ["--no-requeue"], ["-pall,single"]]
     return {
         "tasks": [
@@ -51,7 +54,7 @@ def request(kind: str, dice: Random) -> list[str]:
         "threads": [f"-n{few}", f"-c{dice.randint(2, 3)}", threads],
         "nodes": [f"-N{dice.choice(['2', '3', '2-3'])}", f"-n{few + 2}"],
         "memory": [f"-n{many}", memory],
-        "gpus": ["-pgpu", f"-n{few}", gpus],
+        "gpus": ["-pgpu", f"-n{few}", *gpus],
         "licences": [f"-n{many}", f"-Lsolver:{dice.randint(1, policy.LICENCES)}"],
         "array": [f"-n{min(few, 2)}", f"--array=1-{dice.randint(2, 9)}{dice.choice(['', '%3'])}"],
         "heterogeneous": [f"-n{few}"],

@@ -120,17 +120,22 @@ static bool follow_gpus(struct snug_plan *plan, hwloc_topology_t machine, snug_g
     return is_done;
 }
 
-static json_t *plan_as_json(const struct snug_plan *plan)
+static struct snug_set_text gpus_of(const struct snug_plan *plan, snug_gpu_set gpus, uint32_t task)
+{
+    return snug_format_gpus(snug_part_of_gpus(gpus, plan->tasks, task));
+}
+
+static json_t *plan_as_json(const struct snug_plan *plan, snug_gpu_set gpus)
 {
     json_t *const tasks = json_array();
 
     for (uint32_t task = 0; task < plan->tasks; task++) {
         const struct snug_task_share *const share = &plan->shares[task];
 
-        if (json_array_append_new(tasks, json_pack("{s:i, s:s, s:s, s:i}", "task", (int)task,
+        if (json_array_append_new(tasks, json_pack("{s:i, s:s, s:s, s:i, s:s*}", "task", (int)task,
                                                    "cpus", snug_format_set(share->cpus).text,
                                                    "mems", snug_format_set(share->mems).text,
-                                                   "threads", (int)share->threads)) != 0) {
+                                                   "threads", (int)share->threads, "gpus", gpus ? gpus_of(plan, gpus, task).text : NULL)) != 0) {
             json_decref(tasks);
             return NULL;
         }
@@ -142,12 +147,15 @@ static enum exit_code show(const struct arguments *arguments, hwloc_topology_t m
                            const struct snug_plan *plan)
 {
     if (arguments->json)
-        return print_json(plan_as_json(plan));
+        return print_json(plan_as_json(plan, arguments->gpus));
     for (uint32_t task = 0; task < plan->tasks; task++) {
         const struct snug_task_share *const share = &plan->shares[task];
 
-        printf("task=%u cpus=%s mems=%s threads=%u\n", task, snug_format_set(share->cpus).text,
+        printf("task=%u cpus=%s mems=%s threads=%u", task, snug_format_set(share->cpus).text,
                snug_format_set(share->mems).text, share->threads);
+        if (arguments->gpus)
+            printf(" gpus=%s", gpus_of(plan, arguments->gpus, task).text);
+        putchar('\n');
     }
     if (arguments->draw)
         draw_plan(machine, arguments->request.cpus, plan);

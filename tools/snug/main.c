@@ -10,7 +10,7 @@
 #include "tools/snug/check/check.h"
 #include "tools/snug/command.h"
 #include "tools/snug/hostfile.h"
-#include "tools/snug/layout.h"
+#include "tools/snug/layout/layout.h"
 #include "tools/snug/replay/replay.h"
 #include "tools/snug/report.h"
 #include "tools/snug/resume/resume.h"

@@ -10,8 +10,8 @@ const char *const policy_keys[] = {"slurm", "fixed", "whole", "snug", NULL};
 const char *const policy_titles[] = {"plain Slurm", "fixed ppn", "whole nodes", "snug"};
 
 const char model_caveat[] = "These figures come from a model of the scheduler, which takes each "
-                            "CPU of a job for one task. Compare them with each other, not with "
-                            "the real cluster's.";
+                            "CPU of a job for one task unless the trace tells more. Compare them "
+                            "with each other, not with the real cluster's.";
 
 const struct figure_label figure_labels[FIGURES] = {
     {"mean_wait", "Mean wait", AS_TIME, "From submission to start. Less is better."},

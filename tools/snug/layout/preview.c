@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tools/snug/layout/preview.h"
+
+#include "common/minmax.h"
+#include "common/sched/sched.h"
+
+static uint64_t node_gres(const struct snug_sched *sched, uint32_t kind, uint32_t node,
+                          bool only_free)
+{
+    const struct preview *const preview = sched->context;
+
+    (void)kind;
+    return only_free ? preview->nodes[node].gpus : preview->size.gpus;
+}
+
+/* One job has all that is not free. */
+static struct snug_cluster *create_cluster(const struct preview *preview,
+                                           const struct snug_conf *conf)
+{
+    const struct free_on_node size = preview->size;
+    const struct snug_node_facts facts = {
+        .idle = {.cores = size.cores, .all_cores = size.cores, .threads = 1, .gpus = size.gpus},
+        .core_count = size.cores,
+        .cores_per_socket = size.cores,
+    };
+    struct snug_cluster *const cluster = snug_cluster_create(conf, preview->node_count);
+    struct snug_job *const others = snug_job_create(1, preview->node_count, 0);
+
+    for (uint32_t i = 0; i < preview->node_count; i++) {
+        snug_cluster_add_node(cluster, i, NULL, 0, &facts);
+        others->allocs[i].node = i;
+        others->allocs[i].cores = size.cores - preview->nodes[i].cores;
+        others->allocs[i].gpus = size.gpus - preview->nodes[i].gpus;
+    }
+    snug_cluster_add_job(cluster, others, NULL);
+    return cluster;
+}
+
+/* Of a total that does not divide evenly, cons_tres takes all that it can from the first nodes. */
+static void deal_gpus(struct preview *preview, const struct snug_sched *sched)
+{
+    const struct snug_demand *const demand = &preview->shape.demand;
+    struct snug_layout *const layout = &preview->layout;
+    struct snug_node *const nodes = snug_allocate(layout->count, sizeof(*nodes));
+    uint64_t left = demand->gres_per_job;
+
+    preview->gpus = snug_allocate(layout->count, sizeof(*preview->gpus));
+    for (uint32_t i = 0; i < layout->count; i++) {
+        const struct snug_share *const share = &layout->shares[i];
+        const struct snug_supply supply = snug_free_supply(sched, share->id);
+
+        if (!demand->gres_per_job)
+            preview->gpus[i] = snug_gpus_on_node(demand, &supply, share->tasks);
+        else if (layout->gres_per_node)
+            preview->gpus[i] = layout->gres_per_node;
+        else
+            preview->gpus[i] = (uint32_t)snug_min64(supply.gpus, left - (layout->count - 1 - i));
+        left = snug_left(left, preview->gpus[i]);
+        nodes[i] = (struct snug_node){.room = sched->room[share->id], .free_gres = preview->gpus[i]};
+    }
+    if (left)
+        snug_layout_release(layout);
+    else if (demand->gres_per_job)
+        snug_layout_follow_gpus(layout, nodes);
+    free(nodes);
+}
+
+bool preview_plan(struct preview *preview)
+{
+    const struct snug_conf conf = {.cluster = snug_default_settings};
+    struct snug_cluster *const cluster = create_cluster(preview, &conf);
+    struct snug_sched *const sched = snug_sched_create(cluster, preview);
+    snug_bits *const nodes = snug_bits_create(preview->node_count);
+    const bool wants_gpus = preview->shape.demand.gres_is_gpu;
+
+    sched->backend.node_gres = node_gres;
+    sched->job = (struct snug_pending_job){
+        .shape = preview->shape, .wants_gpus = wants_gpus, .gres_kinds = wants_gpus};
+    /* The options do not say which cores are free. */
+    sched->job.shape.chose_cores = true;
+    snug_bits_fill(nodes, preview->node_count, true);
+    if (snug_plan_start(sched, nodes, &preview->layout) && wants_gpus)
+        deal_gpus(preview, sched);
+    preview->room = sched->tally.room;
+    free(nodes);
+    snug_sched_free(sched);
+    snug_cluster_free(cluster);
+    return preview->layout.count > 0;
+}
+
+void preview_release(struct preview *preview)
+{
+    snug_layout_release(&preview->layout);
+    free(preview->gpus);
+    free(preview->nodes);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Puts a job that options describe to the scheduling core, on nodes that options describe. */
+#ifndef SNUG_LAYOUT_PREVIEW_H
+#define SNUG_LAYOUT_PREVIEW_H
+
+#include "common/job_shape.h"
+
+struct free_on_node {
+    uint32_t cores;
+    uint32_t gpus;
+};
+
+struct preview {
+    struct snug_job_shape shape;
+    struct free_on_node size;
+    struct free_on_node *nodes;
+    uint32_t node_count;
+
+    struct snug_layout layout;
+    uint32_t *gpus; /* the job's, by share */
+    uint64_t room;  /* for its tasks, on all nodes */
+};
+
+/* Fills in the last three members, and returns whether the job fits. */
+bool preview_plan(struct preview *preview);
+void preview_release(struct preview *preview);
+
+#endif
