@@ -92,6 +92,18 @@ static bool plan_again(struct snug_sched *sched, const snug_bits *nodes, struct 
     return true;
 }
 
+static bool plan_for_locality(struct snug_sched *sched, const snug_bits *nodes,
+                              struct snug_layout *plan, bool *has_surveyed)
+{
+    struct snug_preference *const preference = &sched->preference;
+
+    preference->is_local = true;
+    preference->level = sched->cluster->knows_inner_domains ? 0 : SNUG_SOCKET_LEVEL;
+    while (preference->level < SNUG_LEVELS && !plan_again(sched, nodes, plan, has_surveyed))
+        preference->level++;
+    return preference->level < SNUG_LEVELS;
+}
+
 bool snug_plan_start(struct snug_sched *sched, const snug_bits *nodes, struct snug_layout *plan)
 {
     const struct snug_demand *const demand = &sched->job.shape.demand;
@@ -105,11 +117,12 @@ bool snug_plan_start(struct snug_sched *sched, const snug_bits *nodes, struct sn
     preference->strands_no_gpu = sched->cluster->has_gpus;
     if (preference->strands_no_gpu)
         preference->strands_no_gpu = plan_again(sched, nodes, plan, &has_surveyed);
-    preference->is_local = true;
-    preference->level = sched->cluster->knows_inner_domains ? 0 : SNUG_SOCKET_LEVEL;
-    while (locality_matters && preference->level < SNUG_LEVELS &&
-           !plan_again(sched, nodes, plan, &has_surveyed))
-        preference->level++;
+    /* A task is slowed for all of its run, while a GPU may be stranded only for a moment. */
+    if (locality_matters && !plan_for_locality(sched, nodes, plan, &has_surveyed) &&
+        preference->strands_no_gpu) {
+        preference->strands_no_gpu = false;
+        plan_for_locality(sched, nodes, plan, &has_surveyed);
+    }
     *preference = (struct snug_preference){0};
     /* The rest of the decision reads the survey. */
     if (has_surveyed)
