@@ -25,7 +25,7 @@ struct snug_job_shape {
     struct snug_demand demand;
     struct snug_request request;
     bool prefers_most_nodes; /* as Slurm does within a range such as --nodes=2-4 */
-    bool chose_cores; /* by saying how they lie on the sockets */
+    bool chose_cores;        /* by saying how they lie on the sockets */
     bool chose[SNUG_CHOICE_COUNT];
 };
 

@@ -32,9 +32,9 @@ static uint64_t gres_on_node(const struct snug_demand *demand, const struct snug
 
     if (demand->gres_per_node || demand->gres_per_task)
         return demand->gres_per_node ? demand->gres_per_node : demand->gres_per_task * tasks;
-    return snug_min64(
-        (demand->gres_per_job * snug_min64(tasks, all_tasks) + all_tasks - 1) / all_tasks,
-        supply->gres);
+    return snug_min64((demand->gres_per_job * snug_min64(tasks, all_tasks) + all_tasks - 1) /
+                          all_tasks,
+                      supply->gres);
 }
 
 uint32_t snug_gpus_on_node(const struct snug_demand *demand, const struct snug_supply *supply,

@@ -23,7 +23,8 @@ struct snug_set_text snug_format_gpus(snug_gpu_set gpus);
 /* A task's part of GPUs that the tasks share out in order. */
 snug_gpu_set snug_part_of_gpus(snug_gpu_set all, uint32_t tasks, uint32_t task);
 
-/* `visible` holds each task's GPUs. Tasks that all see the same ones are taken to share them out. */
+/* `visible` holds each task's GPUs. Tasks that all see the same ones are taken to share them out.
+ */
 snug_gpu_set snug_gpus_of_task(const snug_gpu_set *visible, uint32_t tasks, uint32_t task);
 
 /* Reorders the shares. Fails, leaving the plan as it was, if the machine lacks one of the GPUs. */

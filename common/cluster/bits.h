@@ -78,8 +78,8 @@ static inline uint32_t snug_bits_count_range(const snug_bits *bits, uint32_t fir
     for (; first < end; first = (first | 63) + 1) {
         const snug_bits rest = bits[first / 64] >> first % 64;
 
-        count += (uint32_t)__builtin_popcountll(end - first < 64 ? rest << (64 - (end - first))
-                                                                 : rest);
+        count +=
+            (uint32_t)__builtin_popcountll(end - first < 64 ? rest << (64 - (end - first)) : rest);
     }
     return count;
 }

@@ -104,7 +104,8 @@ static bool is_like_previous(const struct snug_cluster *cluster, uint32_t node)
     return a->idle.cores == b->idle.cores && a->idle.threads == b->idle.threads &&
            a->idle.memory == b->idle.memory && a->weight == b->weight &&
            a->idle.gpus == b->idle.gpus && a->cores_per_socket == b->cores_per_socket &&
-           !memcmp(a->cores_within_socket, b->cores_within_socket, sizeof(a->cores_within_socket)) &&
+           !memcmp(a->cores_within_socket, b->cores_within_socket,
+                   sizeof(a->cores_within_socket)) &&
            cluster->limits[node - 1].cores_per_gpu == cluster->limits[node].cores_per_gpu;
 }
 
@@ -116,8 +117,7 @@ void snug_cluster_update_node(struct snug_cluster *cluster, uint32_t node,
     cluster->keeps_cores_for_gpus |= facts->idle.gpus && cluster->limits[node].cores_per_gpu;
     cluster->knows_inner_domains |= facts->cores_within_socket[SNUG_SOCKET_LEVEL - 1] > 0;
     for (uint32_t i = snug_max(node, 1); i <= node + 1 && i < cluster->node_count; i++)
-        snug_bits_put(cluster->nodes_unlike_previous, i,
-                      !is_like_previous(cluster, i));
+        snug_bits_put(cluster->nodes_unlike_previous, i, !is_like_previous(cluster, i));
 }
 
 uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster, const snug_bits *nodes,

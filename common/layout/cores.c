@@ -124,10 +124,9 @@ static uint32_t take_beside_gpus(const struct chooser *chooser, const struct gpu
 
         if (gpu->is_free && gpu->first_core >= socket->first_core &&
             gpu->end_core <= socket->end_core)
-            taken +=
-                take_tasks(chooser, (struct range){gpu->first_core, gpu->end_core},
-                           snug_even_part(socket->cores / width, socket->gpus, served++) * width,
-                           width);
+            taken += take_tasks(
+                chooser, (struct range){gpu->first_core, gpu->end_core},
+                snug_even_part(socket->cores / width, socket->gpus, served++) * width, width);
     }
     return taken + take_tasks(chooser, (struct range){socket->first_core, socket->end_core},
                               socket->cores - taken, width);
@@ -171,10 +170,10 @@ static uint32_t tasks_across(const struct snug_core_supply *supply, struct snug_
 
     const struct tasks tasks = {demand.tasks, width, supply->domain_cores[level]};
 
-    return width == 1 ? 0
-                      : (uint32_t)snug_left(
-                            demand.tasks,
-                            tasks_held(cores, (struct range){0, supply->core_count}, tasks));
+    return width == 1
+               ? 0
+               : (uint32_t)snug_left(
+                     demand.tasks, tasks_held(cores, (struct range){0, supply->core_count}, tasks));
 }
 
 bool snug_has_local_cores(const struct snug_core_supply *supply, struct snug_core_demand demand,

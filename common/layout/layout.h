@@ -2,8 +2,8 @@
 /*
  * Chooses a job's nodes and the tasks on each. The site's ordering comes first: node weight, then
  * the number of switches, then staying off GPU nodes. Then come the fewest nodes, the most even
- * split and the tightest fit, by GPUs, CPUs and memory. Under Layout=auto a wide job takes a few more nodes if that leaves
- * empty ones whole.
+ * split and the tightest fit, by GPUs, CPUs and memory. Under Layout=auto a wide job takes a few
+ * more nodes if that leaves empty ones whole.
  */
 #ifndef SNUG_LAYOUT_H
 #define SNUG_LAYOUT_H
@@ -56,9 +56,9 @@ struct snug_share {
 struct snug_layout {
     struct snug_share *shares; /* the largest first */
     uint32_t count;
-    uint32_t fewest;    /* the count without the site's ordering */
+    uint32_t fewest;        /* the count without the site's ordering */
     uint32_t gres_per_node; /* if the job's GRES can be dealt evenly; else 0 */
-    const char *reason; /* what settled the number of nodes */
+    const char *reason;     /* what settled the number of nodes */
 };
 
 enum snug_outcome { SNUG_FITS, SNUG_DOES_NOT_FIT, SNUG_OUT_OF_MEMORY };

@@ -10,7 +10,17 @@
 #include "common/minmax.h"
 
 /* A result's costs, the most important first. */
-enum { SWITCHES, TASKS_ON_GPU_NODES, NODES, UNEVENNESS, FREE_GPUS, FREE_CPUS, EMPTY_NODES, LAST_LEAF, COSTS };
+enum {
+    SWITCHES,
+    TASKS_ON_GPU_NODES,
+    NODES,
+    UNEVENNESS,
+    FREE_GPUS,
+    FREE_CPUS,
+    EMPTY_NODES,
+    LAST_LEAF,
+    COSTS
+};
 
 struct leaf {
     uint32_t id;

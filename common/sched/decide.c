@@ -84,7 +84,7 @@ static void advise(struct snug_sched *sched)
     decision->advised_wait = setting_in_the_way(sched);
     if (!decision->advised_wait.rule && is_planned(sched))
         snug_plan_start(sched, open_among(sched, sched->question.offered),
-                  &decision->advised_layout);
+                        &decision->advised_layout);
     impose_spread_limits(sched, SNUG_NEVER);
 }
 

@@ -10,7 +10,8 @@ static bool could_ever_comply(struct snug_sched *sched)
     const uint32_t count = sched->cluster->node_count;
     const snug_bits *const required = sched->job.required_nodes;
 
-    if (!snug_survey(sched, names_all_its_nodes(sched) ? required : eligible_to_job(sched), SNUG_SURVEY_IDLE))
+    if (!snug_survey(sched, names_all_its_nodes(sched) ? required : eligible_to_job(sched),
+                     SNUG_SURVEY_IDLE))
         return false;
     for (uint32_t node = 0; required && snug_bits_next(required, count, &node); node++) {
         if (!sched->room[node])

@@ -12,9 +12,9 @@ void snug_describe_cores(const struct snug_sched *sched, uint32_t node,
     supply->core_count = facts->core_count;
     supply->domain_cores[SNUG_SOCKET_LEVEL] = facts->cores_per_socket;
     for (int level = SNUG_SOCKET_LEVEL - 1; level >= 0; level--)
-        supply->domain_cores[level] =
-            facts->cores_within_socket[level] ? facts->cores_within_socket[level]
-                                              : supply->domain_cores[level + 1];
+        supply->domain_cores[level] = facts->cores_within_socket[level]
+                                          ? facts->cores_within_socket[level]
+                                          : supply->domain_cores[level + 1];
     supply->free = snug_free_core_map(sched, node);
     supply->gpu_count = facts->idle.gpus && sched->backend.list_gpus
                             ? sched->backend.list_gpus(sched, node, supply->gpus)

@@ -98,8 +98,8 @@ static uint64_t free_gres(const struct snug_sched *sched, uint32_t kind, uint32_
 
     for (const struct snug_alloc *alloc = sched->cluster->nodes[node].allocs; alloc;
          alloc = alloc->next)
-        count += is_assumed_gone(sched, alloc->job) ? sched->backend.alloc_gres(sched, kind, alloc)
-                                                    : 0;
+        count +=
+            is_assumed_gone(sched, alloc->job) ? sched->backend.alloc_gres(sched, kind, alloc) : 0;
     return count;
 }
 
@@ -142,9 +142,10 @@ struct snug_supply snug_free_supply(const struct snug_sched *sched, uint32_t ind
 {
     const struct snug_cluster_node *const node = &sched->cluster->nodes[index];
     struct snug_supply supply = supply_if_idle(sched, index);
-    const struct used used = node->irregular_jobs || !counts_tell_all(sched)
-                                 ? used_on(sched, node)
-                                 : (struct used){node->busy_cores, 0, node->allocated_memory, node->busy_gpus};
+    const struct used used =
+        node->irregular_jobs || !counts_tell_all(sched)
+            ? used_on(sched, node)
+            : (struct used){node->busy_cores, 0, node->allocated_memory, node->busy_gpus};
 
     /* cons_tres starts nothing on a node until its completing jobs are gone. */
     if (node->completing_jobs && sched->question.purpose == SNUG_TO_START)

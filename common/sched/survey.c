@@ -72,9 +72,10 @@ bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_sur
         const bool cores_matter = sched->preference.is_local && supply.cores < supply.all_cores;
 
         /* On a large cluster most nodes are like the one before. */
-        run.end = has_runs && !cores_matter ? snug_cluster_end_of_like_nodes(cluster, sched->surveyed, run.first,
-                                                            sched->job.has_memory_scheduled)
-                           : run.first + 1;
+        run.end = has_runs && !cores_matter
+                      ? snug_cluster_end_of_like_nodes(cluster, sched->surveyed, run.first,
+                                                       sched->job.has_memory_scheduled)
+                      : run.first + 1;
         enter(sched, run, &supply, kind == SNUG_SURVEY_IDLE);
 
         const uint32_t length = run.end - run.first;
@@ -95,14 +96,16 @@ void survey_again(struct snug_sched *sched, uint32_t node)
 {
     const struct snug_supply supply = snug_free_supply(sched, node);
 
-    snug_tally_add(&sched->tally, sched->room[node], sched->job.gres_kinds ? sched->free_gres[node] : 0, -1);
+    snug_tally_add(&sched->tally, sched->room[node],
+                   sched->job.gres_kinds ? sched->free_gres[node] : 0, -1);
     sched->free_cpus -= (uint64_t)sched->free_cores[node] * supply.threads;
     enter(sched, (struct snug_like_nodes){node, node + 1}, &supply, false);
 }
 
 bool survey_suffices(const struct snug_sched *sched)
 {
-    return snug_tally_suffices(&sched->tally, &sched->job.shape.request, sched->job.shape.demand.gres_per_job);
+    return snug_tally_suffices(&sched->tally, &sched->job.shape.request,
+                               sched->job.shape.demand.gres_per_job);
 }
 
 static struct snug_node describe(const struct snug_sched *sched, uint32_t index, bool is_ordered)
@@ -132,9 +135,9 @@ static bool are_alike(const struct snug_node *a, const struct snug_node *b)
 {
     return a->room == b->room && a->free_cpus == b->free_cpus && a->weight == b->weight &&
            a->free_gpus == b->free_gpus && a->free_gres == b->free_gres &&
-           a->free_memory == b->free_memory &&
-           a->is_empty == b->is_empty && a->is_free_sooner == b->is_free_sooner &&
-           a->has_unwanted_gpus == b->has_unwanted_gpus && a->cpus_per_core == b->cpus_per_core;
+           a->free_memory == b->free_memory && a->is_empty == b->is_empty &&
+           a->is_free_sooner == b->is_free_sooner && a->has_unwanted_gpus == b->has_unwanted_gpus &&
+           a->cpus_per_core == b->cpus_per_core;
 }
 
 /*

@@ -56,7 +56,9 @@ struct snug_supply idle_supply(const node_record_t *node, const part_record_t *p
         .memory = consumables & CR_MEMORY ? memory : SNUG_MEMORY_NOT_SCHEDULED,
         .all_memory = memory,
         .gres = count_gres(node, kind, false),
-        .gpus = node->gres_list ? (uint32_t)snug_min64(count_gres(node, any_gpu(), false), UINT16_MAX) : 0,
+        .gpus = node->gres_list
+                    ? (uint32_t)snug_min64(count_gres(node, any_gpu(), false), UINT16_MAX)
+                    : 0,
     };
 }
 

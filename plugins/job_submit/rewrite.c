@@ -135,8 +135,9 @@ static void add_gpus(const struct submission *submission, struct snug_job_shape 
         snug_gpus_in(job && !request->tres_per_task ? job->tres_per_task : request->tres_per_task);
     demand->gres_per_job =
         snug_gpus_in(job && !request->tres_per_job ? job->tres_per_job : request->tres_per_job);
-    demand->gres_per_node = snug_gpus_in(view->gres_per_node) +
-                            snug_gpus_in(view->gres_per_socket) * snug_max(view->sockets_per_node, 1);
+    demand->gres_per_node =
+        snug_gpus_in(view->gres_per_node) +
+        snug_gpus_in(view->gres_per_socket) * snug_max(view->sockets_per_node, 1);
     demand->gres_is_gpu = demand->gres_per_task || demand->gres_per_job || demand->gres_per_node;
     demand->job_tasks = shape->request.tasks;
 }
@@ -156,7 +157,8 @@ static struct snug_job_shape shape_when_idle(const struct submission *submission
 }
 
 /* The load at the job's start is not known here, so auto goes by that at its submission. */
-static bool is_even(const part_record_t *partition, enum snug_style style, const struct snug_job_shape *shape)
+static bool is_even(const part_record_t *partition, enum snug_style style,
+                    const struct snug_job_shape *shape)
 {
     const node_record_t *node;
 
@@ -189,8 +191,7 @@ void rewrite_layout(const struct submission *submission)
         if (lays_out && settings.mode == SNUG_MODE_ENFORCE)
             complete_request(submission, &shape);
         evens_out = evens_out && is_ours && settings.mode == SNUG_MODE_ENFORCE &&
-                    !shape.demand.tasks_per_node &&
-                    is_even(partition, settings.layout, &shape);
+                    !shape.demand.tasks_per_node && is_even(partition, settings.layout, &shape);
         if (!is_ours || (has_logged && !evens_out))
             continue;
 

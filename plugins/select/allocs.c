@@ -117,7 +117,8 @@ uint64_t gres_of_alloc(const struct snug_alloc *alloc, struct gres_kind kind)
 
     if (!record || !record->gres_list_alloc || !record->job_resrcs)
         return 0;
-    return gres_at(record,
-                   (uint32_t)bit_set_count_range(record->job_resrcs->node_bitmap, 0, (int32_t)alloc->node),
-                   kind);
+    return gres_at(
+        record,
+        (uint32_t)bit_set_count_range(record->job_resrcs->node_bitmap, 0, (int32_t)alloc->node),
+        kind);
 }

@@ -139,14 +139,16 @@ static void deny_cores(const struct snug_sched *sched, uint32_t index, snug_bits
     clear_where(cores, count, sched->job.wants_gpus ? NULL : cores_open_to_cpu_jobs(node), false);
 }
 
-static uint64_t node_gres(const struct snug_sched *sched, uint32_t kind, uint32_t index, bool only_free)
+static uint64_t node_gres(const struct snug_sched *sched, uint32_t kind, uint32_t index,
+                          bool only_free)
 {
     const struct job_test *const test = sched->context;
 
     return count_gres(node_record_table_ptr[index], test->gres[kind], only_free);
 }
 
-static uint64_t alloc_gres(const struct snug_sched *sched, uint32_t kind, const struct snug_alloc *alloc)
+static uint64_t alloc_gres(const struct snug_sched *sched, uint32_t kind,
+                           const struct snug_alloc *alloc)
 {
     const struct job_test *const test = sched->context;
 

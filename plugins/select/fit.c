@@ -136,7 +136,8 @@ bool fit_tasks_to_gpus(const struct job_test *test)
 
     const struct snug_bill bill = bill_of(test);
     struct snug_layout layout = {.count = resources->nhosts,
-                                 .shares = snug_allocate(resources->nhosts, sizeof(*layout.shares))};
+                                 .shares =
+                                     snug_allocate(resources->nhosts, sizeof(*layout.shares))};
     struct snug_node *const nodes = snug_allocate(layout.count, sizeof(*nodes));
     bool is_granted = true;
     int node = 0;
@@ -230,8 +231,7 @@ static bool fits_planned_on_same_nodes(const struct job_test *test, const struct
 {
     struct snug_layout layout;
     const bool fits = snug_plan(test->sched, baseline->nodes, SNUG_SURVEY_IN_ORDER, &layout) &&
-                      confirm(test, &layout) &&
-                      !snug_bill_exceeds(bill_of(test), baseline->bill);
+                      confirm(test, &layout) && !snug_bill_exceeds(bill_of(test), baseline->bill);
 
     snug_layout_release(&layout);
     return fits;

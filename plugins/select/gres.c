@@ -50,9 +50,10 @@ static void read_kind(struct job_test *test, const gres_state_t *gres)
     if (job->gres_kinds == 0)
         read_first_kind(test, gres);
     else
-        job->other_gres[job->gres_kinds - 1] = (struct snug_gres_demand){
-            wanted->gres_per_job ? MAX(per_node(test->job, wanted), 1) : per_node(test->job, wanted),
-            wanted->gres_per_task};
+        job->other_gres[job->gres_kinds - 1] =
+            (struct snug_gres_demand){wanted->gres_per_job ? MAX(per_node(test->job, wanted), 1)
+                                                           : per_node(test->job, wanted),
+                                      wanted->gres_per_task};
     test->gres[job->gres_kinds++] =
         (struct gres_kind){gres->plugin_id, wanted->type_name ? wanted->type_id : 0};
 }
@@ -109,8 +110,9 @@ uint32_t list_gpus(const struct snug_sched *sched, uint32_t index,
         if (!cores || bit_ffs(cores) < 0 || bit_fls(cores) >= core_count)
             return 0;
         if (!type || state->topo_type_id[line] == type)
-            gpus[count++] = (struct snug_gpu){(uint32_t)bit_ffs(cores), (uint32_t)bit_fls(cores) + 1,
-                                              !bit_test(state->gres_bit_alloc, gpu)};
+            gpus[count++] =
+                (struct snug_gpu){(uint32_t)bit_ffs(cores), (uint32_t)bit_fls(cores) + 1,
+                                  !bit_test(state->gres_bit_alloc, gpu)};
     }
     return count;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A pending job's GRES: what it asks for, what nodes have of them, and what cons_tres has chosen. */
+/* A pending job's GRES: what it asks for, what nodes have of them, and what cons_tres has chosen.
+ */
 #ifndef SNUG_SELECT_GRES_H
 #define SNUG_SELECT_GRES_H
 

@@ -80,7 +80,8 @@ bool read_node_again(uint32_t index)
     if (facts.core_count != known->core_count || facts.idle.threads != known->idle.threads ||
         facts.cores_per_socket != known->cores_per_socket)
         return false;
-    memcpy(facts.cores_within_socket, known->cores_within_socket, sizeof(facts.cores_within_socket));
+    memcpy(facts.cores_within_socket, known->cores_within_socket,
+           sizeof(facts.cores_within_socket));
     snug_cluster_update_node(state.cluster, index, &facts);
     return true;
 }

@@ -31,7 +31,8 @@ static void add_kernel_state(struct snug_text *line, const struct snug_env *env)
     hwloc_bitmap_free(mems);
 }
 
-void report_task(spank_t spank, const struct step *step, const struct snug_task_share *planned, snug_gpu_set gpus)
+void report_task(spank_t spank, const struct step *step, const struct snug_task_share *planned,
+                 snug_gpu_set gpus)
 {
     const struct snug_env env = job_env(spank);
     char buffer[2 * sizeof(struct snug_set_text)];

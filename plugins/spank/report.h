@@ -8,6 +8,7 @@
 #include "plugins/spank/step.h"
 
 /* Prints what the kernel says of the calling task, and the share, if any, that was only planned. */
-void report_task(spank_t spank, const struct step *step, const struct snug_task_share *planned, snug_gpu_set gpus);
+void report_task(spank_t spank, const struct step *step, const struct snug_task_share *planned,
+                 snug_gpu_set gpus);
 
 #endif

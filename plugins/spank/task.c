@@ -47,8 +47,9 @@ static snug_gpu_set visible_gpus(const struct task *task)
     struct snug_error ignored;
     snug_gpu_set gpus;
 
-    return snug_parse_gpus(snug_env_text(&task->env, is_script ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS"),
-                           &gpus, &ignored)
+    return snug_parse_gpus(
+               snug_env_text(&task->env, is_script ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS"), &gpus,
+               &ignored)
                ? gpus
                : 0;
 }

@@ -53,9 +53,9 @@ static void run_model(const struct replay_options *options, struct snug_trace *t
     static struct result result;
     const uint32_t cores = options->cores_per_node ? options->cores_per_node % 16 + 1 : 4;
     struct site_node nodes[NODES] = {
-        {(char *)"n1", cores, 1, options->memory_per_node, "", "", NULL},
-        {(char *)"n2", cores, 1, options->memory_per_node, "", "", NULL},
-        {(char *)"n3", 2, 2, 1000, "", "", NULL},
+        {(char *)"n1", cores, 2, cores, 1, options->memory_per_node, "", "gpu:2", NULL},
+        {(char *)"n2", cores, 1, cores, 1, options->memory_per_node, "", "", NULL},
+        {(char *)"n3", 2, 2, 2, 2, 1000, "", "gpu:3", NULL},
     };
     const struct slurm_conf cluster = {.nodes = nodes, .node_count = NODES};
 

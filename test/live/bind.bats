@@ -190,6 +190,9 @@ END
     assert_equal "$(reported planned -n2 -c2 --gres=gpu:2)" "2-3 0-1"
     assert_equal "$(reported planned -n4 --gres=gpu:2 --gpu-bind=map_gpu:1,0,0,1)" "0 2 3 1"
     assert_equal "$(reported planned -n2 -c2 --gres=gpu:2 --snug-bind=linear)" "0-1 2-3"
+    assert_equal "$(reported gpus -n4 --gres=gpu:2)" "0 0 1 1"
+    assert_equal "$(reported gpus -n4 --gres=gpu:2 --gpu-bind=map_gpu:1,0,0,1)" "1 0 0 1"
+    assert_equal "$(reported gpus -n1 --gres=gpu:2)" 0-1
 }
 
 @test "bind: mpirun's ranks stay inside the job, which they leave on plain Slurm" {

@@ -18,7 +18,8 @@ plan() {
     run -0 snug bind --topology="$xml" --tasks=2 --cpus=1-3
     assert_equal "$output" $'task=0 cpus=1 mems=0 threads=1\ntask=1 cpus=2-3 mems=1 threads=2'
     assert_equal "$(snug bind --topology="$xml" --tasks=2 --gpus=0-1 --json | jq -c '.tasks[0]')" \
-        '{"task":0,"cpus":"2-3","mems":"1","threads":2}'
+        '{"task":0,"cpus":"2-3","mems":"1","threads":2,"gpus":"0"}'
+    assert_equal "$(snug bind --topology="$xml" --tasks=2 --gpus=0-1 | tail -n 1)" 'task=1 cpus=0-1 mems=0 threads=2 gpus=1'
     assert_contains "$(snug bind --tasks=1)" "threads=$(hwloc-calc --number-of core all)"
 }
 
@@ -91,4 +92,9 @@ socket 1
     # The file lists its GPUs out of bus order, in which they are at NUMA nodes 3, 1, 7 and 5.
     assert_equal "$(plan sapphirerapids-snc4-gpu --tasks=8 --gpus=0-3 | grep -o 'mems=[^ ]*' | sed -n '1~2p' | xargs)" \
         "mems=3 mems=1 mems=7 mems=5"
+    # GPUs at four of eight NUMA nodes: all of the step's cores are used, or those beside the GPUs.
+    assert_equal "$(plan epyc-naples-8numa --tasks=8 --gpus=0-3 | grep -o 'mems=[^ ]*' | xargs)" \
+        "mems=1 mems=0 mems=2 mems=3 mems=5 mems=4 mems=7 mems=6"
+    assert_equal "$(plan epyc-naples-8numa --tasks=8 --gpus=0-3 --cpus=6-17,30-35,42-47 | grep -o 'mems=[^ ]*' | xargs)" \
+        "mems=1 mems=1 mems=2 mems=2 mems=5 mems=5 mems=7 mems=7"
 }

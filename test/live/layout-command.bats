@@ -40,3 +40,20 @@ load cluster
     run -2 snug layout --tasks 4 --cores-per-node 8 --format=lsf
     run -2 snug lay
 }
+
+@test "snug layout: previews a GPU job, with each task's GPUs" {
+    preview() { snug layout --cores-per-node=16 --gpus-per-node=4 "$@"; }
+    assert_equal "$(preview -n3 --gpus-per-task=2)" \
+        $'tasks=3 nodes=2 split=2,1\ntask=0 node=0 gpus=0-1\ntask=1 node=0 gpus=2-3\ntask=2 node=1 gpus=0-1'
+    assert_equal "$(preview -n20 --gres=gpu:2 --layout=auto --format=sbatch)" \
+        '--nodes=2 --ntasks=20 --ntasks-per-node=10 --gres=gpu:2'
+    assert_equal "$(preview -N2 -n8 --gres=gpu:4 --format=torque)" nodes=2:ppn=4:gpus=4
+    assert_equal "$(preview -n5 --gpus=5 --json | jq -c '[.split, .gpus, .task_gpus]')" '[[4,1],[4,1],["0","1","2","3","0"]]'
+    assert_equal "$(preview -n1 --gpus=1 --free=6,14 --free-gpus=3,1 --json | jq -c .node_indexes)" '[1]'
+    run -1 preview -n2 --gpus=4 --free-gpus=1,1
+    assert_contains "$output" 'not with its number of GPUs or nodes'
+    run -2 preview -n2 --gpus=1 --free=1,1 --free-gpus=1
+    assert_contains "$output" 'must list the same nodes'
+    run -2 snug layout -n2 --cores-per-node=8 --gres=gpu:1
+    assert_contains "$output" 'give --gpus-per-node too'
+}

@@ -24,7 +24,7 @@ status_of() {
   No fewer nodes had room for it when it started."
     assert_equal "$(why "$job" --json | jq -c '.jobs[].layout')" \
         '{"tasks":13,"nodes":2,"split":"7,6","reason":"fewest nodes"}'
-    assert_contains "$(why "$(allocate -N 2 --ntasks-per-node=2)")" "Slurm chose its layout. snug leaves a job alone"
+    assert_contains "$(why "$(allocate -N 2 --exclusive)")" "Slurm chose its layout. snug leaves a job alone"
     assert_contains "$(why "$(submit --hold)")" "Slurm's reason is JobHeld"
     run -1 why 999
     assert_contains "$output" "there is no job 999 that you may see"
@@ -202,7 +202,7 @@ snug's layouts used 6 nodes in all; 2 of the 2"
     for command in $(offered '' | tr ' ' '\n' | grep -v '^-'); do
         assert_contains "$(offered "$command" --)" "--json"
     done
-    assert_equal "$(offered layout --f)" "--free= --format="
+    assert_equal "$(offered layout --f)" "--free= --free-gpus= --format="
     assert_equal "$(offered layout --format = t)" "text torque"
     assert_equal "$(offered check --node n)" "n1 n2 n3 n4"
     assert_equal "$(offered check --partition =)" "all"

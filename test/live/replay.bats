@@ -255,3 +255,22 @@ suspending() {
     assert_equal "$(counts aws-steps.sacct State,JobID,ReqCPUS,ReqMem,ReqNodes,Constraints,Submit,Eligible,Start,Elapsed,Suspended,End,ExitCode,DerivedExitCode,AllocNodes,NCPUS,MaxDiskRead,MaxDiskWrite,MaxPages,MaxRSS,MaxVMSize,CPUTime,UserCPU,SystemCPU,TotalCPU,Partition)" \
         '[878,395,null]'
 }
+
+@test "replay: GPUs come from the TRES, and stranded ones and split tasks are counted" {
+    cd "$BATS_TEST_TMPDIR"
+    figures() {
+        snug replay "$1" --json --nodes=2 --cores-per-node=8 --sockets-per-node=2 "${@:3}" |
+            jq -c "[.policies.slurm.$2, .policies.snug.$2]"
+    }
+    printf '%s\n' 'JobID|Submit|Elapsed|NTasks|AllocTRES' '1|0|2:00:00||cpu=4,gres/gpu=1,node=1' \
+        '2|3600|1:00:00|1|cpu=4,node=1' >stranding
+    assert_equal "$(figures stranding stranded_gpu_hours --gpus-per-node=2)" '[1,0]'
+    assert_equal "$(figures stranding stranded_gpu_hours)" '[null,null]'
+    assert_contains "$(snug replay stranding --nodes=2 --cores-per-node=8)" '1 kept: without its GPUs'
+    printf '%s\n' 'JobID|Submit|Elapsed|NTasks|NCPUS' '1|0|2:00:00|4|4' '2|60|1:00:00|1|4' >splitting
+    assert_equal "$(figures splitting split_tasks)" '[1,0]'
+    printf '%s\n' 'JobID|Submit|Elapsed|NCPUS' '1|0|1:00:00|8' >filling
+    echo CoresPerGPU=1 >snug.conf
+    assert_equal "$(figures filling stranded_gpu_hours --gpus-per-node=2)" '[2,2]'
+    assert_equal "$(figures filling stranded_gpu_hours --gpus-per-node=2 --conf=snug.conf)" '[2,0]'
+}

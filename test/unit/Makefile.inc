@@ -10,11 +10,13 @@ check_PROGRAMS += \
 	test/unit/bill_test \
 	test/unit/cap_test \
 	test/unit/conf_test \
+	test/unit/cores_test \
 	test/unit/decision_test \
 	test/unit/decide_test \
 	test/unit/describe_test \
 	test/unit/displace_test \
 	test/unit/estimate_test \
+	test/unit/gpus_test \
 	test/unit/job_shape_test \
 	test/unit/layout_property_test \
 	test/unit/layout_test \

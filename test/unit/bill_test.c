@@ -2,14 +2,15 @@
 #include "common/bill.h"
 #include "test/unit/unit.h"
 
-START_TEST(one_more_cpu_or_megabyte_exceeds_a_bill)
+START_TEST(one_more_cpu_megabyte_or_gpu_exceeds_a_bill)
 {
     const struct snug_bill bill = {.cpus = 8, .memory = 100};
 
     ck_assert(!snug_bill_exceeds(bill, bill));
-    ck_assert(!snug_bill_exceeds((struct snug_bill){7, 99}, bill));
-    ck_assert(snug_bill_exceeds((struct snug_bill){9, 99}, bill));
-    ck_assert(snug_bill_exceeds((struct snug_bill){7, 101}, bill));
+    ck_assert(!snug_bill_exceeds((struct snug_bill){7, 99, 0}, bill));
+    ck_assert(snug_bill_exceeds((struct snug_bill){9, 99, 0}, bill));
+    ck_assert(snug_bill_exceeds((struct snug_bill){7, 101, 0}, bill));
+    ck_assert(snug_bill_exceeds((struct snug_bill){7, 99, 1}, bill));
 }
 END_TEST
 
@@ -45,21 +46,28 @@ START_TEST(the_least_bill_has_whole_units_and_one_on_each_node)
         struct snug_node_kind kind;
         struct snug_bill bill;
     } cases[] = {
-        {13, 2, {.cpus_per_task = 1}, {0, 0, 0}, {13, 0}},
-        {13, 2, {.cpus_per_task = 3}, {0, 0, 0}, {39, 0}},
-        {13, 2, {.cpus_per_task = 1}, {2, 1, 0}, {14, 0}},
-        {12, 2, {.cpus_per_task = 1}, {1, 4, 0}, {12, 0}},
-        {13, 2, {.cpus_per_task = 1}, {1, 4, 0}, {16, 0}},
-        {3, 3, {.cpus_per_task = 1}, {2, 4, 0}, {24, 0}},
-        {13, 2, {.cpus_per_task = 1, .memory_per_node = 500}, {1, 1, 8000}, {13, 1000}},
-        {13, 2, {.cpus_per_task = 1, .all_memory = true}, {1, 1, 8000}, {13, 16000}},
-        {13, 2, {.cpus_per_task = 1, .memory_per_cpu = 10}, {2, 1, 0}, {14, 140}},
+        {13, 2, {.cpus_per_task = 1}, {0, 0, 0}, {13, 0, 0}},
+        {13, 2, {.cpus_per_task = 3}, {0, 0, 0}, {39, 0, 0}},
+        {13, 2, {.cpus_per_task = 1}, {2, 1, 0}, {14, 0, 0}},
+        {12, 2, {.cpus_per_task = 1}, {1, 4, 0}, {12, 0, 0}},
+        {13, 2, {.cpus_per_task = 1}, {1, 4, 0}, {16, 0, 0}},
+        {3, 3, {.cpus_per_task = 1}, {2, 4, 0}, {24, 0, 0}},
+        {13, 2, {.cpus_per_task = 1, .memory_per_node = 500}, {1, 1, 8000}, {13, 1000, 0}},
+        {13, 2, {.cpus_per_task = 1, .all_memory = true}, {1, 1, 8000}, {13, 16000, 0}},
+        {13, 2, {.cpus_per_task = 1, .memory_per_cpu = 10}, {2, 1, 0}, {14, 140, 0}},
+        {4,
+         2,
+         {.cpus_per_task = 1, .gres_per_node = 3, .memory_per_gres = 5},
+         {0, 0, 0},
+         {4, 30, 6}},
+        {4, 2, {.cpus_per_task = 1, .gres_per_task = 2}, {0, 0, 0}, {4, 0, 8}},
+        {4, 2, {.cpus_per_task = 1, .gres_per_job = 3}, {0, 0, 0}, {4, 0, 3}},
         /* The idle threads are billed as CPUs, but bring no memory. */
         {3,
          1,
          {.cpus_per_task = 1, .threads_per_core = 1, .memory_per_cpu = 10},
          {2, 1, 0},
-         {6, 30}},
+         {6, 30, 0}},
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -67,7 +75,8 @@ START_TEST(the_least_bill_has_whole_units_and_one_on_each_node)
                                              .request = {.tasks = cases[i].tasks}};
         const struct snug_bill bill = snug_least_bill(&shape, cases[i].kind, cases[i].nodes);
 
-        ck_assert_msg(bill.cpus == cases[i].bill.cpus && bill.memory == cases[i].bill.memory,
+        ck_assert_msg(bill.cpus == cases[i].bill.cpus && bill.memory == cases[i].bill.memory &&
+                          bill.gres == cases[i].bill.gres,
                       "case %d", i);
     }
 }
@@ -75,7 +84,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, one_more_cpu_or_megabyte_exceeds_a_bill);
+    tcase_add_test(tests, one_more_cpu_megabyte_or_gpu_exceeds_a_bill);
     tcase_add_test(tests, a_kind_keeps_only_what_all_its_nodes_share);
     tcase_add_test(tests, the_least_bill_has_whole_units_and_one_on_each_node);
 }

@@ -155,14 +155,16 @@ START_TEST(a_victim_keeps_its_memory_unless_it_is_lent_or_requeued)
 }
 END_TEST
 
-static uint64_t node_gres(const struct snug_sched *asking, uint32_t kind, uint32_t node, bool only_free)
+static uint64_t node_gres(const struct snug_sched *asking, uint32_t kind, uint32_t node,
+                          bool only_free)
 {
     (void)kind;
     (void)asking;
     return !only_free || node > 0;
 }
 
-static uint64_t alloc_gres(const struct snug_sched *asking, uint32_t kind, const struct snug_alloc *alloc)
+static uint64_t alloc_gres(const struct snug_sched *asking, uint32_t kind,
+                           const struct snug_alloc *alloc)
 {
     (void)kind;
     (void)asking;

@@ -10,6 +10,7 @@ START_TEST(gpus_are_counted_in_the_forms_of_every_release)
     ck_assert_uint_eq(snug_gpus_in("gres:gpu:90"), 90);
     ck_assert_uint_eq(snug_gpus_in("gres:gpu:"), 1);
     ck_assert_uint_eq(snug_gpus_in("gres:nic:2"), 0);
+    ck_assert_uint_eq(snug_gpus_in("gpu:a:2,gpumem:80,vgpu:4,gpu:b:3"), 5);
     ck_assert_uint_eq(snug_gpus_in(NULL), 0);
 }
 END_TEST

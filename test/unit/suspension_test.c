@@ -22,11 +22,11 @@ START_TEST(the_tightest_scoped_limit_holds_on_a_node)
         bool allows_mid;
         bool allows_high;
     } cases[] = {
-        {{&n1, both, 0}, {1000, 1, false}, false, false},
-        {{&n1, both, 1}, {4000, 1, false}, true, true},
-        {{&n1, both, 2}, {3072, 1, true}, true, true},
-        {{&n2, both, 0}, {2000, 4, false}, false, true},
-        {{&n2, both, 2}, {2000, 4, true}, false, true},
+        {{&n1, both, 0}, {1000, 1, false, 0}, false, false},
+        {{&n1, both, 1}, {4000, 1, false, 0}, true, true},
+        {{&n1, both, 2}, {3072, 1, true, 0}, true, true},
+        {{&n2, both, 0}, {2000, 4, false, 0}, false, true},
+        {{&n2, both, 2}, {2000, 4, true, 0}, false, true},
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {

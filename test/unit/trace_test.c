@@ -157,8 +157,28 @@ START_TEST(the_number_of_names_is_limited)
 }
 END_TEST
 
+START_TEST(sacct_gives_gpus_and_nodes_and_the_tasks_of_the_first_step)
+{
+    struct snug_trace *const trace =
+        parse(NULL, "JobID|Submit|Elapsed|NCPUS|NTasks|AllocTRES|ReqTRES\n"
+                    "1|10|1:00|16||gres/gpu:a100=4,gres/gpumem=8G,gres/gpu=4,node=2|\n"
+                    "1.batch|10|1:00|8|1||\n1.0|10|1:00|16|4||\n1.1|10|1:00|16|2||\n"
+                    "2|20|1:00|4|2|gres/gpu:a=1,gres/gpu:b=2|\n"
+                    "3|30|1:00|4|x||gres/gpu=1\n9.0|30|1:00|4|4||\n");
+    const uint32_t expected[][3] = {{4, 4, 2}, {2, 3, 0}, {0, 1, 0}};
+
+    ck_assert_uint_eq(trace->job_count, 3);
+    for (int i = 0; i < COUNT_OF(expected); i++) {
+        ck_assert_uint_eq(trace->jobs[i].tasks, expected[i][0]);
+        ck_assert_uint_eq(trace->jobs[i].gpus, expected[i][1]);
+        ck_assert_uint_eq(trace->jobs[i].nodes, expected[i][2]);
+    }
+    snug_trace_free(trace);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, sacct_gives_gpus_and_nodes_and_the_tasks_of_the_first_step);
     tcase_add_test(tests, swf_gives_jobs_in_order_of_submission_and_counts_the_rest);
     tcase_add_loop_test(tests, sacct_reads_alike_however_it_was_asked, 0, COUNT_OF(spellings));
     tcase_add_loop_test(tests, a_doubtful_sacct_record_is_counted_and_not_guessed_at, 0,

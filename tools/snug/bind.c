@@ -132,10 +132,11 @@ static json_t *plan_as_json(const struct snug_plan *plan, snug_gpu_set gpus)
     for (uint32_t task = 0; task < plan->tasks; task++) {
         const struct snug_task_share *const share = &plan->shares[task];
 
-        if (json_array_append_new(tasks, json_pack("{s:i, s:s, s:s, s:i, s:s*}", "task", (int)task,
-                                                   "cpus", snug_format_set(share->cpus).text,
-                                                   "mems", snug_format_set(share->mems).text,
-                                                   "threads", (int)share->threads, "gpus", gpus ? gpus_of(plan, gpus, task).text : NULL)) != 0) {
+        if (json_array_append_new(
+                tasks, json_pack("{s:i, s:s, s:s, s:i, s:s*}", "task", (int)task, "cpus",
+                                 snug_format_set(share->cpus).text, "mems",
+                                 snug_format_set(share->mems).text, "threads", (int)share->threads,
+                                 "gpus", gpus ? gpus_of(plan, gpus, task).text : NULL)) != 0) {
             json_decref(tasks);
             return NULL;
         }

@@ -29,7 +29,7 @@ bool needs_wrapper(const struct audit *audit)
     return uses_snug_preemption(audit) ||
            (conf && snug_conf_enforces(conf) &&
             (snug_conf_has_caps(conf) || snug_conf_bounds_spread(conf) ||
- snug_conf_changes(conf, SNUG_KEY_CORES_PER_GPU)));
+             snug_conf_changes(conf, SNUG_KEY_CORES_PER_GPU)));
 }
 
 static void check_gang(struct audit *audit)

@@ -56,7 +56,8 @@ static void deal_gpus(struct preview *preview, const struct snug_sched *sched)
         else
             preview->gpus[i] = (uint32_t)snug_min64(supply.gpus, left - (layout->count - 1 - i));
         left = snug_left(left, preview->gpus[i]);
-        nodes[i] = (struct snug_node){.room = sched->room[share->id], .free_gres = preview->gpus[i]};
+        nodes[i] =
+            (struct snug_node){.room = sched->room[share->id], .free_gres = preview->gpus[i]};
     }
     if (left)
         snug_layout_release(layout);

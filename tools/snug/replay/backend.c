@@ -83,8 +83,12 @@ void backend_open(struct backend *backend, struct model *model)
     };
     for (size_t i = 0; i < model->scenario->pool_count; i++)
         backend->loads[i].nodes_ran_short_at = SNUG_NEVER;
-    backend->sched->backend = (struct snug_backend){
-        .test = test, .eligible_nodes = eligible_nodes, .others_wait = others_wait, .node_gres = node_gres, .alloc_gres = alloc_gres, .list_gpus = list_gpus};
+    backend->sched->backend = (struct snug_backend){.test = test,
+                                                    .eligible_nodes = eligible_nodes,
+                                                    .others_wait = others_wait,
+                                                    .node_gres = node_gres,
+                                                    .alloc_gres = alloc_gres,
+                                                    .list_gpus = list_gpus};
 }
 
 void backend_close(struct backend *backend)
@@ -105,14 +109,14 @@ struct snug_job_shape shape_in(const struct model *model, const struct job *job)
         .demand = {.cpus_per_task = job->is->cpus_per_task,
                    .tasks_per_node = ppn,
                    .cpus_per_node = ppn * job->is->cpus_per_task,
-.gres_is_gpu = job->is->gpus_per_node,
-.gres_per_node = job->is->gpus_per_node,
+                   .gres_is_gpu = job->is->gpus_per_node,
+                   .gres_per_node = job->is->gpus_per_node,
                    .whole_node = model->policy == POLICY_WHOLE,
                    .memory_per_cpu =
                        model->scenario->schedules_memory ? record->memory_per_cpu : 0},
         .request = {.tasks = ppn ? snug_divide_up(tasks, ppn) * ppn : tasks,
-.min_nodes = nodes,
-.max_nodes = nodes,
+                    .min_nodes = nodes,
+                    .max_nodes = nodes,
                     .style = job->is->kind->settings.layout},
     };
 }
@@ -207,7 +211,8 @@ static void describe_alloc(const struct backend *backend, const struct snug_shar
     alloc->node = share->id;
     alloc->cores = gets_all ? sched->free_cores[share->id]
                             : snug_max(cpus, sched->job.shape.demand.cpus_per_node);
-    alloc->gpus = sched->job.shape.demand.whole_node ? node->idle.gpus : backend->job->is->gpus_per_node;
+    alloc->gpus =
+        sched->job.shape.demand.whole_node ? node->idle.gpus : backend->job->is->gpus_per_node;
     if (node->idle.memory != SNUG_MEMORY_NOT_SCHEDULED)
         alloc->memory = (uint64_t)cpus * memory_per_cpu;
     if (sched->cluster->has_caps)
@@ -229,11 +234,11 @@ void allocate(struct backend *backend, struct job *job)
 {
     const struct snug_sched *const sched = backend->sched;
     const struct snug_demand *const demand = &sched->job.shape.demand;
-    const bool has_core_maps = sched->cluster->snug_preempts || backend->model->scenario->cores_matter;
+    const bool has_core_maps =
+        sched->cluster->snug_preempts || backend->model->scenario->cores_matter;
 
-    job->allocated =
-        snug_job_create(sched->job.id, backend->share_count,
-                        has_core_maps ? sched->cluster->most_cores : 0);
+    job->allocated = snug_job_create(sched->job.id, backend->share_count,
+                                     has_core_maps ? sched->cluster->most_cores : 0);
     job->allocated->is_enforced = sched->job.settings.mode == SNUG_MODE_ENFORCE;
     job->tasks = snug_allocate(backend->share_count, sizeof(*job->tasks));
     job->split_tasks = 0;

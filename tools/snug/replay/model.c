@@ -45,9 +45,10 @@ void model_open(struct model *model)
                      .threads = 1,
                      .memory = has_memory ? node->memory : SNUG_MEMORY_NOT_SCHEDULED,
                      .all_memory = node->memory,
-.gpus = gpus_of(node)},
+                     .gpus = gpus_of(node)},
             .core_count = node->cpus,
-            .cores_per_socket = node->cpus / (node->sockets && node->cpus % node->sockets == 0 ? node->sockets : 1),
+            .cores_per_socket =
+                node->cpus / (node->sockets && node->cpus % node->sockets == 0 ? node->sockets : 1),
             .weight = node->weight,
         };
 

@@ -25,7 +25,7 @@ struct model {
     enum policy policy;
     FILE *log; /* or NULL */
     struct snug_cluster *cluster;
-    struct job *jobs; /* in the order of submission; ids count from 1 */
+    struct job *jobs;     /* in the order of submission; ids count from 1 */
     snug_bits *busy_gpus; /* by node */
     int64_t now;
     int64_t wake; /* when a rule that holds a job back runs out */

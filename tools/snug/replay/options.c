@@ -160,7 +160,8 @@ bool read_replay_options(int argc, char **argv, struct replay_options *options,
         return snug_fail(error, "give one trace; see `snug replay --help`");
     options->trace = argv[optind];
     if (!options->nodes != !options->cores_per_node ||
-        ((options->memory_per_node || options->sockets_per_node || options->gpus_per_node) && !options->nodes))
+        ((options->memory_per_node || options->sockets_per_node || options->gpus_per_node) &&
+         !options->nodes))
         return snug_fail(error, "give both --nodes and --cores-per-node");
     if (options->sockets_per_node && options->cores_per_node % options->sockets_per_node)
         return snug_fail(error, "--cores-per-node must be a multiple of --sockets-per-node");

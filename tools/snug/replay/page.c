@@ -189,7 +189,8 @@ void write_page(FILE *page, const struct comparison *comparison)
     write_text(page, shown_setting(comparison));
     fprintf(page, ".</p>\n<p class=\"caveat\">%s</p>\n<div class=\"charts\">\n", model_caveat);
     for (enum figure figure = 0; figure < FIGURES; figure++) {
-        if (figure != WAIT_AGAINST_SLURM && figure != WAIT_SPREAD && lists_figure(comparison, figure))
+        if (figure != WAIT_AGAINST_SLURM && figure != WAIT_SPREAD &&
+            lists_figure(comparison, figure))
             write_bars(page, comparison, figure);
     }
     fputs("</div>\n", page);

@@ -99,7 +99,8 @@ bool find_request(struct scenario_job *job, bool has_gpus)
     uint32_t most_gpus = 1;
 
     if (!record->gpus || !has_gpus)
-        return (recorded_tasks(record) && fits_as(job, record->tasks)) || fits_as(job, record->cpus);
+        return (recorded_tasks(record) && fits_as(job, record->tasks)) ||
+               fits_as(job, record->cpus);
     for (uint32_t i = 0; i < pool->size_count; i++)
         most_gpus = snug_max(most_gpus, pool->sizes[i].gpus);
     return fits_with_gpus(job, snug_max(record->nodes, snug_divide_up(record->gpus, most_gpus)));

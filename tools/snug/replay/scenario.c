@@ -32,15 +32,17 @@ static struct pool pool_of(const struct scenario *scenario, const bool *has_node
     struct pool pool = {.nodes = snug_bits_create((uint32_t)cluster->node_count)};
 
     for (size_t i = 0; i < cluster->node_count; i++) {
-        const struct node_size size = {
-            cluster->nodes[i].cpus, scenario->schedules_memory ? cluster->nodes[i].memory : 0, gpus_of(&cluster->nodes[i]), 0};
+        const struct node_size size = {cluster->nodes[i].cpus,
+                                       scenario->schedules_memory ? cluster->nodes[i].memory : 0,
+                                       gpus_of(&cluster->nodes[i]), 0};
         uint32_t same = 0;
 
         if (has_node && !has_node[i])
             continue;
         snug_bits_put(pool.nodes, (uint32_t)i, true);
         while (same < pool.size_count &&
-               (pool.sizes[same].cores != size.cores || pool.sizes[same].memory != size.memory || pool.sizes[same].gpus != size.gpus))
+               (pool.sizes[same].cores != size.cores || pool.sizes[same].memory != size.memory ||
+                pool.sizes[same].gpus != size.gpus))
             same++;
         if (same == pool.size_count) {
             pool.sizes = snug_grow(pool.sizes, pool.size_count, sizeof(size));

@@ -41,8 +41,8 @@ struct scenario_job {
     uint32_t tasks;
     uint32_t cpus_per_task;
     uint32_t gpus_per_node; /* such a job has just its `fewest` nodes */
-    uint32_t fewest; /* nodes that it needs on an idle cluster */
-    uint32_t ppn;    /* its tasks a node as a fixed request; 0 if no such request fits */
+    uint32_t fewest;        /* nodes that it needs on an idle cluster */
+    uint32_t ppn;           /* its tasks a node as a fixed request; 0 if no such request fits */
 };
 
 struct scenario {
@@ -57,7 +57,7 @@ struct scenario {
 
     uint64_t all_cores;
     bool has_gpus;
-    bool cores_matter; /* which of them a job has */
+    bool cores_matter;  /* which of them a job has */
     struct pool *pools; /* one for each partition, and last the whole cluster */
     uint32_t pool_count;
     uint32_t rank_count;

@@ -107,11 +107,11 @@ static bool survey_suitable(struct snug_sched *sched, const snug_bits *nodes, bo
         if (are_local)
             snug_describe_cores(sched, node, &cores);
         snug_bits_put(suitable, node,
-                      !are_local || snug_has_local_cores(
-                                        &cores,
-                                        (struct snug_core_demand){tasks, tasks * demand->cpus_per_task,
-                                                                  (uint32_t)demand->gres_per_node},
-                                        SNUG_SOCKET_LEVEL));
+                      !are_local || snug_has_local_cores(&cores,
+                                                         (struct snug_core_demand){
+                                                             tasks, tasks * demand->cpus_per_task,
+                                                             (uint32_t)demand->gres_per_node},
+                                                         SNUG_SOCKET_LEVEL));
     }
 
     const bool suffice = snug_survey(sched, suitable, SNUG_SURVEY_FREE);

@@ -7,6 +7,6 @@
 
 /* From the last survey, which must have room for the job. `shares` has a place for each node. */
 uint32_t choose_as_slurm(struct snug_sched *sched, const struct snug_test *asked,
- struct snug_share *shares);
+                         struct snug_share *shares);
 
 #endif

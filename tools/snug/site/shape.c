@@ -117,15 +117,16 @@ static bool add_nodes(struct shape *shape, struct slurm_conf *conf,
 
         host[strcspn(host, ".")] = '\0';
         conf->nodes = snug_grow(conf->nodes, conf->node_count, sizeof(*conf->nodes));
-        conf->nodes[conf->node_count++] = (struct site_node){.name = snug_duplicate(names.names[i]),
-                                                             .cpus = (uint32_t)cpus,
-.sockets = (uint32_t)sockets_of(line.numbers),
-.cores = cores_of(line.numbers),
-                                                             .weight = line.numbers[WEIGHT],
-                                                             .memory = line.numbers[MEMORY],
-                                                             .features = line.features,
-                                                             .gres = line.gres,
-                                                             .host = host};
+        conf->nodes[conf->node_count++] =
+            (struct site_node){.name = snug_duplicate(names.names[i]),
+                               .cpus = (uint32_t)cpus,
+                               .sockets = (uint32_t)sockets_of(line.numbers),
+                               .cores = cores_of(line.numbers),
+                               .weight = line.numbers[WEIGHT],
+                               .memory = line.numbers[MEMORY],
+                               .features = line.features,
+                               .gres = line.gres,
+                               .host = host};
     }
     hosts_release(&names);
     hosts_release(&hosts);
