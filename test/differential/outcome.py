@@ -69,8 +69,10 @@ def faults(plain: Outcome, snug: Outcome) -> set[Fault]:
         Fault.NODES: snug.nodes > plain.nodes,
         Fault.CPUS: snug.cpus > plain.cpus,
         Fault.MEMORY: snug.memory > plain.memory,
-        Fault.GPUS: snug.gpus > plain.gpus or (snug.gpus < plain.gpus and snug.nodes == plain.nodes),
-        Fault.SPLIT: snug.split_tasks > plain.split_tasks and snug.cpus_by_node == plain.cpus_by_node,
+        Fault.GPUS: snug.gpus > plain.gpus
+        or (snug.gpus < plain.gpus and snug.nodes == plain.nodes),
+        Fault.SPLIT: snug.split_tasks > plain.split_tasks
+        and snug.cpus_by_node == plain.cpus_by_node,
         Fault.MESSAGE: new_messages,
     }
     return {fault for fault, holds in is_worse.items() if holds}

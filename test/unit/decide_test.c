@@ -103,8 +103,9 @@ START_TEST(lighter_nodes_and_those_without_gpus_come_first)
     facts.idle.gpus = 1;
     snug_cluster_update_node(cluster, 0, &facts);
     assert_start(1, 4, "040");
-    ask(1, 3, SNUG_TO_START)->wants_gpus = true;
-    assert_answer("300");
+    assert_start(1, 9, "144");
+    ask(1, 9, SNUG_TO_START)->wants_gpus = true;
+    assert_answer("333");
     facts = cluster->nodes[1].facts;
     facts.weight = 1;
     snug_cluster_update_node(cluster, 1, &facts);
