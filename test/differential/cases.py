@@ -247,6 +247,7 @@ class Generator:
                 "--distribution": "block:cyclic",
                 "--ntasks": str(self.random.randint(1, node.cpus)),
                 "--ntasks-per-core": str(node.threads),
+                "--cpus-per-task": "1",  # overrides DefCpuPerGPU
                 "--mem": str(self.random.randint(1, node.memory // self.random.choice([1, 4, 4]))),
                 "--gres": f"gpu:{self.random.randint(0, node.gpus)}",
                 "--time": f"{self.random.randint(1, 5)}:00:00",
