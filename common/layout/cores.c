@@ -176,6 +176,16 @@ static uint32_t tasks_across(const struct snug_core_supply *supply, struct snug_
                      demand.tasks, tasks_held(cores, (struct range){0, supply->core_count}, tasks));
 }
 
+/* Tasks of an odd number of threads share cores, and so do not divide among sockets as cores do. */
+static bool get_whole_tasks(const struct gpu_sockets *sockets, struct snug_core_demand demand)
+{
+    for (uint32_t i = 0; demand.cores > demand.tasks && i < sockets->count; i++) {
+        if ((uint64_t)sockets->items[i].cores * demand.tasks % demand.cores)
+            return false;
+    }
+    return true;
+}
+
 bool snug_has_local_cores(const struct snug_core_supply *supply, struct snug_core_demand demand,
                           uint32_t level)
 {
@@ -184,8 +194,10 @@ bool snug_has_local_cores(const struct snug_core_supply *supply, struct snug_cor
     if (!demand.gpus)
         return !tasks_across(supply, demand, supply->free, level);
     gpu_sockets_divide(supply, demand, &sockets);
-    return sockets.are_local &&
-           (sockets.splits_tasks || !tasks_across(supply, demand, supply->free, level));
+    if (!sockets.are_local || sockets.splits_tasks)
+        return sockets.are_local;
+    return (demand.cores % demand.tasks == 0 || get_whole_tasks(&sockets, demand)) &&
+           !tasks_across(supply, demand, supply->free, level);
 }
 
 static bool use_same_domains(const struct snug_core_supply *supply, const snug_bits *first,

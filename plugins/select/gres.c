@@ -13,15 +13,38 @@ static uint64_t per_node(const job_record_t *job, const gres_job_state_t *wanted
     return wanted->gres_per_node ? wanted->gres_per_node : wanted->gres_per_socket * sockets;
 }
 
+static int is_of_type(void *setting, void *type)
+{
+    return ((const job_defaults_t *)setting)->type == *(const uint16_t *)type;
+}
+
+/* DefCpuPerGPU or DefMemPerGPU, or 0. cons_tres puts them into a job only when it is asked. */
+static uint64_t default_per_gpu(const job_record_t *job, uint16_t type)
+{
+    list_t *const levels[] = {job->part_ptr->job_defaults_list, slurm_conf.job_defaults_list};
+
+    for (size_t i = 0; i < sizeof(levels) / sizeof(levels[0]); i++) {
+        const job_defaults_t *const setting =
+            levels[i] ? list_find_first(levels[i], is_of_type, &type) : NULL;
+
+        if (setting)
+            return setting->value;
+    }
+    return 0;
+}
+
 static void read_first_kind(struct job_test *test, const gres_state_t *gres)
 {
     gres_job_state_t *const wanted = gres->gres_data;
     struct snug_job_shape *const shape = &test->sched->job.shape;
     struct snug_demand *const demand = &shape->demand;
-    const uint64_t memory = wanted->mem_per_gres ? wanted->mem_per_gres : wanted->def_mem_per_gres;
+    const bool is_gpu = gres->plugin_id == any_gpu().id;
+    const uint64_t memory = wanted->mem_per_gres || !is_gpu
+                                ? wanted->mem_per_gres
+                                : default_per_gpu(test->job, JOB_DEF_MEM_PER_GPU);
 
     test->first_gres = wanted;
-    demand->gres_is_gpu = gres->plugin_id == any_gpu().id;
+    demand->gres_is_gpu = is_gpu;
     demand->gres_per_job = wanted->gres_per_task ? 0 : wanted->gres_per_job;
     demand->gres_per_node = per_node(test->job, wanted);
     demand->gres_per_task = wanted->gres_per_task;
@@ -29,8 +52,8 @@ static void read_first_kind(struct job_test *test, const gres_state_t *gres)
         demand->gres_per_node = demand->gres_per_job;
     demand->cpus_per_gres = wanted->cpus_per_gres;
     /* Slurm takes the default only for a job that gives no CPUs for its tasks. */
-    if (!demand->cpus_per_gres && !(test->job->bit_flags & JOB_CPUS_SET))
-        demand->cpus_per_gres = wanted->def_cpus_per_gres;
+    if (is_gpu && !demand->cpus_per_gres && !(test->job->bit_flags & JOB_CPUS_SET))
+        demand->cpus_per_gres = (uint16_t)default_per_gpu(test->job, JOB_DEF_CPU_PER_GPU);
     /* Memory that is asked for by the GPU replaces the default. */
     if (memory && !(test->job->bit_flags & JOB_MEM_SET)) {
         demand->all_memory = false;

@@ -20,6 +20,8 @@ from sites import RESERVATION, Node, Site
 SANDBOX = str(Path(__file__).resolve().parents[2] / "tools/sandbox")
 PATIENCE_SECONDS = int(os.environ.get("SNUG_PATIENCE", 60))
 TASK = ["echo", "task"]
+# Slurm shows a job's GRES on each node only while it runs.
+SHOW_GRES = 'scontrol --details show job "$SLURM_JOB_ID" | grep " Nodes=.* GRES="'
 # What Slurm says on the way to a start, or of an allocation that is to start later.
 PROGRESS = re.compile(
     r"Granted job|Relinquishing job|Waiting for resource|are ready for job|to start at"
@@ -70,7 +72,7 @@ def split_tasks(node: Node, cpus: list[int], per_task: int) -> int:
 
 def job_script(case: Case) -> str:
     step = shlex.join(["srun", "--immediate", *as_arguments(case.step), *TASK])
-    return "echo tasks=$SLURM_TASKS_PER_NODE" + (
+    return f"{SHOW_GRES}; echo tasks=$SLURM_TASKS_PER_NODE" + (
         "" if case.form is Form.ALLOCATION else f"; {step}"
     )
 
@@ -82,6 +84,9 @@ def read_output(outcome: Outcome, text: str) -> None:
         elif line.startswith("tasks="):
             groups = re.findall(r"(\d+)(?:\(x(\d+)\))?", line)
             outcome.tasks = sum(int(tasks) * int(nodes or 1) for tasks, nodes in groups)
+        elif place := re.search(r" Nodes=(\S+) CPU_IDs=.* GRES=(\S*)", line):
+            on_each = sum(map(int, re.findall(r"gpu(?::[a-z]+)?:(\d+)", place[2])))
+            outcome.gpus += on_each * len(place[1].split(","))
         elif line and not PROGRESS.search(line):
             outcome.messages.append(line)
 
@@ -157,12 +162,11 @@ class Cluster:
 
     def read_places(self, job: dict[str, str], outcome: Outcome) -> None:
         details = self.require("scontrol", "--details", "show", "job", job["JobID"])
-        for names, ids, gres in re.findall(r" Nodes=(\S+) CPU_IDs=(\S+) .*GRES=(\S*)", details):
+        for names, ids in re.findall(r" Nodes=(\S+) CPU_IDs=(\S+)", details):
             for node in (self.nodes[name] for name in names.split(",")):
                 cpus = ids_in(ids)
                 outcome.cpus_by_node.append(len(cpus))
                 outcome.cpus_on_gpu_nodes += len(cpus) if node.gpus else 0
-                outcome.gpus += sum(map(int, re.findall(r"gpu(?::[a-z]+)?:(\d+)", gres)))
                 outcome.split_tasks += split_tasks(node, cpus, outcome.cpus_per_task)
 
     def await_job(self, outcome: Outcome) -> None:
@@ -223,7 +227,8 @@ class Cluster:
         if case.form is Form.ESTIMATE:
             return self.play_estimate(case)
         if case.form is Form.SRUN:
-            return self.play_at_once("srun", case, *TASK)
+            task = f'{shlex.join(TASK)}; [ "$SLURM_PROCID" != 0 ] || {SHOW_GRES}'
+            return self.play_at_once("srun", case, "sh", "-c", task)
         if case.form in (Form.BATCH, Form.UPDATE):
             return self.play_batch(case)
         return self.play_at_once("salloc", case, "sh", "-c", job_script(case))

@@ -35,7 +35,7 @@ def counts_hardware_threads_as_tasks(case: Case, plain: Outcome, snug: Outcome) 
 def step_wants_whole_cores(case: Case, plain: Outcome, snug: Outcome) -> bool:
     return (
         bool(case.step.keys() & {"--hint", "--threads-per-core"})
-        and snug.node_list != plain.node_list
+        and (snug.node_list, snug.cpus_by_node) != (plain.node_list, plain.cpus_by_node)
         and any("More processors requested" in message for message in snug.messages)
     )
 
@@ -53,7 +53,17 @@ def has_several_gpus_a_task(_case: Case, _plain: Outcome, snug: Outcome) -> bool
     return snug.gpus * snug.cpus_per_task > snug.cpus
 
 
+def spills_onto_another_socket(case: Case, plain: Outcome, snug: Outcome) -> bool:
+    return "--gpus-per-socket" in case.options and snug.gpus < plain.gpus
+
+
 INTENDED = [
+    Intended(
+        "With --gpus-per-socket a job pays for GPUs on each socket that it uses. Plain Slurm may "
+        "use more sockets on a node than the job asked for.",
+        frozenset({Fault.GPUS}),
+        spills_onto_another_socket,
+    ),
     Intended(
         "A task whose GPUs lie on several sockets gets cores on each of them.",
         frozenset({Fault.SPLIT}),
@@ -79,7 +89,7 @@ INTENDED = [
     ),
     Intended(
         "A step that asks for one thread a core, in a job that did not, lacks CPUs on a node with "
-        "hardware threads. snug may pick such a node where Slurm happened not to.",
+        "hardware threads. That depends on the nodes and the split, which snug may change.",
         frozenset({Fault.FAILS, Fault.MESSAGE}),
         step_wants_whole_cores,
     ),

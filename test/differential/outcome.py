@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum
 
+# Now and then, slurmctld 24.11 gives this in place of its reason for refusing an update.
+STALE_ERRNO = "Resource temporarily unavailable"
+
 
 @dataclass
 class Outcome:
@@ -53,6 +56,8 @@ def faults(plain: Outcome, snug: Outcome) -> set[Fault]:
         return {Fault.REFUSED}
     if plain.started and not snug.started:
         return {Fault.WAITS}
+    if not snug.accepted and any(STALE_ERRNO in line for line in plain.messages + snug.messages):
+        return set()
     if plain.failed or (snug.started and not plain.started):
         return set()
 

@@ -21,6 +21,13 @@ load layout
     assert_equal "$(srun -N2 -n8 --gres=gpu:4 printenv SLURMD_NODENAME | count_by_node)" 4+4
 }
 
+@test "gpus: DefCpuPerGPU and DefMemPerGPU count from the job's first decision" {
+    start_gpu_cluster --conf=DefCpuPerGPU=3 --conf='PartitionName=all Nodes=ALL Default=YES' \
+        --conf='PartitionName=large Nodes=ALL DefCpuPerGPU=6 DefMemPerGPU=1000'
+    assert_places 'n[1-2] 0-5,8-13 gpus 0-3' -n23 --gpus=8 --gres-flags=enforce-binding
+    assert_places 'n[1-2] 0-5,8-13 gpus 0,2' -n4 --gpus=4 -p large
+}
+
 @test "gpus: where they cannot be dealt evenly, the tasks follow them" {
     start_gpu_cluster
     assert_places 'n1 0-1,8-9 gpus 0-3; n2 0 gpus 0' -n5 --gpus=5

@@ -76,6 +76,9 @@ static const struct example {
     {"........|........", "0011", {1, 1, 4}, "J.......|........", true},
     {"x.......|x.......", "a0b1", {1, 4, 2}, "xJJ.....|xJJ.....", false},
     {"xx......|........", "0011", {1, 12, 1}, "xxJJJJ..|JJJJJJJJ", true},
+    /* Two tasks of three threads share a core. */
+    {"........|........", "01", {2, 3, 2}, "JJ......|J.......", false},
+    {"........|........", "0011", {2, 3, 2}, "JJJ.....|........", true},
     /* A task stays whole where its GPU's socket is too full. */
     {"xxxxxx..|xx......", "0b", {1, 4, 1}, "xxxxxx..|xxJJJJ..", false},
     {"xxxxxxxx|........", "0b", {1, 1, 1}, "xxxxxxxx|J.......", false},
