@@ -35,6 +35,7 @@ libsnug_a_SOURCES = \
 	common/sched/candidates.c \
 	common/sched/cap.c common/sched/cap.h \
 	common/sched/choose.c \
+	common/sched/collateral.c \
 	common/sched/decide.c \
 	common/sched/displace.c \
 	common/sched/estimate.c \

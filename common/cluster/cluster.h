@@ -43,6 +43,7 @@ struct snug_cluster {
     struct snug_settings *settings;  /* by node */
     struct snug_node_limits *limits; /* by node */
     bool has_caps;
+    bool has_owners; /* PreemptorQOS may differ from node to node */
     bool has_gpus;
     bool keeps_cores_for_gpus;
     bool knows_inner_domains; /* some node's `cores_within_socket` */
@@ -91,6 +92,16 @@ void snug_cluster_update_node(struct snug_cluster *cluster, uint32_t node,
 /* The nodes on which PreemptorQOS lets this QOS preempt. The set is the cluster's. */
 const snug_bits *snug_cluster_nodes_of_preemptor(struct snug_cluster *cluster, const char *qos);
 
+/*
+ * Adds that QOS's nodes to `displaceable`, for a job that it outranks. The set is created when it
+ * is first needed, and is for free().
+ */
+void snug_cluster_add_preemptor(struct snug_cluster *cluster, const char *qos,
+                                snug_bits **displaceable);
+/* `displaceable`, which may be NULL, if that is some of `nodes` but not all; else NULL. */
+const snug_bits *snug_if_some_of(const struct snug_cluster *cluster, const snug_bits *displaceable,
+                                 const snug_bits *nodes);
+
 /* Takes over a job that is filled in. `sibling` is a component of the same job, or NULL. */
 void snug_cluster_add_job(struct snug_cluster *cluster, struct snug_job *job,
                           struct snug_job *sibling);
@@ -122,5 +133,8 @@ struct snug_suspended_load {
 };
 
 struct snug_suspended_load snug_suspended_load(const struct snug_cluster *cluster, uint32_t node);
+
+/* Those of jobs that await their resumption, where no running job has them. */
+uint64_t snug_idle_cores_kept(const struct snug_cluster *cluster);
 
 #endif

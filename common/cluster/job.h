@@ -26,6 +26,7 @@ struct snug_alloc {
     uint32_t gpus;
     uint32_t cap;         /* the job's own, on this node */
     bool is_released;     /* the job is completing, and has left this node */
+    bool seems_drained;   /* the node, as the owner has last warned */
     uint64_t memory;      /* allocated, so 0 where memory is not scheduled */
     uint64_t memory_held; /* what it counts against SuspendMemory */
     snug_bits *core_map;  /* NULL only in a cluster that suspends, shares and denies no cores */

@@ -25,6 +25,7 @@ struct snug_cluster *snug_cluster_create(const struct snug_conf *conf, uint32_t 
         .settings = snug_allocate(node_count, sizeof(*cluster->settings)),
         .limits = snug_allocate(node_count, sizeof(*cluster->limits)),
         .has_caps = snug_conf_has_caps(conf),
+        .has_owners = snug_conf_scopes(conf, SNUG_KEY_PREEMPTOR_QOS),
         .nodes_not_full = snug_bits_create(node_count),
         .nodes_unlike_previous = snug_bits_create(node_count),
         .busy_cores_by_node = snug_allocate(node_count, sizeof(uint16_t)),
@@ -165,6 +166,25 @@ const snug_bits *snug_cluster_nodes_of_preemptor(struct snug_cluster *cluster, c
     return open.nodes;
 }
 
+void snug_cluster_add_preemptor(struct snug_cluster *cluster, const char *qos,
+                                snug_bits **displaceable)
+{
+    if (!*displaceable)
+        *displaceable = snug_bits_create(cluster->node_count);
+    snug_bits_or(*displaceable, snug_cluster_nodes_of_preemptor(cluster, qos), cluster->node_count);
+}
+
+const snug_bits *snug_if_some_of(const struct snug_cluster *cluster, const snug_bits *displaceable,
+                                 const snug_bits *nodes)
+{
+    for (size_t i = 0; displaceable && i < snug_bits_words(cluster->node_count); i++) {
+        if (nodes[i] & ~displaceable[i])
+            return snug_bits_overlap(displaceable, nodes, cluster->node_count) ? displaceable
+                                                                               : NULL;
+    }
+    return NULL;
+}
+
 bool snug_cluster_may_have_cpus(const struct snug_cluster *cluster, uint64_t cpus,
                                 uint64_t more_cores)
 {
@@ -184,4 +204,29 @@ struct snug_suspended_load snug_suspended_load(const struct snug_cluster *cluste
         }
     }
     return load;
+}
+
+uint64_t snug_idle_cores_kept(const struct snug_cluster *cluster)
+{
+    if (!cluster->jobs[SNUG_JOB_SUSPENDED].count)
+        return 0;
+
+    snug_bits *const cores = snug_bits_create(cluster->most_cores);
+    uint64_t idle = 0;
+
+    for (const struct snug_cluster_node *node = cluster->nodes;
+         node < cluster->nodes + cluster->node_count; node++) {
+        const uint32_t count = node->facts.core_count;
+
+        if (!node->irregular_jobs)
+            continue;
+        snug_bits_fill(cores, count, false);
+        for (const struct snug_alloc *alloc = node->allocs; alloc; alloc = alloc->next) {
+            if (alloc->job->state == SNUG_JOB_RUNNING || snug_awaits_resume(alloc->job))
+                snug_bits_or(cores, alloc->core_map, count);
+        }
+        idle += snug_left(snug_bits_count(cores, count), node->busy_cores);
+    }
+    free(cores);
+    return idle;
 }

@@ -212,3 +212,12 @@ bool snug_conf_bounds_spread(const struct snug_conf *conf)
     return snug_conf_changes(conf, SNUG_KEY_MAX_SPREAD) ||
            snug_conf_changes(conf, SNUG_KEY_PATIENCE);
 }
+
+bool snug_conf_scopes(const struct snug_conf *conf, enum snug_key key)
+{
+    for (size_t i = 0; i < conf->rule_count; i++) {
+        if (snug_is_scoped(&conf->rules[i].settings, key))
+            return true;
+    }
+    return false;
+}

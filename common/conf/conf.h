@@ -55,4 +55,7 @@ bool snug_conf_enforces(const struct snug_conf *conf);
 /* Whether any line gives `key` a value other than its default. Not for keys that hold names. */
 bool snug_conf_changes(const struct snug_conf *conf, enum snug_key key);
 
+/* Whether a PartitionName=, NodeName= or QOS= line sets `key`. */
+bool snug_conf_scopes(const struct snug_conf *conf, enum snug_key key);
+
 #endif

@@ -100,6 +100,11 @@ void snug_say_setting(struct snug_text *text, const struct snug_settings *settin
     case SNUG_KEY_MAX_SUSPENDED:
         say_count(text, settings->max_suspended);
         break;
+    case SNUG_KEY_MAX_COLLATERAL:
+        if (settings->max_collateral.percent)
+            snug_text_add(text, "%u%%+", settings->max_collateral.percent);
+        say_count(text, settings->max_collateral.cores);
+        break;
     case SNUG_KEY_MIN_RUN_TIME:
         say_time(text, settings->min_run_time);
         break;

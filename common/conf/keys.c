@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -19,6 +20,7 @@ const struct snug_settings snug_default_settings = {
     .fill_node = true,
     .suspend_memory = {.amount = 100, .is_percent = true},
     .max_suspended = SNUG_UNLIMITED,
+    .max_collateral.cores = SNUG_UNLIMITED,
     .when_blocked = SNUG_BLOCKED_WAIT,
     .max_suspensions = SNUG_UNLIMITED,
     .max_suspend_time = SNUG_UNLIMITED,
@@ -116,6 +118,26 @@ static bool read_budget(const char *text, void *field, struct snug_error *error)
     return true;
 }
 
+static bool read_collateral(const char *text, void *field, struct snug_error *error)
+{
+    struct snug_collateral *const bound = field;
+    const char *const plus = strchr(text, '+');
+    char first[16];
+
+    *bound = (struct snug_collateral){.cores = snug_is_unlimited(text) ? SNUG_UNLIMITED : 0};
+    snprintf(first, sizeof(first), "%.*s", (int)strcspn(text, "+"), text);
+
+    const char *const share = !plus ? text : strchr(first, '%') ? first : plus + 1;
+    const char *const count = !plus ? text : share == first ? plus + 1 : first;
+    const bool has_share = snug_parse_percent(share, &bound->percent);
+    const bool has_count = snug_parse_count(count, 0, INT32_MAX, &bound->cores, error);
+
+    return snug_is_unlimited(text) ||
+           (plus ? has_share && has_count && plus - text < (ptrdiff_t)sizeof(first)
+                 : has_share || has_count) ||
+           snug_fail(error, "%s is not like 16, 50%%, 50%%+16 or unlimited", snug_quote(text).text);
+}
+
 enum {
     CLUSTER = 1U << SNUG_SCOPE_CLUSTER,
     PARTITION = 1U << SNUG_SCOPE_PARTITION,
@@ -153,6 +175,7 @@ static const struct key {
     [SNUG_KEY_SUSPEND_MEMORY] = {"SuspendMemory", FIELD(suspend_memory), read_budget, OF_NODES},
     [SNUG_KEY_MAX_SUSPENDED] = {"MaxSuspended", FIELD(max_suspended), read_count,
                                 OF_NODES | MAY_BE_UNLIMITED},
+    [SNUG_KEY_MAX_COLLATERAL] = {"MaxCollateral", FIELD(max_collateral), read_collateral, OF_JOBS},
     [SNUG_KEY_WHEN_BLOCKED] = {"WhenBlocked", FIELD(when_blocked), read_when_blocked, OF_JOBS},
     [SNUG_KEY_LEND_MEMORY] = {"LendMemory", FIELD(lend_memory), read_flag, OF_NODES},
     [SNUG_KEY_MIN_RUN_TIME] = {"MinRunTime", FIELD(min_run_time), read_time, OF_JOBS},

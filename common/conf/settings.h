@@ -23,6 +23,7 @@ enum snug_key {
     SNUG_KEY_DEFAULT_QOS,
     SNUG_KEY_SUSPEND_MEMORY,
     SNUG_KEY_MAX_SUSPENDED,
+    SNUG_KEY_MAX_COLLATERAL,
     SNUG_KEY_WHEN_BLOCKED,
     SNUG_KEY_LEND_MEMORY,
     SNUG_KEY_MIN_RUN_TIME,
@@ -37,6 +38,12 @@ enum snug_when_blocked { SNUG_BLOCKED_WAIT, SNUG_BLOCKED_REQUEUE };
 struct snug_memory_budget {
     uint64_t amount; /* megabytes, or percent of the node's memory */
     bool is_percent;
+};
+
+/* Beyond a preemptor's own cores: a share of those, and so many more or SNUG_UNLIMITED. */
+struct snug_collateral {
+    uint32_t percent;
+    uint32_t cores;
 };
 
 /* Counts and times may be SNUG_UNLIMITED. Times are in seconds. Texts belong to the snug_conf. */
@@ -55,6 +62,7 @@ struct snug_settings {
     const char *default_qos; /* or NULL */
     struct snug_memory_budget suspend_memory;
     uint32_t max_suspended;
+    struct snug_collateral max_collateral;
     enum snug_when_blocked when_blocked;
     bool lend_memory;
     uint32_t min_run_time;

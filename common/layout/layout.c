@@ -74,8 +74,10 @@ static enum snug_outcome run_stages(const struct planner *planner, const struct 
             return outcome;
         update_node_count(planner, choice, "fewest switches", layout);
     }
-    planner_avoid_gpus(planner, choice);
-    update_node_count(planner, choice, "away from GPUs", layout);
+    planner_avoid_nodes(planner, choice);
+    update_node_count(planner, choice,
+                      planner->request.avoidance ? planner->request.avoidance : "away from GPUs",
+                      layout);
     if (planner->request.style == SNUG_STYLE_AUTO) {
         if (layout->count > 1 && layout->count == layout->fewest)
             layout->reason = "packed under load";

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Chooses a job's nodes and the tasks on each. The site's ordering comes first: node weight, then
- * the number of switches, then staying off GPU nodes. Then come the fewest nodes, the most even
+ * the number of switches, then staying off avoided nodes. Then come the fewest nodes, the most even
  * split and the tightest fit, by GPUs, CPUs and memory. Under Layout=auto a wide job takes a few
  * more nodes if that leaves empty ones whole.
  */
@@ -28,7 +28,7 @@ struct snug_node {
     uint16_t free_gpus;   /* of any type. They count before the CPUs */
     bool is_empty;
     bool is_free_sooner; /* than the start that is planned, and so better left to other jobs */
-    bool has_unwanted_gpus;
+    bool is_avoided;     /* it has GPUs that the job does not want, or the job may be displaced */
     uint16_t cpus_per_core; /* that the job may use; 0 counts as 1 */
 };
 
@@ -45,6 +45,7 @@ struct snug_request {
     enum snug_style style;  /* auto is what that style does under load */
     uint32_t cpus_per_task; /* 0 counts as 1 */
     bool pays_by_node;      /* each further node adds memory or GRES to its bill */
+    const char *avoidance;  /* the reason for keeping off avoided nodes; NULL for their GPUs */
 };
 
 struct snug_share {

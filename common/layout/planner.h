@@ -36,8 +36,8 @@ static inline bool planner_packs(const struct planner *planner)
 uint32_t planner_nodes_needed(const struct planner *planner, const struct choice *choice,
                               struct rank_list pool);
 
-/* Keeps the job off the pool's GPU nodes as far as it can. The pool must suffice. */
-void planner_avoid_gpus(const struct planner *planner, struct choice *choice);
+/* Keeps the job off the pool's avoided nodes as far as it can. The pool must suffice. */
+void planner_avoid_nodes(const struct planner *planner, struct choice *choice);
 
 /* Takes from the pool as many empty nodes as the job can do without. The pool must suffice. */
 void planner_spare_empty_nodes(const struct planner *planner, struct choice *choice);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The stages that rank nodes in classes: light before heavy, without GPUs before with, and
+ * The stages that rank nodes in classes: light before heavy, others before avoided, and
  * partly used before empty.
  */
 #include <stdlib.h>
@@ -18,9 +18,9 @@ static uint64_t by_weight(const struct snug_node *node)
     return node->weight;
 }
 
-static uint64_t by_gpus(const struct snug_node *node)
+static uint64_t by_avoidance(const struct snug_node *node)
 {
-    return node->has_unwanted_gpus;
+    return node->is_avoided;
 }
 
 uint32_t planner_nodes_needed(const struct planner *planner, const struct choice *choice,
@@ -94,9 +94,9 @@ static void narrow_to(const struct planner *planner, struct choice *choice, node
     }
 }
 
-void planner_avoid_gpus(const struct planner *planner, struct choice *choice)
+void planner_avoid_nodes(const struct planner *planner, struct choice *choice)
 {
-    narrow_to(planner, choice, by_gpus, !classes_suffice(planner, choice, by_gpus, 0));
+    narrow_to(planner, choice, by_avoidance, !classes_suffice(planner, choice, by_avoidance, 0));
 }
 
 /* `into` may be the pool's own array. */

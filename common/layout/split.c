@@ -6,12 +6,12 @@
 #include "common/layout/planner.h"
 #include "common/minmax.h"
 
-/* The shares on GPU nodes, or those on the others. */
+/* The shares on avoided nodes, or those on the others. */
 struct group {
     const struct planner *planner;
     struct snug_share *shares;
     uint32_t count;
-    bool on_gpu_nodes;
+    bool on_avoided_nodes;
 };
 
 /* 0 for a share outside the group. */
@@ -19,7 +19,7 @@ static uint32_t room_of(const struct group *group, uint32_t share)
 {
     const struct snug_node *const node = &group->planner->nodes[group->shares[share].id];
 
-    return node->has_unwanted_gpus == group->on_gpu_nodes ? node->room : 0;
+    return node->is_avoided == group->on_avoided_nodes ? node->room : 0;
 }
 
 static uint64_t tasks_with_limit(const struct group *group, uint32_t level)
@@ -64,20 +64,20 @@ static void distribute(const struct group *group, uint32_t tasks)
     }
 }
 
-/* Returns whether the job lies both on nodes with unwanted GPUs and on others. */
+/* Returns whether the job lies both on avoided nodes and on others. */
 static bool distribute_tasks(const struct planner *planner, struct snug_share *shares,
                              uint32_t count)
 {
-    const struct group without_gpus = {planner, shares, count, false};
-    const struct group with_gpus = {planner, shares, count, true};
-    const uint32_t gpu_nodes = (uint32_t)tasks_with_limit(&with_gpus, 1);
+    const struct group on_others = {planner, shares, count, false};
+    const struct group on_avoided = {planner, shares, count, true};
+    const uint32_t avoided_nodes = (uint32_t)tasks_with_limit(&on_avoided, 1);
     const uint32_t tasks = planner->request.tasks;
-    const uint32_t off_gpu_nodes =
-        (uint32_t)snug_min64(tasks - gpu_nodes, tasks_with_limit(&without_gpus, SNUG_MOST_ROOM));
+    const uint32_t tasks_on_others =
+        (uint32_t)snug_min64(tasks - avoided_nodes, tasks_with_limit(&on_others, SNUG_MOST_ROOM));
 
-    distribute(&without_gpus, off_gpu_nodes);
-    distribute(&with_gpus, tasks - off_gpu_nodes);
-    return gpu_nodes > 0 && gpu_nodes < count;
+    distribute(&on_others, tasks_on_others);
+    distribute(&on_avoided, tasks - tasks_on_others);
+    return avoided_nodes > 0 && avoided_nodes < count;
 }
 
 static bool is_tighter(const struct planner *planner, uint32_t first, uint32_t second)
@@ -205,7 +205,7 @@ uint32_t planner_split(const struct planner *planner, const struct choice *choic
         const struct snug_node *const node = &planner->nodes[shares[i].id];
 
         shares[i].is_held_back =
-            shares[i].tasks < node->room && (is_exact || (is_mixed && node->has_unwanted_gpus));
+            shares[i].tasks < node->room && (is_exact || (is_mixed && node->is_avoided));
     }
     return count;
 }

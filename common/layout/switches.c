@@ -12,7 +12,7 @@
 /* A result's costs, the most important first. */
 enum {
     SWITCHES,
-    TASKS_ON_GPU_NODES,
+    TASKS_ON_AVOIDED_NODES,
     NODES,
     UNEVENNESS,
     FREE_GPUS,
@@ -158,14 +158,14 @@ static void score_trial(struct search *search, uint64_t last_leaf_size)
     copy_list(&finished->settled, search->start->settled);
     finished->settled_room = search->start->settled_room;
     copy_list(&finished->pool, search->trial);
-    planner_avoid_gpus(planner, finished);
+    planner_avoid_nodes(planner, finished);
     costs[NODES] = planner_split(planner, finished, search->shares);
     costs[SWITCHES] = switches_spanned(search, (uint32_t)costs[NODES]);
     for (uint32_t i = 0; i < costs[NODES]; i++) {
         const struct snug_node *const node = &planner->nodes[search->shares[i].id];
         const uint64_t tasks = search->shares[i].tasks;
 
-        costs[TASKS_ON_GPU_NODES] += node->has_unwanted_gpus ? tasks : 0;
+        costs[TASKS_ON_AVOIDED_NODES] += node->is_avoided ? tasks : 0;
         costs[UNEVENNESS] += planner_packs(planner) ? 0 : tasks * tasks;
         costs[FREE_GPUS] += node->free_gpus;
         costs[FREE_CPUS] += node->free_cpus;

@@ -23,7 +23,8 @@ bool could_be_suspended(const struct snug_sched *sched, const struct snug_job *l
         return false;
     for (const struct snug_job *job = leader; job; job = snug_next_component(leader, job)) {
         /* Where jobs share cores, cons_tres may not find a job's row again once it is taken out. */
-        if (job->state != SNUG_JOB_RUNNING || !job->facts.can_be_suspended || job->shares_cores)
+        if (job->state != SNUG_JOB_RUNNING || !job->facts.can_be_suspended ||
+            (job->shares_cores && !is_advice(sched)))
             return false;
     }
     return outranks(sched, leader);
@@ -64,7 +65,10 @@ static int lowest_and_smallest_first(const void *first, const void *second)
     return (a->id > b->id) - (a->id < b->id);
 }
 
-/* Adds the outranked jobs that are guarded, or those that are not. `nodes` may be NULL for all. */
+/*
+ * Adds the outranked jobs that are guarded, or those that are not. `nodes` may be NULL for all.
+ * Advice counts on advised jobs too.
+ */
 static void add_outranked(struct snug_sched *sched, const snug_bits *nodes, bool guarded,
                           struct snug_victims *candidates)
 {
@@ -74,7 +78,7 @@ static void add_outranked(struct snug_sched *sched, const snug_bits *nodes, bool
         for (size_t i = 0; i < sched->cluster->jobs[state].count; i++) {
             struct snug_job *const job = sched->cluster->jobs[state].items[i];
 
-            if (job->is_component || job->facts.settings.mode != SNUG_MODE_ENFORCE ||
+            if (job->is_component || job->facts.settings.mode > sched->job.settings.mode ||
                 !outranks(sched, job) || (nodes && !snug_job_is_on(job, nodes)))
                 continue;
 
@@ -99,7 +103,8 @@ struct snug_victims list_candidates(struct snug_sched *sched, bool prefers_reque
     struct snug_victims candidates = {0};
     size_t kept = 0;
 
-    if (sched->backend.list_candidates)
+    /* Slurm's list is of its own preempt plugin. */
+    if (sched->backend.list_candidates && !is_advice(sched))
         sched->backend.list_candidates(sched, &candidates);
     else if (sched->may_preempt_on)
         add_outranked(sched, NULL, false, &candidates);
@@ -149,6 +154,7 @@ struct snug_victims future_victims(struct snug_sched *sched)
         list_candidates(sched, sched->job.settings.when_blocked == SNUG_BLOCKED_REQUEUE);
     struct snug_suspended_load *const added =
         snug_allocate(sched->cluster->node_count, sizeof(*added));
+    uint64_t may_stop = most_cores_stopped(sched);
     size_t kept = 0;
 
     if (sched->may_preempt_on)
@@ -156,10 +162,12 @@ struct snug_victims future_victims(struct snug_sched *sched)
     for (size_t i = 0; i < victims.count; i++) {
         const struct snug_victim victim = victims.items[i];
 
-        if (victim.guard.until != SNUG_NEVER &&
+        if (victim.guard.until != SNUG_NEVER && snug_cores_stopped(&victim) <= may_stop &&
             (!sched->may_preempt_on || snug_job_is_on(victim.job, sched->may_preempt_on)) &&
-            (victim.is_removed || take_from_budgets(sched->cluster, victim.job, added)))
+            (victim.is_removed || take_from_budgets(sched->cluster, victim.job, added))) {
             victims.items[kept++] = victim;
+            may_stop -= snug_cores_stopped(&victim);
+        }
     }
     victims.count = kept;
     free(added);

@@ -84,7 +84,12 @@ static struct snug_candidate *describe_candidates(const struct snug_sched *sched
     for (size_t i = 0; i < candidates->count; i++) {
         const struct snug_victim *const victim = &candidates->items[i];
 
-        described[i] = (struct snug_candidate){victim->rank, !victim->is_removed, next, 0};
+        described[i] = (struct snug_candidate){victim->rank,
+                                               !victim->is_removed,
+                                               next,
+                                               0,
+                                               snug_cores_stopped(victim),
+                                               seconds_lost(sched, victim)};
         for (struct snug_job *job = victim->job; job; job = snug_next_component(victim->job, job)) {
             for (uint32_t j = 0; j < job->alloc_count; j++)
                 *next++ = describe_alloc(sched, &job->allocs[j], victim->is_removed);
@@ -145,6 +150,7 @@ enum snug_verdict choose_victims(struct snug_sched *sched, const snug_bits *node
         .nodes = describe_nodes(sched, nodes, candidates),
         .node_count = sched->cluster->node_count,
         .candidate_count = (uint32_t)candidates->count,
+        .most_cores_stopped = most_cores_stopped(sched),
         .confirm = confirms ? confirm : NULL,
         .context = &choice,
     };

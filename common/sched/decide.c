@@ -88,6 +88,29 @@ static void advise(struct snug_sched *sched)
     impose_spread_limits(sched, SNUG_NEVER);
 }
 
+const struct snug_decision *snug_advise_preemption(struct snug_sched *sched)
+{
+    const struct snug_pending_job job = sched->job;
+    const struct snug_question question = sched->question;
+    struct snug_decision *const decision = &sched->decision;
+
+    begin_decision(sched);
+    sched->spread = (struct snug_spread){0};
+    sched->may_preempt_on = snug_cluster_nodes_of_preemptor(sched->cluster, job.preemptor_qos);
+    /* Slurm offers no nodes that it keeps for other jobs, or that it sees no way to clear. */
+    sched->question.offered = eligible_to_job(sched);
+    sched->question.purpose = SNUG_TO_TEST_NOW;
+    mark_yielding_jobs(sched);
+    if (!snug_nodes_needed(sched, open_among(sched, sched->question.offered), SNUG_SURVEY_FREE) &&
+        !choose_mildest_victims(sched))
+        decision->advised_wait = preemption_in_the_way(sched);
+    for (size_t i = 0; i < decision->victims.count; i++)
+        assume_displaced(sched, decision->victims.items[i]);
+    sched->job = job;
+    sched->question = question;
+    return decision;
+}
+
 /* From the mildest way to the harshest: idle cores, those of suspended jobs, then new victims. */
 static bool starts_now(struct snug_sched *sched, bool some_may_yield)
 {

@@ -56,7 +56,7 @@ static bool room_is_on_its_way(struct snug_sched *sched)
 static bool choose_among(struct snug_sched *sched, const struct snug_victims *candidates,
                          struct snug_victims *victims)
 {
-    return choose_victims(sched, sched->question.offered, candidates, true, victims) ==
+    return choose_victims(sched, sched->question.offered, candidates, !is_advice(sched), victims) ==
            SNUG_VICTIMS_CHOSEN;
 }
 
@@ -97,23 +97,25 @@ static bool is_snugs_affair(struct snug_sched *sched)
             snug_bits_count(open_among(sched, offered), count) < snug_bits_count(offered, count));
 }
 
+bool choose_mildest_victims(struct snug_sched *sched)
+{
+    if (choose(sched, false))
+        return true;
+    if (!sched->may_preempt_on || sched->job.settings.when_blocked != SNUG_BLOCKED_REQUEUE ||
+        !choose(sched, true))
+        return false;
+    suspend_instead(sched, &sched->decision.victims);
+    return true;
+}
+
 bool displace(struct snug_sched *sched)
 {
     struct snug_victims *const victims = &sched->decision.victims;
 
     if (!sched->question.has_candidates || !is_snugs_affair(sched) || room_is_on_its_way(sched))
         return false;
-
-    bool found = choose(sched, false);
-
-    if (!found && sched->may_preempt_on &&
-        sched->job.settings.when_blocked == SNUG_BLOCKED_REQUEUE) {
-        found = choose(sched, true);
-        if (found)
-            suspend_instead(sched, victims);
-    }
     /* The search's last question to the backend need not have been about its answer. */
-    if (found && fits_without(sched, victims))
+    if (choose_mildest_victims(sched) && fits_without(sched, victims))
         return true;
     victims->count = 0;
     return false;

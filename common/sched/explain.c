@@ -151,6 +151,11 @@ static struct snug_wait obstacle_to_suspension(struct inquiry *inquiry)
         return wait_for(SNUG_WAIT_SUSPEND_MEMORY, SNUG_KEY_SUSPEND_MEMORY);
     if (verdict == SNUG_VICTIMS_OVER_MAX_SUSPENDED)
         return wait_for(SNUG_WAIT_MAX_SUSPENDED, SNUG_KEY_MAX_SUSPENDED);
+    if (verdict == SNUG_VICTIMS_OVER_COLLATERAL) {
+        wait = wait_for(SNUG_WAIT_COLLATERAL, SNUG_KEY_MAX_COLLATERAL);
+        wait.allowed = (uint32_t)snug_min64(most_cores_stopped(inquiry->sched), UINT32_MAX);
+        return wait;
+    }
     if (fits_if_it_may_preempt_anywhere(inquiry)) {
         wait = wait_for(SNUG_WAIT_PREEMPTOR_QOS, SNUG_KEY_PREEMPTOR_QOS);
         wait.qos = job->preemptor_qos;
@@ -198,19 +203,23 @@ static struct snug_wait protection_in_the_way(struct snug_sched *sched)
     return wait;
 }
 
+struct snug_wait preemption_in_the_way(struct snug_sched *sched)
+{
+    struct inquiry inquiry = {.sched = sched, .candidates = list_candidates(sched, false)};
+    const struct snug_wait wait = obstacle_to_suspension(&inquiry);
+
+    free(inquiry.candidates.items);
+    free(inquiry.victims.items);
+    return wait;
+}
+
 struct snug_wait snug_explain(struct snug_sched *sched)
 {
-    struct snug_wait wait = as_under_slurm;
-
     if (sched->decision.is_held_by_patience)
         return spread_in_the_way(sched);
-    if (sched->may_preempt_on) {
-        struct inquiry inquiry = {.sched = sched, .candidates = list_candidates(sched, false)};
 
-        wait = obstacle_to_suspension(&inquiry);
-        free(inquiry.candidates.items);
-        free(inquiry.victims.items);
-    }
+    struct snug_wait wait = sched->may_preempt_on ? preemption_in_the_way(sched) : as_under_slurm;
+
     wait = wait.rule ? wait : protection_in_the_way(sched);
     return wait.rule ? wait : setting_in_the_way(sched);
 }

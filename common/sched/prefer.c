@@ -7,7 +7,7 @@
 
 #include "common/minmax.h"
 
-enum { NODES, WEIGHT, SWITCHES, TASKS_ON_GPU_NODES, COSTS };
+enum { NODES, WEIGHT, SWITCHES, TASKS_ON_AVOIDED_NODES, COSTS };
 
 uint32_t preferred_room(const struct snug_sched *sched, uint32_t node, struct snug_supply supply,
                         uint32_t tasks)
@@ -45,8 +45,7 @@ static void count_costs(const struct snug_sched *sched, const struct snug_layout
 
         costs[WEIGHT] +=
             sched->backend.weight ? sched->backend.weight(sched, share->id) : node->facts.weight;
-        costs[TASKS_ON_GPU_NODES] +=
-            node->facts.idle.gpus && !sched->job.wants_gpus ? share->tasks : 0;
+        costs[TASKS_ON_AVOIDED_NODES] += snug_avoids(sched, share->id) ? share->tasks : 0;
         for (uint32_t id = node->leaf; tree && id < tree->count; id = tree->parents[id])
             snug_bits_put(switches, id, true);
     }

@@ -55,6 +55,11 @@ static inline bool outranks(const struct snug_sched *sched, const struct snug_jo
     return sched->cluster->outranks(sched->cluster->owner, sched->job.id, job->id);
 }
 
+static inline bool is_advice(const struct snug_sched *sched)
+{
+    return sched->job.settings.mode == SNUG_MODE_ADVISE;
+}
+
 /* Under Slurm's own preempt plugins, everywhere. */
 static inline bool may_preempt_on(const struct snug_sched *sched, uint32_t node)
 {
@@ -133,6 +138,12 @@ bool could_be_suspended(const struct snug_sched *sched, const struct snug_job *j
 /* Whom the job can count on displacing later: as many as the budgets allow, guarded ones too. */
 struct snug_victims future_victims(struct snug_sched *sched);
 
+/* collateral.c */
+/* UINT64_MAX without a bound. It may overwrite the last survey. */
+uint64_t most_cores_stopped(struct snug_sched *sched);
+/* For each of the victim's cores; 0 where only the cores count. */
+uint32_t seconds_lost(const struct snug_sched *sched, const struct snug_victim *victim);
+
 /* choose.c. Replaces `victims`. With `confirms` the backend must agree. */
 enum snug_verdict choose_victims(struct snug_sched *sched, const snug_bits *nodes,
                                  const struct snug_victims *candidates, bool confirms,
@@ -144,13 +155,15 @@ bool fits_now(struct snug_sched *sched);
 /* The same with the victims out of the way. They stay assumed if it does. */
 bool fits_without(struct snug_sched *sched, const struct snug_victims *victims);
 
-/* displace.c. Fills in the decision's victims. */
+/* displace.c. Both fill in the decision's victims. */
+bool choose_mildest_victims(struct snug_sched *sched);
 bool displace(struct snug_sched *sched);
 
 /* estimate.c. Fills in the decision's start and nodes. */
 void estimate_start(struct snug_sched *sched);
 
 /* explain.c */
+struct snug_wait preemption_in_the_way(struct snug_sched *sched);
 struct snug_wait setting_in_the_way(struct snug_sched *sched);
 
 #endif

@@ -29,7 +29,8 @@ struct snug_pending_job {
     time_t nodes_ran_short_at; /* the last time in its partition, or SNUG_NEVER */
     time_t victims_overdue_at; /* of those that it has had requeued or cancelled */
     const snug_bits *required_nodes;
-    bool limits_its_nodes; /* so MaxSpread and Patience do not */
+    const snug_bits *displaceable_on; /* NULL unless that is some of its nodes, but not all */
+    bool limits_its_nodes;            /* so MaxSpread and Patience do not */
     bool wants_gpus;
     uint32_t gres_kinds; /* that it asks for. The first is the one in its demand */
     struct snug_gres_demand {
@@ -203,6 +204,12 @@ void snug_sched_free(struct snug_sched *sched);
 
 const struct snug_decision *snug_decide(struct snug_sched *sched);
 
+/*
+ * Under Mode=advise: the victims that the job would have now, or else in `advised_wait` what would
+ * keep it from them. The backend is not asked. They stay assumed until the next decision.
+ */
+const struct snug_decision *snug_advise_preemption(struct snug_sched *sched);
+
 /* After a decision that the job does not start now. It may bring `retry_at` forward. */
 struct snug_wait snug_explain(struct snug_sched *sched);
 
@@ -223,6 +230,13 @@ struct snug_use snug_use_of(const struct snug_sched *sched, const struct snug_al
 static inline bool snug_is_victim(const struct snug_sched *sched, const struct snug_job *job)
 {
     return job->victim_in == sched->cluster->assumption;
+}
+
+/* The job takes from such a node only what the others cannot hold. */
+static inline bool snug_avoids(const struct snug_sched *sched, uint32_t node)
+{
+    return (sched->cluster->nodes[node].facts.idle.gpus && !sched->job.wants_gpus) ||
+           (sched->job.displaceable_on && snug_bits_has(sched->job.displaceable_on, node));
 }
 
 /* The cores that the job could be given on the node. Valid until the next call. */
@@ -273,6 +287,10 @@ struct snug_budget_use {
 /* The victim's node with the least of its SuspendMemory left, once the victims are suspended. */
 struct snug_budget_use snug_fullest_budget(const struct snug_sched *sched,
                                            const struct snug_job *victim);
+
+/* What MaxCollateral compares: the job's own cores, and those of a victim. */
+uint64_t snug_cores_taken(struct snug_sched *sched);
+uint64_t snug_cores_stopped(const struct snug_victim *victim);
 
 bool snug_allows_requeue(const struct snug_job *leader);
 

@@ -47,6 +47,16 @@ static void enter(struct snug_sched *sched, struct snug_like_nodes run,
     snug_tally_add(&sched->tally, room, gres, (int)count);
 }
 
+static uint32_t end_of_like_safety(const struct snug_sched *sched, struct snug_like_nodes run)
+{
+    const snug_bits *const nodes = sched->job.displaceable_on;
+    uint32_t end = nodes ? run.first + 1 : run.end;
+
+    while (end < run.end && snug_bits_has(nodes, end) == snug_bits_has(nodes, run.first))
+        end++;
+    return end;
+}
+
 bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_survey kind)
 {
     const struct snug_cluster *const cluster = sched->cluster;
@@ -76,6 +86,7 @@ bool snug_survey(struct snug_sched *sched, const snug_bits *nodes, enum snug_sur
                       ? snug_cluster_end_of_like_nodes(cluster, sched->surveyed, run.first,
                                                        sched->job.has_memory_scheduled)
                       : run.first + 1;
+        run.end = end_of_like_safety(sched, run);
         enter(sched, run, &supply, kind == SNUG_SURVEY_IDLE);
 
         const uint32_t length = run.end - run.first;
@@ -122,7 +133,7 @@ static struct snug_node describe(const struct snug_sched *sched, uint32_t index,
 
     if (is_ordered) {
         described.weight = node->facts.weight;
-        described.has_unwanted_gpus = idle->gpus && !sched->job.wants_gpus;
+        described.is_avoided = snug_avoids(sched, index);
         described.free_gpus = (uint16_t)snug_left(idle->gpus, node->busy_gpus);
         if (sched->job.wants_gpus && sched->job.has_memory_scheduled)
             described.free_memory =
@@ -136,7 +147,7 @@ static bool are_alike(const struct snug_node *a, const struct snug_node *b)
     return a->room == b->room && a->free_cpus == b->free_cpus && a->weight == b->weight &&
            a->free_gpus == b->free_gpus && a->free_gres == b->free_gres &&
            a->free_memory == b->free_memory && a->is_empty == b->is_empty &&
-           a->is_free_sooner == b->is_free_sooner && a->has_unwanted_gpus == b->has_unwanted_gpus &&
+           a->is_free_sooner == b->is_free_sooner && a->is_avoided == b->is_avoided &&
            a->cpus_per_core == b->cpus_per_core;
 }
 
@@ -197,6 +208,8 @@ bool snug_plan(struct snug_sched *sched, const snug_bits *nodes, enum snug_surve
 
     struct snug_job_shape shape = sched->job.shape;
 
+    if (sched->job.displaceable_on)
+        shape.request.avoidance = "safe from preemption";
     /* Only the count matters then, and it must be the fewest. */
     if (!is_ordered)
         shape.request.style = SNUG_STYLE_PACK;

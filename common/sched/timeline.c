@@ -1,20 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/sched/timeline.h"
 
-/* Its time limit is paused until its preemptor, if that is still on its nodes, has ended. */
+/* Its time limit is paused until the jobs that have its cores, or its place, have ended. */
 static time_t expected_end(const struct snug_sched *sched, const struct snug_job *suspended)
 {
     const time_t time_left = suspended->facts.end - suspended->facts.since;
     time_t resumes = sched->question.now;
 
     for (uint32_t i = 0; snug_awaits_resume(suspended) && i < suspended->alloc_count; i++) {
-        const struct snug_alloc *alloc = sched->cluster->nodes[suspended->allocs[i].node].allocs;
+        const struct snug_alloc *const own = &suspended->allocs[i];
+        const struct snug_cluster_node *const node = &sched->cluster->nodes[own->node];
 
-        for (; alloc; alloc = alloc->next) {
+        for (const struct snug_alloc *alloc = node->allocs; alloc; alloc = alloc->next) {
             const struct snug_job *const job = alloc->job;
 
-            if (job->id == suspended->preemptor && job->state == SNUG_JOB_RUNNING &&
-                job->facts.end > resumes)
+            if (job->state == SNUG_JOB_RUNNING && job->facts.end > resumes &&
+                (job->id == suspended->preemptor ||
+                 snug_bits_overlap(alloc->core_map, own->core_map, node->facts.core_count)))
                 resumes = job->facts.end;
         }
     }

@@ -58,6 +58,10 @@ static void say_cause(struct snug_text *text, const struct snug_wait *wait)
     case SNUG_WAIT_MAX_SUSPENDED:
         snug_text_add(text, "more jobs are in its way than may be suspended on a node");
         break;
+    case SNUG_WAIT_COLLATERAL:
+        snug_text_add(text, "it may stop %u core%s, and the jobs in its way have more",
+                      wait->allowed, snug_plural(wait->allowed));
+        break;
     case SNUG_WAIT_GUARD:
         snug_text_add(text, "job %u is in its way and may not be preempted", wait->job);
         if (wait->until == SNUG_NEVER)

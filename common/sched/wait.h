@@ -15,6 +15,7 @@ enum snug_wait_cause {
     SNUG_WAIT_CAP,
     SNUG_WAIT_SUSPEND_MEMORY,
     SNUG_WAIT_MAX_SUSPENDED,
+    SNUG_WAIT_COLLATERAL,
     SNUG_WAIT_GUARD,
     SNUG_WAIT_PREEMPTOR_QOS,
     SNUG_WAIT_VICTIM_KEEPS_RESOURCES,
@@ -29,7 +30,7 @@ struct snug_wait {
     const char *qos;  /* its own */
     time_t until;     /* when the rule runs out, or SNUG_NEVER */
     uint32_t needed;  /* nodes, if they were idle */
-    uint32_t allowed; /* nodes, by MaxSpread or Patience */
+    uint32_t allowed; /* nodes by MaxSpread or Patience, or cores by MaxCollateral */
     uint32_t nodes;   /* that it may run on */
     uint32_t closed;  /* those of them that are at their cap */
     uint32_t cap;     /* of the closed nodes; 0 if they differ */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/minmax.h"
 #include "common/victims/search_state.h"
 
 /* This runs under slurmctld's locks, so both kinds of work are bounded. */
@@ -16,6 +17,7 @@ struct option {
     uint32_t rank;
     uint32_t level; /* its place in a cost; the highest rank has level 0 */
     uint64_t cores;
+    uint64_t loss; /* in core seconds */
     uint64_t memory;
 };
 
@@ -26,7 +28,7 @@ struct search {
     uint32_t count;
     uint32_t *trail; /* options, in the order in which a pass took them */
     uint32_t cost_length;
-    uint64_t *cost; /* of what is taken: cores by level, then memory, then jobs */
+    uint64_t *cost; /* of what is taken: loss by level, then memory, then jobs */
     uint64_t *best_cost;
     bool *best;
     bool has_best;
@@ -47,8 +49,8 @@ static int cheapest_first(const void *first, const void *second)
 
     if (a->rank != b->rank)
         return compare(a->rank, b->rank);
-    if (a->cores != b->cores)
-        return compare(a->cores, b->cores);
+    if (a->loss != b->loss)
+        return compare(a->loss, b->loss);
     return a->memory != b->memory ? compare(a->memory, b->memory)
                                   : compare(a->candidate, b->candidate);
 }
@@ -78,7 +80,7 @@ static void set(struct search *search, uint32_t index, bool taken)
     if (is_taken(search, index) == taken)
         return;
     search_state_set(&search->state, option->candidate, taken);
-    search->cost[option->level] += sign * option->cores;
+    search->cost[option->level] += sign * option->loss;
     search->cost[search->cost_length - 2] += sign * option->memory;
     search->cost[search->cost_length - 1] += sign;
 }
@@ -282,6 +284,7 @@ static void list_options(struct search *search)
             option.memory += candidate->allocs[j].memory;
             could_help |= preemption->nodes[candidate->allocs[j].node].is_usable;
         }
+        option.loss = option.cores * snug_max(candidate->seconds_lost, 1);
         if (could_help)
             search->options[search->count++] = option;
     }

@@ -110,6 +110,8 @@ enum snug_verdict search_state_allows(const struct search_state *state, uint32_t
 {
     const struct snug_candidate *const job = &state->preemption->candidates[candidate];
 
+    if (state->cores_stopped + job->cores_stopped > state->preemption->most_cores_stopped)
+        return SNUG_VICTIMS_OVER_COLLATERAL;
     for (uint32_t i = 0; job->is_suspended_in_place && i < job->alloc_count; i++) {
         const struct snug_candidate_alloc *const alloc = &job->allocs[i];
         const struct snug_victim_node *const node = &state->preemption->nodes[alloc->node];
@@ -131,6 +133,7 @@ void search_state_set(struct search_state *state, uint32_t candidate, bool taken
     if (state->taken[candidate] == taken)
         return;
     state->taken[candidate] = taken;
+    state->cores_stopped += (uint64_t)sign * job->cores_stopped;
     state->effort += job->alloc_count;
     for (uint32_t i = 0; i < job->alloc_count; i++) {
         const struct snug_candidate_alloc *const alloc = &job->allocs[i];

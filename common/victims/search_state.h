@@ -13,6 +13,7 @@ struct search_state {
     struct capped_alloc *capped_allocs; /* one for each alloc */
     struct snug_tally tally;
     uint32_t nodes_short_of_room;
+    uint64_t cores_stopped;
     uint64_t effort; /* allocs looked at so far */
 };
 

@@ -12,6 +12,7 @@
 struct totals {
     uint64_t cores;
     uint64_t cores_by_rank;
+    uint64_t loss;
     uint64_t memory;
     uint64_t jobs;
     uint64_t top_rank;
@@ -31,6 +32,7 @@ static struct totals totals_of(const struct snug_preemption *preemption, const b
         for (uint32_t j = 0; j < candidate->alloc_count; j++) {
             totals.cores += candidate->allocs[j].cores;
             totals.cores_by_rank += (uint64_t)candidate->allocs[j].cores * candidate->rank;
+            totals.loss += (uint64_t)candidate->allocs[j].cores * candidate->seconds_lost;
             totals.memory += candidate->allocs[j].memory;
         }
     }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Chooses the jobs to displace so that another can start. Lowest rank first: it stops as few cores
- * as it can of the highest rank, then of the next. Then come the least memory and the fewest jobs.
- * No victim is unnecessary. Among up to SNUG_EXACT_CANDIDATES that matter, the choice is the best
- * there is; among more it is the best of a bounded search. Of two equal choices it prefers the one
- * that gives the preemptor its layout.
+ * Chooses the jobs to displace so that another can start. Lowest rank first: it loses as little
+ * core time as it can of the highest rank, then of the next. Then come the least memory and the
+ * fewest jobs. No victim is unnecessary. Among up to SNUG_EXACT_CANDIDATES that matter, the choice
+ * is the best there is; among more it is the best of a bounded search. Of two equal choices it
+ * prefers the one that gives the preemptor its layout.
  */
 #ifndef SNUG_VICTIMS_H
 #define SNUG_VICTIMS_H
@@ -42,6 +42,8 @@ struct snug_candidate {
     bool is_suspended_in_place; /* else it is requeued or cancelled, and no budget applies */
     const struct snug_candidate_alloc *allocs;
     uint32_t alloc_count;
+    uint64_t cores_stopped; /* that count against `most_cores_stopped` */
+    uint32_t seconds_lost;  /* by each of its cores; 0 counts as 1 */
 };
 
 struct snug_preemption {
@@ -51,6 +53,7 @@ struct snug_preemption {
     uint32_t node_count;
     const struct snug_candidate *candidates; /* among equals the first is taken */
     uint32_t candidate_count;
+    uint64_t most_cores_stopped;
     /* Optional and costly: whether the job really starts without the candidates marked. */
     bool (*confirm)(void *context, const bool *displaced);
     void *context;
@@ -61,6 +64,7 @@ enum snug_verdict {
     SNUG_VICTIMS_TOO_FEW,
     SNUG_VICTIMS_OVER_MEMORY_BUDGET,
     SNUG_VICTIMS_OVER_MAX_SUSPENDED,
+    SNUG_VICTIMS_OVER_COLLATERAL,
     SNUG_VICTIMS_OUT_OF_MEMORY,
 };
 

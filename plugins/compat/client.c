@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "plugins/compat/identity.h"
 #include "src/common/job_resources.h"
@@ -13,6 +14,7 @@
 #define SLURM_SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
 
 /* libslurm exports these, and no header has them under these names. */
+extern bitoff_t slurm_bit_ffs(bitstr_t *bits);
 extern char *slurm_job_state_string(uint32_t state);
 extern char *slurm_node_state_string(uint32_t state);
 #if SLURM_SINCE(24, 5)
@@ -66,6 +68,44 @@ void client_for_each(void *list, void (*visit)(void *item, void *context), void 
         visit(item, context);
     if (items)
         slurm_list_iterator_destroy(items);
+}
+
+bool client_lists_victims(const slurmdb_qos_rec_t *qos)
+{
+    return qos->preempt_bitstr && slurm_bit_ffs(qos->preempt_bitstr) >= 0;
+}
+
+struct preemptor {
+    const char *name;
+    bool preempts;
+};
+
+static void match_qos(void *item, void *context)
+{
+    const slurmdb_qos_rec_t *const qos = item;
+    struct preemptor *const wanted = context;
+
+    wanted->preempts |=
+        qos->name && strcasecmp(qos->name, wanted->name) == 0 && client_lists_victims(qos);
+}
+
+bool client_qos_preempts(const char *name)
+{
+    assoc_mgr_info_request_msg_t request = {.flags = ASSOC_MGR_INFO_FLAG_QOS};
+    assoc_mgr_info_msg_t *answer = NULL;
+    struct preemptor wanted = {name, false};
+
+    if (slurm_load_assoc_mgr_info(&request, &answer) != SLURM_SUCCESS || !answer)
+        return false;
+    client_for_each(answer->qos_list, match_qos, &wanted);
+    slurm_free_assoc_mgr_info_msg(answer);
+    return wanted.preempts;
+}
+
+bool client_priority_heeds_qos(const slurm_conf_t *conf)
+{
+    return conf->priority_type && strstr(conf->priority_type, "multifactor") &&
+           conf->priority_weight_qos;
 }
 
 void client_free_conf(slurm_conf_t *conf)

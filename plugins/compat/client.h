@@ -4,6 +4,8 @@
 #define SNUG_COMPAT_CLIENT_H
 
 #include <slurm/slurm.h>
+#include <slurm/slurmdb.h>
+#include <stdbool.h>
 
 /* As slurm_load_job(): the job, or all of its array tasks or components. */
 int client_load_job(uint32_t id, job_info_msg_t **jobs);
@@ -25,6 +27,13 @@ struct client_wrapper client_wrapper_of(const slurm_conf_t *conf);
 
 /* Calls `visit` for each item of one of Slurm's lists, which may be NULL. */
 void client_for_each(void *list, void (*visit)(void *item, void *context), void *context);
+
+/* Whether the QOS lists any under Preempt=. The second asks the controller. */
+bool client_lists_victims(const slurmdb_qos_rec_t *qos);
+bool client_qos_preempts(const char *name);
+
+/* Whether a job's QOS counts in its place in the queue. */
+bool client_priority_heeds_qos(const slurm_conf_t *conf);
 
 /* What a job that was loaded with SHOW_DETAIL has on the node at `node_index` in its node list. */
 struct client_alloc {

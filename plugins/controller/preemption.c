@@ -10,11 +10,8 @@ bool snug_preempts(void)
            !(slurm_conf.preempt_mode & PREEMPT_MODE_GANG);
 }
 
-bool outranks(const job_record_t *preemptor, const job_record_t *victim)
+bool qos_outranks(const slurmdb_qos_rec_t *higher, const slurmdb_qos_rec_t *lower)
 {
-    const slurmdb_qos_rec_t *const higher = preemptor->qos_ptr;
-    const slurmdb_qos_rec_t *const lower = victim->qos_ptr;
-
     if (!higher || !lower || !higher->preempt_bitstr ||
         (lower->preempt_mode & PREEMPT_MODE_COND_OFF))
         return false;
@@ -22,6 +19,11 @@ bool outranks(const job_record_t *preemptor, const job_record_t *victim)
                          (struct snug_qos){lower->id, lower->priority},
                          lower->id < bit_size(higher->preempt_bitstr) &&
                              bit_test(higher->preempt_bitstr, lower->id));
+}
+
+bool outranks(const job_record_t *preemptor, const job_record_t *victim)
+{
+    return qos_outranks(preemptor->qos_ptr, victim->qos_ptr);
 }
 
 uint16_t own_preempt_mode(const job_record_t *job)

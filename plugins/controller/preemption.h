@@ -9,6 +9,8 @@
 /* Whether slurm.conf hands preemption to snug. Gang scheduling would resume its victims. */
 bool snug_preempts(void);
 
+/* Either may be NULL. */
+bool qos_outranks(const slurmdb_qos_rec_t *higher, const slurmdb_qos_rec_t *lower);
 /* By QOS alone. */
 bool outranks(const job_record_t *preemptor, const job_record_t *victim);
 

@@ -64,7 +64,7 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
             .free_cpus = node->cpus,
             .weight = node->config_ptr->weight,
             .free_gres = supply.gpus,
-            .has_unwanted_gpus = supply.gpus && !shape->demand.gres_is_gpu,
+            .is_avoided = supply.gpus && !shape->demand.gres_is_gpu,
             .cpus_per_core = (uint16_t)snug_cpus_per_core(&shape->demand, supply.threads),
         };
     }

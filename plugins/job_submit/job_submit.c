@@ -5,6 +5,7 @@
 
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
+#include "plugins/job_submit/default_qos.h"
 #include "plugins/job_submit/rewrite.h"
 #include "plugins/job_submit/screen.h"
 
@@ -61,6 +62,13 @@ static bool check_users_cap(const struct submission *submission, struct snug_err
                             "not loaded snug's select plugin");
 }
 
+/* An earlier plugin may have left the user a message too. */
+static void tell_user(char **message, const char *text)
+{
+    if (message && *text)
+        xstrfmtcat(*message, "%ssnug: %s", *message ? "\n" : "", text);
+}
+
 static int refuse(const struct submission *submission, const struct snug_error *fault,
                   char **message)
 {
@@ -69,9 +77,7 @@ static int refuse(const struct submission *submission, const struct snug_error *
 
     snug_say_reason(&text, "%s", fault->text);
     submission_log(submission, "refuse", SNUG_MODE_ENFORCE, words);
-    /* An earlier plugin may have left the user a message too. */
-    if (message)
-        xstrfmtcat(*message, "%ssnug: %s", *message ? "\n" : "", fault->text);
+    tell_user(message, fault->text);
     return ESLURM_NOT_SUPPORTED;
 }
 
@@ -95,6 +101,8 @@ static int examine(job_desc_msg_t *request, job_record_t *job, bool is_from_oper
             result = refuse(&submission, &fault, message);
         else
             rewrite_layout(&submission);
+        if (result == SLURM_SUCCESS)
+            tell_user(message, submission.notice.text);
         submission_close(&submission);
     }
     pthread_mutex_unlock(&policy_mutex);
@@ -135,6 +143,7 @@ static int examine_update(job_desc_msg_t *request, job_record_t *job, uint32_t s
         submitter == job->user_id || is_operator || coordinates_account(submitter, job->account);
 
     rewrite_undo(request);
+    undo_default_qos(request);
     if (!may_update)
         return SLURM_SUCCESS;
 

@@ -3,24 +3,23 @@
 
 static assoc_mgr_lock_t read_locks = {.assoc = READ_LOCK, .qos = READ_LOCK, .user = READ_LOCK};
 
-static slurmdb_assoc_rec_t *find_association(const job_desc_msg_t *request,
-                                             const part_record_t *partition)
+static slurmdb_assoc_rec_t *find_association(struct qos_user user, const part_record_t *partition)
 {
     slurmdb_assoc_rec_t wanted = {
-        .acct = request->account, .partition = partition->name, .uid = request->user_id};
+        .acct = user.account, .partition = partition->name, .uid = user.id};
     slurmdb_assoc_rec_t *found = NULL;
 
     assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, accounting_enforce, &found, true);
     return found;
 }
 
-char *usual_qos(const job_desc_msg_t *request, const part_record_t *partition)
+char *usual_qos(struct qos_user user, const part_record_t *partition)
 {
     slurmdb_qos_rec_t wanted = {0};
     slurmdb_qos_rec_t *found = NULL;
 
     assoc_mgr_lock(&read_locks);
-    assoc_mgr_get_default_qos_info(find_association(request, partition), &wanted);
+    assoc_mgr_get_default_qos_info(find_association(user, partition), &wanted);
     assoc_mgr_fill_in_qos(acct_db_conn, &wanted, accounting_enforce, &found, true);
 
     char *const name = found ? xstrdup(found->name) : NULL;
@@ -34,7 +33,7 @@ static bool has_qos(bitstr_t *set, uint32_t id)
     return set && id < bit_size(set) && bit_test(set, id);
 }
 
-bool may_use_qos(const job_desc_msg_t *request, const part_record_t *partition, const char *name)
+bool may_use_qos(struct qos_user user, const part_record_t *partition, const char *name)
 {
     char *own_name = xstrdup(name);
     slurmdb_qos_rec_t wanted = {.name = own_name};
@@ -42,7 +41,7 @@ bool may_use_qos(const job_desc_msg_t *request, const part_record_t *partition, 
 
     assoc_mgr_lock(&read_locks);
 
-    const slurmdb_assoc_rec_t *const association = find_association(request, partition);
+    const slurmdb_assoc_rec_t *const association = find_association(user, partition);
 
     assoc_mgr_fill_in_qos(acct_db_conn, &wanted, accounting_enforce, &qos, true);
 

@@ -5,10 +5,15 @@
 
 #include "plugins/compat/controller.h"
 
+struct qos_user {
+    uint32_t id;
+    char *account; /* NULL for the user's default */
+};
+
 /* The QOS that Slurm gives this submission if it names none, for xfree(). NULL if there is none. */
-char *usual_qos(const job_desc_msg_t *request, const part_record_t *partition);
+char *usual_qos(struct qos_user user, const part_record_t *partition);
 
 /* Whether the user's association and the partition both allow this QOS, which must exist. */
-bool may_use_qos(const job_desc_msg_t *request, const part_record_t *partition, const char *name);
+bool may_use_qos(struct qos_user user, const part_record_t *partition, const char *name);
 
 #endif

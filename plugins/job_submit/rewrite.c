@@ -1,43 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/job_submit/rewrite.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/minmax.h"
 #include "common/request_text.h"
 #include "plugins/controller/node_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
 #include "plugins/job_submit/ideal.h"
-
-/* Variables in the SPANK environment that mark a CPU count as written by snug, not the user. */
-#define MAX_CPUS_MARK "SNUG_MAX_CPUS"
-#define MIN_CPUS_MARK "SNUG_MIN_CPUS" /* only in an update, whose environment Slurm ignores */
-
-static void set_mark(char ***env, uint32_t *size, const char *name, uint32_t cpus)
-{
-    char *const entry = xstrdup_printf("%s=%u", name, cpus);
-    uint32_t place = 0;
-
-    while (place < *size && xstrncmp((*env)[place], entry, strlen(name) + 1) != 0)
-        place++;
-    if (place == *size) {
-        *size += 1;
-        /* Slurm expects a NULL after the last. */
-        *env = xrecalloc(*env, (size_t)*size + 1, sizeof(char *));
-    }
-    xfree((*env)[place]);
-    (*env)[place] = entry;
-}
-
-/* 0 if there is none. */
-static unsigned long read_mark(char **env, uint32_t size, const char *name)
-{
-    const char *const mark = spank_env_value(env, size, name);
-
-    return mark ? strtoul(mark, NULL, 10) : 0;
-}
+#include "plugins/job_submit/marks.h"
 
 static bool has_our_max_cpus(const job_record_t *job)
 {

@@ -5,6 +5,7 @@
 
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
+#include "plugins/job_submit/default_qos.h"
 #include "plugins/job_submit/qos.h"
 
 static const char *partition_names(const job_desc_msg_t *request, const job_record_t *job)
@@ -55,37 +56,6 @@ static bool has_qos_lines(const struct snug_conf *conf)
     return false;
 }
 
-/* A job has one QOS for all its partitions, so they must agree on it. */
-static void apply_default_qos(const struct submission *submission)
-{
-    const char *agreed = NULL;
-    enum snug_mode mode = SNUG_MODE_ENFORCE;
-
-    for (uint32_t i = 0; i < submission->partition_count; i++) {
-        const part_record_t *const partition = submission->partitions[i];
-        const struct snug_settings settings =
-            snug_conf_for_job(policy_in_force(), partition->name, NULL);
-
-        if (!settings.default_qos || settings.mode == SNUG_MODE_OFF ||
-            (agreed && xstrcasecmp(agreed, settings.default_qos) != 0) ||
-            !may_use_qos(submission->request, partition, settings.default_qos))
-            return;
-        agreed = settings.default_qos;
-        mode = MAX(mode, settings.mode);
-    }
-    if (!agreed)
-        return;
-
-    char words[SNUG_DECISION_SIZE];
-    struct snug_text text = snug_text_over(words, sizeof(words));
-
-    snug_text_add(&text, " qos=%s", agreed);
-    snug_say_reason(&text, "DefaultQOS of partition %s", submission->partitions[0]->name);
-    submission_log(submission, "qos", mode, words);
-    if (mode == SNUG_MODE_ENFORCE)
-        submission->request->qos = xstrdup(agreed);
-}
-
 /* The script's srun would still start the old number of tasks, and fail for lack of CPUs. */
 static bool must_keep_cpus(const job_record_t *job, const struct job_view *view)
 {
@@ -105,15 +75,15 @@ bool submission_open(struct submission *submission, job_desc_msg_t *request, job
         submission->view.cpus = job->details->min_cpus;
     }
     find_partitions(submission);
-    if (!job && !request->qos)
-        apply_default_qos(submission);
+    apply_default_qos(submission);
 
     if (request->qos && *request->qos)
         submission->qos = xstrdup(request->qos);
     else if (job && job->qos_ptr)
         submission->qos = xstrdup(job->qos_ptr->name);
     else if (submission->partition_count && has_qos_lines(policy_in_force()))
-        submission->qos = usual_qos(request, submission->partitions[0]);
+        submission->qos = usual_qos((struct qos_user){request->user_id, request->account},
+                                    submission->partitions[0]);
 
     const uint32_t variables = job ? job->spank_job_env_size : request->spank_job_env_size;
 

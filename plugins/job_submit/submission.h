@@ -15,6 +15,7 @@ struct submission {
     part_record_t **partitions;
     uint32_t partition_count; /* 0 if Slurm is going to refuse them */
     char *qos;                /* NULL if there is none, or if no setting depends on it */
+    struct snug_error notice; /* for the user, though the request is taken; or empty */
 };
 
 /* On a malformed option it fails, but is filled in all the same. Close it in any case. */

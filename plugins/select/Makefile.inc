@@ -6,6 +6,7 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/compat/select.c plugins/compat/select.h \
 	plugins/compat/select_signals.c plugins/compat/select_signals.h \
 	plugins/compat/topology.c plugins/compat/topology.h \
+	plugins/select/advice.c plugins/select/advice.h \
 	plugins/select/allocs.c plugins/select/allocs.h \
 	plugins/select/announce.c plugins/select/announce.h \
 	plugins/select/assume.c plugins/select/assume.h \
@@ -14,6 +15,7 @@ lib_select_cons_tres_so_SOURCES = \
 	plugins/select/bitmaps.h \
 	plugins/select/cons_tres.c plugins/select/cons_tres.h \
 	plugins/select/cores.c plugins/select/cores.h \
+	plugins/select/costs.c plugins/select/costs.h \
 	plugins/select/fill.c plugins/select/fill.h \
 	plugins/select/fit.c plugins/select/fit.h \
 	plugins/select/gres.c plugins/select/gres.h \

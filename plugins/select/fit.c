@@ -172,8 +172,7 @@ static void add_equals(const struct snug_sched *sched, snug_bits *chosen, const 
         snug_bits_put(leaves, snug_min(cluster->nodes[i].leaf, switches), true);
     }
     for (uint32_t i = 0; snug_bits_next(nodes, cluster->node_count, &i); i++) {
-        if (sched->backend.weight(sched, i) <= lightest &&
-            (sched->job.wants_gpus || !cluster->nodes[i].facts.idle.gpus) &&
+        if (sched->backend.weight(sched, i) <= lightest && !snug_avoids(sched, i) &&
             snug_bits_has(leaves, snug_min(cluster->nodes[i].leaf, switches)))
             snug_bits_put(chosen, i, true);
     }

@@ -2,6 +2,7 @@
 #include "plugins/select/job_test.h"
 
 #include "plugins/controller/job_view.h"
+#include "plugins/controller/preemption.h"
 #include "plugins/controller/user_options.h"
 #include "plugins/select/bitmaps.h"
 #include "plugins/select/gres.h"
@@ -35,6 +36,30 @@ static uint32_t time_limit_of(const job_record_t *job)
     return minutes < UINT32_MAX / 60 ? minutes * 60 : 0;
 }
 
+static int add_if_preemptor(void *item, void *argument)
+{
+    const slurmdb_qos_rec_t *const qos = item;
+    struct job_test *const test = argument;
+
+    if (qos->name && qos_outranks(qos, test->job->qos_ptr))
+        snug_cluster_add_preemptor(test->sched->cluster, qos->name, &test->displaceable_on);
+    return 0;
+}
+
+static const snug_bits *find_displaceable_nodes(struct job_test *test)
+{
+    const struct snug_cluster *const cluster = test->sched->cluster;
+    assoc_mgr_lock_t locks = {.qos = READ_LOCK};
+
+    if (!cluster->has_owners || !cluster->snug_preempts || !test->job->qos_ptr)
+        return NULL;
+    assoc_mgr_lock(&locks);
+    if (assoc_mgr_qos_list)
+        list_for_each(assoc_mgr_qos_list, add_if_preemptor, test);
+    assoc_mgr_unlock(&locks);
+    return snug_if_some_of(cluster, test->displaceable_on, test->offered);
+}
+
 static void describe_job(struct job_test *test, time_t now)
 {
     const job_record_t *const job = test->job;
@@ -59,11 +84,13 @@ static void describe_job(struct job_test *test, time_t now)
         .victims_overdue_at =
             job->details->preempt_start_time + slurm_conf.kill_wait + slurm_conf.msg_timeout,
         .required_nodes = test->required,
+        .displaceable_on = find_displaceable_nodes(test),
         .limits_its_nodes = requested_max_nodes(job),
         .has_memory_scheduled = test->consumables & CR_MEMORY,
         .takes_whole_sockets = test->consumables & CR_SOCKET,
         .may_share_cores = may_share_cores(job),
     };
+    test->mode = settings.mode;
     read_wanted_gres(test);
 }
 
@@ -112,6 +139,7 @@ void job_test_close(struct job_test *test)
         return;
     free(test->offered);
     free(test->required);
+    free(test->displaceable_on);
     free_core_array(&test->reserved);
     *test = (struct job_test){0};
 }

@@ -16,6 +16,8 @@ struct job_test {
     gres_job_state_t *first_gres;                /* or NULL */
     snug_bits *offered;
     snug_bits *required;
+    snug_bits *displaceable_on;
+    enum snug_mode mode; /* the job's; a decision changes that in `sched` */
     bitstr_t **reserved; /* the cores that reservations deny the job, by node; or NULL */
     bitstr_t **excluded; /* those and what snug keeps for others, during a test of the backend's */
     int refusal;         /* cons_tres's status, from which Slurm takes the reason for a wait */

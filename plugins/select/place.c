@@ -3,11 +3,13 @@
 
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
+#include "plugins/select/advice.h"
 #include "plugins/select/announce.h"
 #include "plugins/select/assume.h"
 #include "plugins/select/audit.h"
 #include "plugins/select/backend.h"
 #include "plugins/select/bitmaps.h"
+#include "plugins/select/costs.h"
 #include "plugins/select/fill.h"
 #include "plugins/select/history.h"
 #include "plugins/select/removals.h"
@@ -84,6 +86,7 @@ int place_job(struct job_test_call call)
         audit_model(call.job);
     job_test_open(test, state.sched, &call);
     state.sched->backend = backend_for(test);
+    advise_on_preemption(test);
 
     const int result = answer(test);
     const bool is_granted = result == SLURM_SUCCESS && call.mode == SELECT_MODE_RUN_NOW;
@@ -115,6 +118,7 @@ int begin_job(job_record_t *job)
     set_note(job, SNUG_NOTE_STATE, NULL);
     announce_layout(job, test->sched->decision.layout_reason);
     announce_advice(job, &test->sched->decision);
+    costs_log_start(test);
     fill_nodes(test);
     return result;
 }

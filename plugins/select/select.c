@@ -167,12 +167,15 @@ int select_p_job_begin(job_record_t *job)
 int select_p_select_nodeinfo_set(job_record_t *job)
 {
     state_enter();
+    /* It may have taken cores that were idle. */
+    look_for_jobs_to_resume();
     return state_leave(add_started_job(job));
 }
 
 int select_p_job_fini(job_record_t *job)
 {
     state_enter();
+    on_end(job);
     removals_note_end(job);
     sync_job_changes(job);
     look_for_jobs_to_resume();

@@ -58,6 +58,11 @@ struct state {
         struct shortage *items;
         size_t count;
     } shortages;
+    struct {
+        uint64_t cores; /* that are kept for suspended jobs */
+        time_t counted_at;
+        uint64_t core_seconds; /* that have not been logged yet */
+    } idle;
 };
 
 extern struct state state;

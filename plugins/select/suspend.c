@@ -7,6 +7,7 @@
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
 #include "plugins/controller/report.h"
+#include "plugins/select/costs.h"
 #include "plugins/select/signal_retry.h"
 #include "plugins/select/sync.h"
 #include "plugins/select/timer.h"
@@ -30,20 +31,28 @@ static void save_state(job_record_t *job, uint32_t preemptor)
     signal_retry_start(job);
 }
 
+void say_fullest_budget(struct snug_text *text, const struct snug_sched *sched,
+                        const struct snug_job *victim)
+{
+    const struct snug_budget_use use = snug_fullest_budget(sched, victim);
+
+    snug_text_add(text, " node=%s held=%" PRIu64 "M", node_record_table_ptr[use.node]->name,
+                  use.held);
+    if (use.budget == UINT64_MAX)
+        snug_text_add(text, " budget=unlimited");
+    else
+        snug_text_add(text, " budget=%" PRIu64 "M", use.budget);
+}
+
 static void report_suspension(const struct job_test *test, const struct snug_job *victim)
 {
     job_record_t *const job = find_job_record(victim->id);
-    const struct snug_budget_use use = snug_fullest_budget(test->sched, victim);
     char words[SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
 
     snug_say_action(&text, "suspend", SNUG_MODE_ENFORCE);
-    snug_text_add(&text, " for=%u node=%s held=%" PRIu64 "M", test->job->job_id,
-                  node_record_table_ptr[use.node]->name, use.held);
-    if (use.budget == UINT64_MAX)
-        snug_text_add(&text, " budget=unlimited");
-    else
-        snug_text_add(&text, " budget=%" PRIu64 "M", use.budget);
+    snug_text_add(&text, " for=%u", test->job->job_id);
+    say_fullest_budget(&text, test->sched, victim);
     snug_say_reason(&text, "QOS %s preempts %s", test->job->qos_ptr->name,
                     job->qos_ptr ? job->qos_ptr->name : "its QOS");
     report_decision(job, words);
@@ -90,7 +99,18 @@ int on_resume(job_record_t *job, bool indefinitely)
     snug_text_add(&text, " after=%llds", (long long)(time(NULL) - job->suspend_time));
     snug_say_reason(&text, "%s", reason ? reason : "resumed by hand");
     report_decision(job, words);
+    costs_log_suspension(job, "it has resumed");
     return result;
+}
+
+void on_end(const job_record_t *job)
+{
+    const struct snug_job *const known = model_job(job->job_id);
+
+    /* Slurm has changed the job's state already, and a requeued one counts as a new run. */
+    if ((known && known->state == SNUG_JOB_SUSPENDED && known->preemptor) ||
+        (!known && suspension_state(job).preemptor))
+        costs_log_suspension(job, "it has ended while it was suspended");
 }
 
 static void resume(const struct snug_job *victim, const char *reason)
@@ -122,7 +142,12 @@ time_t resume_due_jobs(time_t now)
         for (uint32_t j = 0; j < suspended->items[i]->alloc_count; j++)
             read_node_again(suspended->items[i]->allocs[j].node);
     }
-    return snug_resume_due_jobs(state.cluster, now, resume_due_job);
+
+    const time_t next = snug_resume_due_jobs(state.cluster, now, resume_due_job);
+
+    costs_count_idle_cores(now);
+    warn_of_drained_nodes();
+    return next;
 }
 
 bool suspend_victims(const struct job_test *test)
@@ -186,10 +211,37 @@ static int zero_victims_priority(void *item, void *argument)
     return 0;
 }
 
+static int count_on_nodes(void *item, void *unused)
+{
+    const job_record_t *const job = item;
+    node_record_t *node;
+
+    (void)unused;
+    for (int i = 0;
+         IS_JOB_SUSPENDED(job) && job->node_bitmap && (node = next_node_in(job->node_bitmap, &i));
+         i++)
+        node->sus_job_cnt++;
+    return 0;
+}
+
+/*
+ * A reconfigure of Slurm 22.05 adds the suspended jobs to counts that have them already. Their
+ * nodes would never again reboot or power down.
+ */
+static void recount_suspended_jobs(void)
+{
+    for (int i = 0; i < node_record_count; i++) {
+        if (node_record_table_ptr[i])
+            node_record_table_ptr[i]->sus_job_cnt = 0;
+    }
+    list_for_each(job_list, count_on_nodes, NULL);
+}
+
 int reconfigure_cons_tres(void)
 {
     struct priorities priorities = {0};
 
+    recount_suspended_jobs();
     list_for_each(job_list, zero_victims_priority, &priorities);
 
     const int result = state.cons_tres.reconfigure();

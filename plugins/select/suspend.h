@@ -8,6 +8,13 @@
 /* Suspends all of the decision's victims or, if one cannot be, none. */
 bool suspend_victims(const struct job_test *test);
 
+/* " node=n3 held=3000M budget=4000M" */
+void say_fullest_budget(struct snug_text *text, const struct snug_sched *sched,
+                        const struct snug_job *victim);
+
+/* From select_p_job_fini(). */
+void on_end(const job_record_t *job);
+
 /* Returns when to look again if no job ends meanwhile. */
 time_t resume_due_jobs(time_t now);
 

@@ -108,7 +108,7 @@ static int add_partition(void *item, void *cluster)
     return 0;
 }
 
-static bool qos_outranks(void *unused, uint32_t preemptor_id, uint32_t victim_id)
+static bool job_outranks(void *unused, uint32_t preemptor_id, uint32_t victim_id)
 {
     const job_record_t *const deciding = state.test.job;
     const job_record_t *const preemptor =
@@ -139,7 +139,7 @@ void build_model_of_nodes(void)
     free(files.items);
     read_topology(cluster);
     cluster->snug_preempts = snug_preempts();
-    cluster->outranks = qos_outranks;
+    cluster->outranks = job_outranks;
     state.cluster = cluster;
     state.sched = snug_sched_create(cluster, &state.test);
     state.backfill_prefers_busy_nodes = xstrcasestr(slurm_conf.sched_params, "bf_busy_nodes");

@@ -11,6 +11,7 @@ enum { SECONDS_BETWEEN_CHECKS = 10 };
 struct wait {
     uint32_t job_id;
     bool is_noted;
+    bool has_advised_victims;
     char rule[24];         /* the last that was logged; empty if none */
     const void *partition; /* in which the rule holds; NULL if that is not known */
     time_t checked_at;
@@ -86,6 +87,13 @@ static void remove_note(struct wait *wait)
     wait->is_noted = false;
 }
 
+static void say_wait(struct snug_text *text, const struct snug_wait *cause, enum snug_mode mode)
+{
+    snug_say_action(text, "wait", mode);
+    snug_text_add(text, " rule=%s", cause->rule);
+    snug_say_wait_reason(text, cause);
+}
+
 static void report(job_record_t *job, struct wait *wait, const struct snug_wait *cause)
 {
     const bool is_new = strcmp(wait->rule, cause->rule) != 0;
@@ -96,9 +104,7 @@ static void report(job_record_t *job, struct wait *wait, const struct snug_wait 
     if (wait->is_noted && !is_new && wait->runs_out_at == cause->until)
         return;
     wait->runs_out_at = cause->until;
-    snug_say_action(&text, "wait", SNUG_MODE_ENFORCE);
-    snug_text_add(&text, " rule=%s", cause->rule);
-    snug_say_wait_reason(&text, cause);
+    say_wait(&text, cause, SNUG_MODE_ENFORCE);
     if (is_new)
         log_decision(job, words);
     set_note(job, SNUG_NOTE_STATUS, words);
@@ -145,6 +151,32 @@ void waits_explain(const struct job_test *test)
     else if (checks && (!job->part_ptr_list || wait->partition == job->part_ptr))
         remove_note(wait);
     timer_wake_at(wait->retry_at);
+}
+
+bool waits_advice_is_due(const struct job_test *test)
+{
+    read_saved_waits();
+
+    const struct wait *const wait = find(test->job->job_id);
+
+    return !wait || (!wait->has_advised_victims &&
+                     test->sched->question.now >= wait->checked_at + SECONDS_BETWEEN_CHECKS);
+}
+
+void waits_note_advice(const job_record_t *job, bool has_victims, const struct snug_wait *cause)
+{
+    struct wait *const known = find(job->job_id);
+    struct wait *const wait = known ? known : add(job->job_id);
+    char words[SNUG_DECISION_SIZE];
+    struct snug_text text = snug_text_over(words, sizeof(words));
+
+    wait->has_advised_victims = has_victims;
+    wait->checked_at = time(NULL);
+    if (!cause->rule || strcmp(wait->rule, cause->rule) == 0)
+        return;
+    snprintf(wait->rule, sizeof(wait->rule), "%s", cause->rule);
+    say_wait(&text, cause, SNUG_MODE_ADVISE);
+    log_decision(job, words);
 }
 
 void waits_drop(const job_record_t *job)

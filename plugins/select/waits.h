@@ -8,6 +8,11 @@
 /* After a decision that the job does not start now. Logs and notes a rule that is new. */
 void waits_explain(const struct job_test *test);
 
+/* Advice on a job's preemption is sought now and then, until it has had victims. */
+bool waits_advice_is_due(const struct job_test *test);
+/* Logs a rule that is new. */
+void waits_note_advice(const job_record_t *job, bool has_victims, const struct snug_wait *cause);
+
 /* The job starts. */
 void waits_drop(const job_record_t *job);
 void waits_drop_ended(void);

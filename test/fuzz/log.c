@@ -47,6 +47,7 @@ static void try_log(char *log)
             totals.would_differ <= totals.actual.jobs);
     require(is_plain(totals.first) && is_plain(totals.last) &&
             strcmp(totals.first, totals.last) <= 0);
+    snug_totals_release(&totals);
 }
 
 /* Quoted in a line of ours, and as it is in one of Slurm's. */

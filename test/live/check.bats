@@ -35,7 +35,7 @@ check_with() {
 
 @test "check: a sound cluster has no finding, for an ordinary user too, and nothing is changed" {
     config_file snug.conf 'JobsPerNode=2' 'PartitionName=all DefaultQOS=low' 'NodeName=n[1-2] PreemptorQOS=high' \
-        'QOS=low MinRunTime=5'
+        'QOS=low MinRunTime=5' MaxCollateral=50%+16
     start_suspending
     before=$(cat ../etc/*.conf ../state/snug.conf.last-good | cksum)
     run -0 as_user "$SNUG_SANDBOX/snug/bin/snug" check
@@ -132,6 +132,8 @@ check_with() {
     cp "$SNUG_BUILD/lib/preempt_snug.so" ../snug/lib
     preempting=(PreemptType=preempt/snug PreemptMode=REQUEUE AccountingStorageType=accounting_storage/slurmdbd)
     gpus=('NodeName=g1 CPUs=8 Gres=nic:1,gpu:a100:2' 'PartitionName=gpu Nodes=g1')
+    check_with 0 "Set MaxCollateral=50%+16" "${preempting[@]}"
+    policy 'QOS=high MaxCollateral=16'
     check_with 0 "0 errors, 0 warnings" "${preempting[@]}" 'PartitionName=p Nodes=n1 OverSubscribe=FORCE:1'
     check_with 1 "preempts no job under gang scheduling" "${preempting[@]}" PreemptMode=SUSPEND,GANG
     check_with 1 "while PreemptMode is OFF" "${preempting[@]}" PreemptMode=OFF
@@ -139,7 +141,7 @@ check_with() {
     check_with 0 "warning: partition p has OverSubscribe=FORCE:2" "${preempting[@]}" \
         'PartitionName=DEFAULT OverSubscribe=FORCE:2' 'PartitionName=p Nodes=n1'
     check_with 0 "warning: a suspended job keeps its GPUs, so in partition gpu" "${preempting[@]}" "${gpus[@]}"
-    policy 'PartitionName=gpu,all WhenBlocked=requeue'
+    policy 'PartitionName=gpu,all WhenBlocked=requeue MaxCollateral=16'
     check_with 0 "0 errors, 0 warnings" "${preempting[@]}" "${gpus[@]}"
     check_with 0 "WhenBlocked in snug.conf does nothing without PreemptType" "${gpus[@]}"
     policy Mode=advise
@@ -152,7 +154,8 @@ check_with() {
     swap=$(awk '/^SwapTotal/ { print int($2 / 1024) }' /proc/meminfo)
     policy "NodeName=n2 LendMemory=yes SuspendMemory=$((swap + 1))"
     check_with 1 "node n2 lends memory with a budget of $((swap + 1))M, but has ${swap}M of swap" "${preempting[@]}"
-    policy "NodeName=n2 LendMemory=yes SuspendMemory=$swap" "NodeName=g1 LendMemory=yes SuspendMemory=99T"
+    policy "NodeName=n2 LendMemory=yes SuspendMemory=$swap" "NodeName=g1 LendMemory=yes SuspendMemory=99T" \
+        MaxCollateral=16
     check_with 0 "0 errors, 0 warnings" "${preempting[@]}" NodeName=g1
 }
 

@@ -89,7 +89,7 @@ keeps_the_last_good_policy() {
     assert_logged action=layout
 
     sed -i -E 's/^#( {3})?([A-Za-z]+=)/\2/' ../etc/snug.conf
-    assert_equal "$(grep -c '^[A-Z]' ../etc/snug.conf)" 23
+    assert_equal "$(grep -c '^[A-Z]' ../etc/snug.conf)" 24
     restart_controller
     assert_layout 7+6 -n 13
     assert_equal "$(count_logged 'error: snug')" 0

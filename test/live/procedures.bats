@@ -7,6 +7,10 @@ load cluster
 load restamp
 load suspension
 
+setup() {
+    config_file snug.conf MaxCollateral=16
+}
+
 # A job's script that ends well when it is told to.
 until_told() {
     echo "--wrap=trap 'kill \$!; exit 0' USR1; sleep 3600 & echo \$\$ >$1.pid; wait"

@@ -48,6 +48,16 @@ play() {
     assert_no_miscounts
 }
 
+@test "replay and controller: keep to MaxCollateral, and off an owner's nodes, alike" {
+    config_file snug.conf 'MaxCollateral=50%+1' 'NodeName=n[5-6],b[1-2] PreemptorQOS=none' 'QOS=mid MaxCollateral=2'
+    start_suspending "${shape[@]}"
+    random_trace 3 80 5 28 700
+    play "${levels[@]}"
+    [[ $output =~ ^end=80\ resume=([0-9]+)\ start=80\ suspend=([0-9]+)$ ]]
+    assert_logged 'action=wait rule=MaxCollateral'
+    assert_logged 'reason="safe from preemption"'
+}
+
 @test "replay and controller: requeue the large victim and suspend the small, at equal priority too" {
     config_file snug.conf 'SuspendMemory=1000 WhenBlocked=requeue'
     start_suspending "${shape[@]:0:2}" --nodes='n1 Sockets=1 CoresPerSocket=8 RealMemory=8000'

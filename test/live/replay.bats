@@ -101,6 +101,8 @@ suspending() {
     # The second low job must not get the cores that the first has left idle.
     trace '0 1000 4 1000 1' '100 50 1 50 3' '101 10 1 10 1'
     assert_equal "$(suspending '' 2)" "[474.5,0,1,0,8000]"
+    assert_equal "$(suspending MaxCollateral=3 2)" "[474.5,0,1,0,8000]"
+    assert_equal "$(suspending MaxCollateral=2 2)" "[449.5,900,0,0,0]"
 }
 
 @test "replay: every job of a random trace ends, whatever the policy" {

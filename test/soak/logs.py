@@ -18,7 +18,9 @@ BAD_LINE = re.compile(
 def check_log(name: str, text: str) -> Iterator[Finding]:
     for line in text.splitlines():
         # That fails the job, which is a finding unless a controller went away under it.
-        if BAD_LINE.search(line) and "cannot get the hosts of job" not in line:
+        # Slurm drains a node for a job that a killed controller has started twice.
+        is_expected = "cannot get the hosts of job" in line or "reads as drained" in line
+        if BAD_LINE.search(line) and not is_expected:
             yield Finding("error logged", f"{name}: {line}")
 
 

@@ -9,6 +9,7 @@ check_PROGRAMS += \
 	test/unit/array_test \
 	test/unit/bill_test \
 	test/unit/cap_test \
+	test/unit/collateral_test \
 	test/unit/conf_test \
 	test/unit/cores_test \
 	test/unit/decision_test \

@@ -131,6 +131,7 @@ START_TEST(a_preemptor_counts_on_the_victims_that_the_budgets_and_guards_will_al
         {"MaxSuspended=1", "at 2000 on 11"},
         {"MaxSuspended=2", "at 1200 on 11"},
         {"NodeName=n0 PreemptorQOS=none", "at 2000 on 11"},
+        {"MaxCollateral=0", "at 1200 on 11"},
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {

@@ -53,7 +53,7 @@ static struct costs costs_of(const struct cluster *cluster, const uint32_t *task
         if (node->weight > costs.of[HEAVIEST])
             costs.of[HEAVIEST] = node->weight;
         leaves |= 1U << node->leaf;
-        costs.of[GPU_TASKS] += node->has_unwanted_gpus ? tasks[i] : 0;
+        costs.of[GPU_TASKS] += node->is_avoided ? tasks[i] : 0;
         costs.of[NODES]++;
         costs.of[SQUARES] += (uint64_t)tasks[i] * tasks[i];
         costs.of[FREE_CPUS] += node->free_cpus;
@@ -74,8 +74,7 @@ static bool deal_over(const struct cluster *cluster, unsigned subset, uint32_t *
         uint32_t best_load = UINT32_MAX;
 
         for (uint32_t i = 0; i < cluster->count; i++) {
-            const uint32_t load =
-                tasks[i] + (tasks[i] && cluster->nodes[i].has_unwanted_gpus) * 100;
+            const uint32_t load = tasks[i] + (tasks[i] && cluster->nodes[i].is_avoided) * 100;
 
             if ((subset >> i & 1U) && tasks[i] < cluster->nodes[i].room && load < best_load) {
                 best = i;
@@ -192,7 +191,7 @@ START_TEST(the_plan_equals_brute_force)
         for (uint32_t i = 0; i < cluster.count; i++) {
             cluster.nodes[i].weight = variety & WEIGHTS ? random_between(&seed, 0, 3) : 1;
             cluster.nodes[i].leaf = random_between(&seed, 0, LEAVES - 1);
-            cluster.nodes[i].has_unwanted_gpus = (variety & GPUS) && !random_between(&seed, 0, 2);
+            cluster.nodes[i].is_avoided = (variety & GPUS) && !random_between(&seed, 0, 2);
         }
         fitted +=
             check(&cluster, variety & SWITCHES ? &two_levels : NULL, properties[_i].order, number);
@@ -217,7 +216,7 @@ static struct snug_layout plan_for_kinds(const struct snug_job_shape *job, uint6
 
         node.free_cpus = node.room = random_between(&seed, 1, 8);
         node.weight = random_between(&seed, 0, 1);
-        node.has_unwanted_gpus = random_between(&seed, 0, 1);
+        node.is_avoided = random_between(&seed, 0, 1);
         if (trims)
             alike = snug_min(alike, snug_most_nodes_of_a_kind(job, node.room));
         for (; alike > 0; alike--, node.id++)

@@ -136,7 +136,7 @@ END_TEST
 
 START_TEST(gpu_nodes_get_only_what_fits_nowhere_else)
 {
-    add(2, 16, (struct snug_node){.has_unwanted_gpus = true});
+    add(2, 16, (struct snug_node){.is_avoided = true});
     add_free(2, 8);
     ck_assert_str_eq(balanced(13), "7@2+6@3 (away from GPUs)");
     ck_assert_str_eq(balanced(18), "8@2+8@3+2@0! (away from GPUs)");
@@ -177,7 +177,7 @@ START_TEST(of_leaves_that_suffice_the_one_with_the_best_layout_wins)
         enum snug_style style;
         const char *plan;
     } cases[] = {
-        {{{.room = 6, .has_unwanted_gpus = true}, {.room = 6}, {.room = 9}, {.room = 4}},
+        {{{.room = 6, .is_avoided = true}, {.room = 6}, {.room = 9}, {.room = 4}},
          .plan = "8@2+4@3 (fewest nodes)"},
         {{{.room = 8}, {.room = 4}, {.room = 7}, {.room = 7}}, .plan = "6@2+6@3 (fewest nodes)"},
         {{{.room = 7}, {.room = 7}, {.room = 7}, {.room = 6}}, .plan = "6@2+6@3 (fewest nodes)"},
@@ -228,7 +228,7 @@ END_TEST
 
 START_TEST(a_share_is_held_back_only_where_an_even_split_would_differ)
 {
-    add(2, 8, (struct snug_node){.has_unwanted_gpus = true});
+    add(2, 8, (struct snug_node){.is_avoided = true});
     ck_assert_str_eq(balanced(13), "7@0+6@1 (fewest nodes)");
     ck_assert_str_eq(plan((struct snug_request){.tasks = 5, .style = SNUG_STYLE_PACK}),
                      "5@0 (fewest nodes)");

@@ -77,10 +77,43 @@ START_TEST(advice_is_compared_with_what_slurm_did)
 }
 END_TEST
 
+START_TEST(the_cost_of_suspension_is_added_up_by_account_and_qos)
+{
+    static const char *const lines[] = {
+        "snug: JobId=1 action=cost cpus=8 after=900s idle=100s account=\"b\" reason=\"r\"",
+        "snug: JobId=2 action=cost cpus=2 after=10s idle=5s account=\"a b\" reason=\"r\"",
+        "snug: JobId=1 action=cost cpus=8 after=100s idle=0s account=\"b\" reason=\"r\"",
+        "snug: JobId=3 action=start qos=\"high\" waited=4s reason=\"r\"",
+        "snug: JobId=4 action=start qos=\"high\" waited=8s reason=\"r\"",
+        "snug: JobId=5 action=suspend mode=advise for=6 held=9M cores=8 collateral=6 limit=60s "
+        "reason=\"r\"",
+        "snug: JobId=7 action=requeue mode=advise for=6 cores=4 collateral=4 limit=60s "
+        "reason=\"r\"",
+    };
+    struct snug_totals totals = {0};
+
+    for (int i = 0; i < COUNT_OF(lines); i++)
+        snug_totals_add(&totals, lines[i]);
+
+    const struct sum *const accounts = totals.suspended_cpu_seconds.items;
+    const struct sum *const high = totals.enforced.seconds_waited.items;
+
+    ck_assert(totals.suspended_cpu_seconds.count == 2 && totals.idle_core_seconds == 105);
+    ck_assert_str_eq(accounts[0].name, "a b");
+    ck_assert(accounts[0].amount == 20 && accounts[1].amount == 8000);
+    ck_assert(high->count == 2 && high->amount == 12);
+    ck_assert(totals.enforced.actions.count == 0 && totals.peak_suspended_memory == 0);
+    ck_assert(totals.advised_costs.cores_stopped == 12 && totals.advised_costs.collateral == 10);
+    ck_assert(totals.advised_costs.idle_core_seconds == 360);
+    snug_totals_release(&totals);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_decision_counts_in_every_log_format, 0, COUNT_OF(log_formats));
     tcase_add_test(tests, what_a_user_wrote_into_a_line_is_no_decision);
     tcase_add_test(tests, the_indented_rest_of_a_journal_message_is_no_decision);
     tcase_add_test(tests, advice_is_compared_with_what_slurm_did);
+    tcase_add_test(tests, the_cost_of_suspension_is_added_up_by_account_and_qos);
 }

@@ -18,7 +18,8 @@ static void start(uint32_t node_count, uint32_t cores, uint32_t tasks)
                                        .request = {.tasks = tasks},
                                        .nodes = nodes,
                                        .node_count = node_count,
-                                       .candidates = jobs};
+                                       .candidates = jobs,
+                                       .most_cores_stopped = UINT64_MAX};
     for (uint32_t i = 0; i < node_count; i++) {
         nodes[i] = (struct snug_victim_node){
             .supply = {.all_cores = cores, .threads = 1, .memory = SNUG_MEMORY_NOT_SCHEDULED},
@@ -43,7 +44,8 @@ static uint32_t add_job(uint32_t rank, uint32_t node, uint32_t cores, uint64_t m
 {
     const uint32_t job = problem.candidate_count++;
 
-    jobs[job] = (struct snug_candidate){rank, true, allocs[job], 0};
+    jobs[job] =
+        (struct snug_candidate){.rank = rank, .is_suspended_in_place = true, .allocs = allocs[job]};
     hold(job, node, cores, memory);
     return job;
 }

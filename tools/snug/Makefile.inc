@@ -20,6 +20,7 @@ libcommand_a_SOURCES = \
 	tools/snug/replay/model.c tools/snug/replay/model.h \
 	tools/snug/replay/options.c tools/snug/replay/options.h \
 	tools/snug/replay/page.c tools/snug/replay/page.h \
+	tools/snug/replay/qos_file.c tools/snug/replay/qos_file.h \
 	tools/snug/replay/replay.c tools/snug/replay/replay.h \
 	tools/snug/replay/request.c tools/snug/replay/request.h \
 	tools/snug/replay/reservations.c tools/snug/replay/reservations.h \
@@ -30,6 +31,7 @@ libcommand_a_SOURCES = \
 	tools/snug/replay/slurm_choice.c tools/snug/replay/slurm_choice.h \
 	tools/snug/replay/table.c tools/snug/replay/table.h \
 	tools/snug/report.c tools/snug/report.h \
+	tools/snug/report_costs.c tools/snug/report_costs.h \
 	tools/snug/resume/resume.c tools/snug/resume/resume.h \
 	tools/snug/resume/victims.c tools/snug/resume/victims.h \
 	tools/snug/site/controller.c tools/snug/site/controller.h \
@@ -38,6 +40,7 @@ libcommand_a_SOURCES = \
 	tools/snug/site/shape.c tools/snug/site/shape.h \
 	tools/snug/site/slurm_conf.c tools/snug/site/slurm_conf.h \
 	tools/snug/status.c tools/snug/status.h \
+	tools/snug/sums.c tools/snug/sums.h \
 	tools/snug/totals.c tools/snug/totals.h \
 	tools/snug/trace/columns.c \
 	tools/snug/trace/reader.h \
@@ -45,6 +48,7 @@ libcommand_a_SOURCES = \
 	tools/snug/trace/swf.c \
 	tools/snug/trace/trace.c tools/snug/trace/trace.h \
 	tools/snug/why/explain.c tools/snug/why/explain.h \
+	tools/snug/why/preemptor.c tools/snug/why/preemptor.h \
 	tools/snug/why/why.c tools/snug/why/why.h
 bin_snug_LDADD += libclient.a $(SLURM_LIBS) $(LIBELF_LIBS) $(ZLIB_LIBS) -lm
 AM_CPPFLAGS += $(LIBELF_CFLAGS) $(ZLIB_CFLAGS) -DSNUG_PLUGINDIR='"$(plugindir)"' \

@@ -13,7 +13,7 @@
 #include "common/text.h"
 #include "tools/snug/lines.h"
 #include "tools/snug/output.h"
-#include "tools/snug/totals.h"
+#include "tools/snug/report_costs.h"
 
 static const char help[] =
     "Usage: snug report LOGFILE... [OPTION]...\n"
@@ -133,7 +133,7 @@ static void print_report(const struct report *report)
     if (*totals->first)
         printf("; decisions from %s to %s", totals->first, totals->last);
     puts(".");
-    if (!totals->enforced.actions.count && !totals->advised.actions.count)
+    if (!totals->decisions)
         puts("None is a decision of snug's. They are logged at SlurmctldDebug=info or above.");
     if (totals->enforced.actions.count)
         print_decisions("What snug did", &totals->enforced);
@@ -143,6 +143,7 @@ static void print_report(const struct report *report)
         printf(
             "Suspended jobs held up to %" PRIu64 "M on a node, and were stopped for %s in all.\n",
             totals->peak_suspended_memory, shown_duration((double)totals->seconds_suspended).text);
+    print_costs(totals);
     if (totals->advised.actions.count)
         print_decisions("What snug would have done with Mode=enforce", &totals->advised);
     if (totals->actual.jobs) {
@@ -153,6 +154,7 @@ static void print_report(const struct report *report)
         print_layouts("Slurm's layouts used", &totals->actual);
         print_layouts("snug's layouts used", &totals->advised.layouts);
     }
+    print_advised_costs(totals);
     if (totals->errors)
         printf("\n%ssnug logged %" PRIu64 " error%s; search the log for \"error: snug:\".%s\n",
                tone(TONE_BAD), totals->errors, snug_plural(totals->errors), tone(TONE_PLAIN));
@@ -195,6 +197,7 @@ static json_t *as_json(const struct report *report)
         "would_use_fewer_nodes", (json_int_t)totals->would_use_fewer_nodes, "would_use_more_nodes",
         (json_int_t)totals->would_use_more_nodes);
 
+    add_costs_to_json(totals, enforced, advised);
     return json_pack("{s:I, s:I, s:o, s:o, s:I, s:I, s:o, s:o}", "files",
                      (json_int_t)report->file_count, "lines", (json_int_t)totals->lines, "first",
                      json_text(*totals->first ? totals->first : NULL), "last",
@@ -227,12 +230,17 @@ static enum exit_code run(int argc, char **argv)
         is_read = read_log(&report, argv[i], &error) &&
                   (!wants_rotated || read_rotated(&report, argv[i], &error));
     free(report.files);
+
+    enum exit_code code = EXIT_DONE;
+
     if (!is_read)
-        return command_failed("%s", error.text);
-    if (wants_json)
-        return print_json(as_json(&report));
-    print_report(&report);
-    return EXIT_DONE;
+        code = command_failed("%s", error.text);
+    else if (wants_json)
+        code = print_json(as_json(&report));
+    else
+        print_report(&report);
+    snug_totals_release(&report.totals);
+    return code;
 }
 
 const struct command report_command = {"report", "add up the decisions in slurmctld's log", run};

@@ -3,6 +3,7 @@
 
 #include <getopt.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 #include "common/names.h"
 #include "common/text.h"
 #include "tools/snug/output.h"
+#include "tools/snug/report_costs.h"
 #include "tools/snug/site/loads.h"
 
 static const char help[] =
@@ -38,6 +40,28 @@ static void print_cell(uint64_t used, uint64_t limit, uint64_t unlimited, const 
            is_at_limit ? tone(TONE_PLAIN) : "");
 }
 
+static uint32_t idle_cores(const struct node_load *load)
+{
+    return load->kept_cores ? (uint32_t)hwloc_bitmap_weight(load->kept_cores) : 0;
+}
+
+static double idle_core_hours(const struct node_load *load)
+{
+    return idle_cores(load) * fmax(difftime(time(NULL), load->kept_since), 0) / 3600;
+}
+
+/* Slurm calls such a node idle. */
+static void print_suspension(const struct loads *loads)
+{
+    for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++) {
+        if (idle_cores(load))
+            printf("%s keeps %u idle core%s for suspended jobs: %.2f core-hours so far.\n",
+                   shown(load->name).text, idle_cores(load), snug_plural(idle_cores(load)),
+                   idle_core_hours(load));
+    }
+    print_waits("Mean wait so far of the pending jobs, by QOS", &loads->seconds_waiting);
+}
+
 static void print_table(const struct loads *loads)
 {
     int width = (int)strlen("NODE");
@@ -61,18 +85,20 @@ static json_t *nodes_as_json(const struct loads *loads)
 
     for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++)
         json_array_append_new(
-            nodes, json_pack("{s:o, s:s, s:I, s:o, s:I, s:o, s:I, s:o}", "name",
-                             json_text(load->name), "state", client_node_state(load->node), "jobs",
-                             (json_int_t)load->jobs, "cap", json_limit(load->cap, SNUG_UNLIMITED),
-                             "suspended", (json_int_t)load->suspended, "max_suspended",
-                             json_limit(load->limits.max_suspended, SNUG_UNLIMITED),
-                             "suspended_memory", (json_int_t)load->suspended_memory,
-                             "memory_budget", json_limit(load->limits.memory_budget, UINT64_MAX)));
+            nodes,
+            json_pack("{s:o, s:s, s:I, s:o, s:I, s:o, s:I, s:o, s:I, s:f}", "name",
+                      json_text(load->name), "state", client_node_state(load->node), "jobs",
+                      (json_int_t)load->jobs, "cap", json_limit(load->cap, SNUG_UNLIMITED),
+                      "suspended", (json_int_t)load->suspended, "max_suspended",
+                      json_limit(load->limits.max_suspended, SNUG_UNLIMITED), "suspended_memory",
+                      (json_int_t)load->suspended_memory, "memory_budget",
+                      json_limit(load->limits.memory_budget, UINT64_MAX), "idle_cores_kept",
+                      (json_int_t)idle_cores(load), "idle_core_hours", idle_core_hours(load)));
     return nodes;
 }
 
 /* What makes the figures mean less than they seem to. */
-static json_t *list_notes(const struct controller *controller)
+static json_t *list_notes(const struct controller *controller, const struct loads *loads)
 {
     json_t *const notes = json_array();
 
@@ -85,6 +111,12 @@ static json_t *list_notes(const struct controller *controller)
     if (controller->slurm->private_data & PRIVATE_DATA_JOBS)
         json_array_append_new(notes, json_string("under PrivateData=jobs, only the jobs that you "
                                                  "may see are counted"));
+    for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++) {
+        if (load->suspended && (load->node->node_state & NODE_STATE_DRAIN))
+            json_array_append_new(notes, json_sprintf("%s has a suspended job, so do not take it "
+                                                      "down even if it reads as drained",
+                                                      shown(load->name).text));
+    }
     return notes;
 }
 
@@ -96,18 +128,23 @@ static enum exit_code print_status(const struct controller *controller, struct l
     for (size_t i = 0; i < loads->count; i++) {
         if (loads->nodes[i].name && (!hosts || snug_hosts_have(hosts, loads->nodes[i].name)))
             loads->nodes[kept++] = loads->nodes[i];
+        else
+            hwloc_bitmap_free(loads->nodes[i].kept_cores);
     }
     loads->count = kept;
     if (hosts && kept == 0)
         return command_failed("there is no node %s", snug_quote(hosts).text);
 
-    json_t *const notes = list_notes(controller);
+    json_t *const notes = list_notes(controller, loads);
 
     if (wants_json)
-        return print_json(json_pack("{s:s, s:o, s:o}", "mode",
+        return print_json(json_pack("{s:s, s:o, s:o, s:o}", "mode",
                                     snug_mode_names[controller->policy->cluster.mode], "nodes",
-                                    nodes_as_json(loads), "notes", notes));
+                                    nodes_as_json(loads), "by_qos",
+                                    waits_as_json(&loads->seconds_waiting), "notes", notes));
     print_table(loads);
+    if (controller_has_snug_preemption(controller))
+        print_suspension(loads);
     for (size_t i = 0; i < json_array_size(notes); i++)
         printf("%sNote%s: %s.\n", tone(TONE_WARNING), tone(TONE_PLAIN),
                json_string_value(json_array_get(notes, i)));

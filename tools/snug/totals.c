@@ -10,7 +10,7 @@
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
-enum { LONGEST_VALUE = 4096 };
+enum { LONGEST_VALUE = 4096, LONGEST_NAME = 255 };
 
 struct split {
     char text[LONGEST_VALUE + 2];
@@ -134,6 +134,33 @@ static uint64_t amount_of(const char *words, const char *key)
     return amount;
 }
 
+static bool add_by_name(struct sums *sums, const char *words, const char *key, double amount)
+{
+    char name[LONGEST_NAME + 2];
+
+    return read_value(words, key, name, LONGEST_NAME) && sums_add(sums, name, amount);
+}
+
+static bool add_cost(struct snug_totals *totals, const char *words)
+{
+    const double cpu_seconds = (double)amount_of(words, "cpus") * (double)amount_of(words, "after");
+
+    if (!add_by_name(&totals->suspended_cpu_seconds, words, "account", cpu_seconds))
+        return false;
+    totals->idle_core_seconds += (double)amount_of(words, "idle");
+    return true;
+}
+
+static void add_advised_victim(struct snug_advised_costs *costs, const char *words, bool idles)
+{
+    const uint64_t collateral = amount_of(words, "collateral");
+
+    costs->cores_stopped += amount_of(words, "cores");
+    costs->collateral += collateral;
+    if (idles)
+        costs->idle_core_seconds += (double)collateral * (double)amount_of(words, "limit");
+}
+
 static bool add_decision(struct snug_totals *totals, const char *words)
 {
     char action[SNUG_TALLY_NAME_SIZE];
@@ -149,7 +176,15 @@ static bool add_decision(struct snug_totals *totals, const char *words)
     if (strcmp(action, "wait") == 0 &&
         !(read_name(words, "rule", name) && tally(&decisions->waits, name)))
         return false;
-    if (strcmp(action, "suspend") == 0 && amount_of(words, "held") > totals->peak_suspended_memory)
+    if (strcmp(action, "cost") == 0)
+        return add_cost(totals, words);
+    if (strcmp(action, "start") == 0)
+        return add_by_name(&decisions->seconds_waited, words, "qos",
+                           (double)amount_of(words, "waited"));
+    if (is_advice)
+        add_advised_victim(&totals->advised_costs, words, strcmp(action, "suspend") == 0);
+    else if (strcmp(action, "suspend") == 0 &&
+             amount_of(words, "held") > totals->peak_suspended_memory)
         totals->peak_suspended_memory = amount_of(words, "held");
     if (strcmp(action, "resume") == 0)
         totals->seconds_suspended += amount_of(words, "after");
@@ -188,8 +223,17 @@ void snug_totals_add(struct snug_totals *totals, const char *line)
         !is_indented && (after(message, "error: snug: ") || after(message, "fatal: snug: "));
     if (!after(words, "JobId=") && !after(words, "action="))
         return;
-    if (!is_indented && add_decision(totals, words))
-        add_time(totals, line);
-    else
+    if (is_indented || !add_decision(totals, words)) {
         totals->unreadable++;
+        return;
+    }
+    totals->decisions++;
+    add_time(totals, line);
+}
+
+void snug_totals_release(struct snug_totals *totals)
+{
+    sums_release(&totals->enforced.seconds_waited);
+    sums_release(&totals->advised.seconds_waited);
+    sums_release(&totals->suspended_cpu_seconds);
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tools/snug/sums.h"
+
 enum { SNUG_MOST_TALLIES = 32, SNUG_TALLY_NAME_SIZE = 32, SNUG_STAMP_SIZE = 20 };
 
 /* Counts by name. A newer snug may log names that this one does not know. */
@@ -28,11 +30,19 @@ struct snug_decision_totals {
     struct snug_tallies actions;
     struct snug_tallies waits; /* by rule */
     struct snug_layout_totals layouts;
+    struct sums seconds_waited; /* by QOS */
+};
+
+struct snug_advised_costs {
+    uint64_t cores_stopped;
+    uint64_t collateral;
+    double idle_core_seconds;
 };
 
 /* Starts as all zero. */
 struct snug_totals {
     uint64_t lines;
+    uint64_t decisions;
     uint64_t unreadable; /* decisions that are cut short, indented or malformed */
     uint64_t errors;
     char first[SNUG_STAMP_SIZE]; /* the times of decisions, where the log has ISO 8601 */
@@ -45,9 +55,13 @@ struct snug_totals {
     uint64_t would_use_more_nodes;
     uint64_t peak_suspended_memory; /* in megabytes, on one node */
     uint64_t seconds_suspended;
+    struct sums suspended_cpu_seconds; /* by account */
+    double idle_core_seconds;
+    struct snug_advised_costs advised_costs;
 };
 
 /* Takes any line of the log, without its ending. */
 void snug_totals_add(struct snug_totals *totals, const char *line);
+void snug_totals_release(struct snug_totals *totals);
 
 #endif

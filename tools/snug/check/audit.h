@@ -55,6 +55,8 @@ void ask_controller(struct audit *audit);
 void check_controller(struct audit *audit, bool compares_policy);
 /* Whether the running controller has a node, partition or QOS of that name. */
 bool controller_knows(const struct audit *audit, enum snug_scope scope, const char *name);
+/* False too if the controller does not know it. */
+bool qos_preempts_nobody(const struct audit *audit, const char *name);
 
 /* settings.c */
 struct node_view {

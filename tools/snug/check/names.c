@@ -63,11 +63,26 @@ static bool check_list(struct audit *audit, enum snug_scope scope, const char *l
     return true;
 }
 
+static void check_preemptors(struct audit *audit, const char *list, struct place place)
+{
+    char *const copy = snug_duplicate(list);
+
+    for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+        if (qos_preempts_nobody(audit, name))
+            add_finding(audit, SEVERITY_WARNING, place,
+                        "List its victims with `sacctmgr modify qos NAME set Preempt=QOS`.",
+                        "PreemptorQOS names %s, which may preempt no QOS", shown(name).text);
+    }
+    free(copy);
+}
+
 static bool check_qos_values(struct audit *audit, const struct snug_settings *settings,
                              struct place place)
 {
     const char *const preemptors = settings->preemptor_qos;
 
+    if (preemptors)
+        check_preemptors(audit, preemptors, place);
     return (!settings->default_qos ||
             check_list(audit, SNUG_SCOPE_QOS, settings->default_qos, place)) &&
            (!preemptors || snug_names_have("all,none", preemptors) ||

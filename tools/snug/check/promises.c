@@ -72,13 +72,11 @@ static void check_oversubscription(struct audit *audit, const struct site_partit
 static void check_idle_suspension_keys(struct audit *audit)
 {
     for (enum snug_key key = SNUG_KEY_SUSPEND_MEMORY; key <= SNUG_KEY_PREEMPTOR_QOS; key++) {
-        bool is_set = key == SNUG_KEY_PREEMPTOR_QOS
-                          ? strcasecmp(audit->conf->cluster.preemptor_qos, "all") != 0
-                          : snug_conf_changes(audit->conf, key);
+        const bool is_set = key == SNUG_KEY_PREEMPTOR_QOS
+                                ? strcasecmp(audit->conf->cluster.preemptor_qos, "all") != 0
+                                : snug_conf_changes(audit->conf, key);
 
-        for (size_t i = 0; i < audit->conf->rule_count; i++)
-            is_set |= snug_is_scoped(&audit->conf->rules[i].settings, key);
-        if (is_set)
+        if (is_set || snug_conf_scopes(audit->conf, key))
             add_finding(audit, SEVERITY_WARNING, place_of(audit, "PreemptType"),
                         "Set PreemptType=preempt/snug and PreemptMode=REQUEUE.",
                         "%s in snug.conf does nothing without PreemptType=preempt/snug",
@@ -98,6 +96,16 @@ static void check_preemption(struct audit *audit)
         add_finding(audit, SEVERITY_ERROR, place_of(audit, "PreemptType"),
                     "Set up slurmdbd, and AccountingStorageType=accounting_storage/slurmdbd.",
                     "preempt/snug goes by QOS, and without slurmdbd there are none");
+    if (audit->running && json_is_false(json_object_get(audit->running, "priority_heeds_qos")))
+        add_finding(audit, SEVERITY_WARNING, place_of(audit, "PriorityType"),
+                    "Set PriorityType=priority/multifactor, and a PriorityWeightQOS.",
+                    "QOS has no weight in the job priority, so a job that may preempt can wait "
+                    "behind older ones that may not");
+    if (snug_conf_enforces(audit->conf) && !snug_conf_changes(audit->conf, SNUG_KEY_MAX_COLLATERAL))
+        add_finding(audit, SEVERITY_WARNING, (struct place){audit->conf_path, 0},
+                    "Set MaxCollateral=50%+16, and try it with `snug replay`.",
+                    "without MaxCollateral a small job may suspend a wide one, whose other cores "
+                    "then stand idle");
     if (!snug_conf_enforces(audit->conf))
         add_finding(audit, SEVERITY_WARNING, place_of(audit, "PreemptType"),
                     "Keep your former PreemptType until snug has Mode=enforce.",
@@ -194,7 +202,7 @@ void check_promises(struct audit *audit)
     check_gang(audit);
     if (uses_snug_preemption(audit))
         check_preemption(audit);
-    else
+    else if (snug_conf_enforces(audit->conf))
         check_idle_suspension_keys(audit);
     for (size_t i = 0; i < audit->slurm.partition_count; i++) {
         check_oversubscription(audit, &audit->slurm.partitions[i]);

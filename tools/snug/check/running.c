@@ -36,11 +36,17 @@ bool controller_knows(const struct audit *audit, enum snug_scope scope, const ch
     return json_object_get(audit->running, key_of(scope, name).text);
 }
 
+bool qos_preempts_nobody(const struct audit *audit, const char *name)
+{
+    return json_is_false(json_object_get(audit->running, key_of(SNUG_SCOPE_QOS, name).text));
+}
+
 static void add_qos(void *item, void *answer)
 {
     const slurmdb_qos_rec_t *const qos = item;
 
-    json_object_set(answer, key_of(SNUG_SCOPE_QOS, qos->name).text, json_true());
+    json_object_set(answer, key_of(SNUG_SCOPE_QOS, qos->name).text,
+                    json_boolean(client_lists_victims(qos)));
 }
 
 static uint32_t count_victims(void)
@@ -82,6 +88,8 @@ static json_t *gather(void)
         json_object_set(answer, key_of(SNUG_SCOPE_NODE, nodes->node_array[i].name).text,
                         json_true());
     client_for_each(accounting ? accounting->qos_list : NULL, add_qos, answer);
+    json_object_set_new(answer, "priority_heeds_qos",
+                        json_boolean(client_priority_heeds_qos(conf)));
     json_object_set_new(answer, "victims", json_integer(count_victims()));
     return answer;
 }

@@ -73,6 +73,23 @@ static uint32_t list_gpus(const struct snug_sched *sched, uint32_t node,
     return list_gpus_of(backend->model, node, gpus);
 }
 
+static void find_displaceable_nodes(struct backend *backend)
+{
+    const struct scenario *const scenario = backend->model->scenario;
+    const struct snug_trace_names *const names = &scenario->trace->qos;
+    struct snug_cluster *const cluster = backend->model->cluster;
+
+    backend->displaceable_on = snug_allocate(names->count, sizeof(snug_bits *));
+    for (uint32_t qos = 0; cluster->has_owners && cluster->snug_preempts && qos < names->count;
+         qos++) {
+        for (uint32_t victim = 0; victim < names->count; victim++) {
+            if (qos_preempts(scenario, (uint16_t)qos, (uint16_t)victim))
+                snug_cluster_add_preemptor(cluster, names->names[qos],
+                                           &backend->displaceable_on[victim]);
+        }
+    }
+}
+
 void backend_open(struct backend *backend, struct model *model)
 {
     *backend = (struct backend){
@@ -83,6 +100,7 @@ void backend_open(struct backend *backend, struct model *model)
     };
     for (size_t i = 0; i < model->scenario->pool_count; i++)
         backend->loads[i].nodes_ran_short_at = SNUG_NEVER;
+    find_displaceable_nodes(backend);
     backend->sched->backend = (struct snug_backend){.test = test,
                                                     .eligible_nodes = eligible_nodes,
                                                     .others_wait = others_wait,
@@ -96,6 +114,9 @@ void backend_close(struct backend *backend)
     snug_sched_free(backend->sched);
     free(backend->shares);
     free(backend->loads);
+    for (uint32_t qos = 0; qos < backend->model->scenario->trace->qos.count; qos++)
+        free(backend->displaceable_on[qos]);
+    free(backend->displaceable_on);
 }
 
 struct snug_job_shape shape_in(const struct model *model, const struct job *job)
@@ -146,6 +167,8 @@ const struct snug_decision *decide(struct backend *backend, struct job *job, int
         .eligible_since = job->is->record->submit,
         .held_since = job->held_since,
         .nodes_ran_short_at = *ran_short_at,
+        .displaceable_on =
+            snug_if_some_of(model->cluster, backend->displaceable_on[kind->qos], offered),
         .limits_its_nodes = job->is->gpus_per_node,
         .wants_gpus = job->is->gpus_per_node,
         .gres_kinds = job->is->gpus_per_node > 0,

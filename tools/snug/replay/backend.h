@@ -16,7 +16,8 @@ struct backend {
     const struct job *job;
     struct snug_share *shares; /* of the last test that passed */
     uint32_t share_count;
-    struct pool_load *loads; /* by pool */
+    snug_bits **displaceable_on; /* by QOS; each may be NULL */
+    struct pool_load *loads;     /* by pool */
 };
 
 void backend_open(struct backend *backend, struct model *model);

@@ -60,33 +60,13 @@ void meter_job(struct meter *meter, const struct job *job)
         mean_add(&meter->evenness, (double)smallest / largest);
 }
 
-/* Those of suspended jobs that no running job has. */
-static uint32_t idle_cores_kept(const struct snug_cluster_node *node, snug_bits *cores)
-{
-    const uint32_t count = node->facts.core_count;
-
-    snug_bits_fill(cores, count, false);
-    for (const struct snug_alloc *alloc = node->allocs; alloc; alloc = alloc->next)
-        snug_bits_or(cores, alloc->core_map, count);
-    return snug_bits_count(cores, count) - node->busy_cores;
-}
-
 void meter_interval(struct meter *meter, int64_t seconds)
 {
     const struct snug_cluster *const cluster = meter->model->cluster;
 
     for (uint32_t i = 0; cluster->has_gpus && i < cluster->node_count; i++)
         meter->stranded_gpu_time += (double)seconds * snug_stranded_gpus(&cluster->nodes[i]);
-    if (!cluster->jobs[SNUG_JOB_SUSPENDED].count)
-        return;
-
-    snug_bits *const cores = snug_bits_create(cluster->most_cores);
-
-    for (uint32_t i = 0; i < cluster->node_count; i++) {
-        if (cluster->nodes[i].irregular_jobs)
-            meter->idle_core_time += (double)seconds * idle_cores_kept(&cluster->nodes[i], cores);
-    }
-    free(cores);
+    meter->idle_core_time += (double)seconds * (double)snug_idle_cores_kept(cluster);
 }
 
 static int ascending(const void *first, const void *second)

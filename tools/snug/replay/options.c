@@ -26,7 +26,8 @@ const char replay_help[] =
     "      --gpus-per-node=N        and so many GPUs (default: none)\n"
     "      --qos=NAME:PRIORITY[:VICTIM,...]\n"
     "                               a QOS or SWF queue, and those that it may preempt;\n"
-    "                               repeat for each (default: priority 0, no preemption)\n"
+    "                               repeat for each (default: what slurmdbd has)\n"
+    "      --qos-file=FILE          the same, from `sacctmgr -P show qos` or its dump\n"
     "      --backfill-interval=S    in seconds (default: bf_interval, or 30)\n"
     "      --reservations=N         the waiting jobs of a partition that backfill keeps\n"
     "                               nodes for (default: 2000 over the root of the jobs)\n"
@@ -51,6 +52,7 @@ static const struct option known[] = {
     {"sockets-per-node", required_argument, NULL, 'S'},
     {"gpus-per-node", required_argument, NULL, 'G'},
     {"qos", required_argument, NULL, 'Q'},
+    {"qos-file", required_argument, NULL, 'F'},
     {"backfill-interval", required_argument, NULL, 'b'},
     {"reservations", required_argument, NULL, 'R'},
     {"runs", required_argument, NULL, 'r'},
@@ -126,6 +128,9 @@ static bool read_value(int option, struct replay_options *options, struct snug_e
     case 's':
         options->slurm_conf = optarg;
         break;
+    case 'F':
+        options->qos_file = optarg;
+        break;
     case 'o':
         options->columns = optarg;
         break;
@@ -169,9 +174,7 @@ bool read_replay_options(int argc, char **argv, struct replay_options *options,
         return snug_fail(error, "--events goes with neither --json nor --html");
     if (options->nodes && options->slurm_conf)
         return snug_fail(error, "give either --nodes or --slurm-conf");
-    for (size_t i = 0; i < options->qos_count; i++) {
-        if (options->qos[i].qos.preempts && options->nodes && !options->memory_per_node)
-            return snug_fail(error, "give --memory-per-node too: suspension has a memory budget");
-    }
+    if (options->qos_file && options->qos_count)
+        return snug_fail(error, "give either --qos or --qos-file");
     return true;
 }

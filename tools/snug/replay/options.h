@@ -14,6 +14,7 @@ struct replay_options {
     const char *trace;
     const char *conf;
     const char *slurm_conf;
+    const char *qos_file;
     const char *columns;
     const char *html;
     char delimiter;

@@ -15,6 +15,7 @@
 #include "tools/snug/lines.h"
 #include "tools/snug/replay/options.h"
 #include "tools/snug/replay/page.h"
+#include "tools/snug/replay/qos_file.h"
 #include "tools/snug/replay/runs.h"
 #include "tools/snug/replay/simulate.h"
 #include "tools/snug/replay/table.h"
@@ -133,6 +134,29 @@ static bool apply_qos_options(struct replay *replay, struct snug_error *error)
     return true;
 }
 
+/* Only snug's policy preempts, so without it there is nothing to warn of. */
+static bool find_qos(struct replay *replay, struct snug_error *error)
+{
+    struct scenario *const scenario = &replay->scenario;
+    const bool has_slurmdbd =
+        strcasestr(slurm_conf_get(&replay->cluster, "AccountingStorageType").value, "slurmdbd");
+    struct snug_error cause = {"slurmdbd is not in use here"};
+
+    scenario->qos_are_read = !replay->options.qos_count;
+    if (replay->options.qos_file)
+        return read_qos_file(replay->options.qos_file, scenario, error);
+    /* The first name is that of jobs without a QOS. */
+    if (replay->options.qos_count || scenario->trace->qos.count <= 2 ||
+        (has_slurmdbd && ask_slurmdbd_for_qos(scenario, &cause)))
+        return true;
+    if (replay->options.compares[POLICY_SNUG])
+        fprintf(stderr,
+                "snug: warning: the trace has %u QOS, and all are taken to be equal, so no job is "
+                "suspended: %s. Give --qos-file or --qos\n",
+                scenario->trace->qos.count - 1, cause.text);
+    return true;
+}
+
 /* Slurm makes up to 500. A replay's time grows with the square of their number. */
 static uint32_t affordable_reservations(const struct scenario *scenario)
 {
@@ -156,12 +180,16 @@ static enum exit_code load(struct replay *replay)
     if (!apply_qos_options(replay, &error))
         return command_misused("%s", error.text);
     scenario->cluster = &replay->cluster;
+    if (!find_qos(replay, &error))
+        return command_failed("%s", error.text);
     scenario->conf = replay->conf;
     scenario->schedules_memory =
         strcasestr(slurm_conf_get(&replay->cluster, "SelectTypeParameters").value, "_Memory");
     scenario->backfill_interval = backfill_interval(replay);
     if (!scenario_prepare(scenario, &error))
         return command_misused("--qos: %s", error.text);
+    if (scenario->preempts && options->nodes && !options->memory_per_node)
+        return command_misused("give --memory-per-node too: suspension has a memory budget");
     if (scenario->job_count > 0) {
         scenario->reservations =
             options->reservations ? options->reservations : affordable_reservations(scenario);

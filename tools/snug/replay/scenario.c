@@ -79,12 +79,14 @@ static bool list_victims(struct scenario *scenario, uint32_t preemptor, struct s
         scenario->preempts = snug_allocate((size_t)names->count * names->count, sizeof(bool));
     for (uint32_t victim = 0; victim < names->count; victim++) {
         const bool is_listed = snug_names_have(qos[preemptor].preempts, names->names[victim]);
+        const bool outranks =
+            snug_outranks((struct snug_qos){preemptor, qos[preemptor].priority},
+                          (struct snug_qos){victim, qos[victim].priority}, is_listed);
 
-        if (is_listed && !snug_outranks((struct snug_qos){preemptor, qos[preemptor].priority},
-                                        (struct snug_qos){victim, qos[victim].priority}, true))
+        if (is_listed && !outranks && !scenario->qos_are_read)
             return snug_fail(error, "%s needs a higher priority than %s to preempt it",
                              shown(names->names[preemptor]).text, shown(names->names[victim]).text);
-        scenario->preempts[preemptor * names->count + victim] = is_listed;
+        scenario->preempts[preemptor * names->count + victim] = outranks;
     }
     return true;
 }
@@ -189,6 +191,8 @@ void scenario_release(struct scenario *scenario)
         free(scenario->pools[i].nodes);
         free(scenario->pools[i].sizes);
     }
+    for (size_t i = 0; scenario->qos_are_read && i < SNUG_TRACE_MOST_NAMES; i++)
+        free((void *)scenario->qos[i].preempts);
     free(scenario->pools);
     free(scenario->preempts);
     free(scenario->kinds);

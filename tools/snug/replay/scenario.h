@@ -51,6 +51,7 @@ struct scenario {
     const struct snug_conf *conf;
     struct snug_trace *trace;
     struct qos qos[SNUG_TRACE_MOST_NAMES]; /* as in the trace; scenario_prepare() completes them */
+    bool qos_are_read; /* from Slurm, which ignores what cannot work. Their `preempts` are freed */
     bool schedules_memory;
     uint32_t backfill_interval;
     uint32_t reservations; /* that backfill makes in each partition */

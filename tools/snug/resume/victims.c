@@ -35,6 +35,41 @@ bool is_victim(const job_info_t *job)
            snug_state_read(job->system_comment, job->restart_cnt).preemptor;
 }
 
+static bool share_a_node(const job_info_t *first, const job_info_t *second)
+{
+    for (const int32_t *a = first->node_inx; a && a[0] != -1; a += 2) {
+        for (const int32_t *b = second->node_inx; b && b[0] != -1; b += 2) {
+            if (a[0] <= b[1] && b[0] <= a[1])
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool share_a_core(const job_info_t *first, const job_info_t *second)
+{
+    struct snug_error ignored;
+    struct snug_allocation *const a = read_job_hosts(first, &ignored);
+    struct snug_allocation *const b = read_job_hosts(second, &ignored);
+    bool do_share = false;
+
+    for (uint32_t i = 0; a && b && !do_share && i < a->host_count; i++) {
+        for (uint32_t j = 0; j < b->host_count; j++)
+            do_share |= strcmp(a->hosts[i].name, b->hosts[j].name) == 0 &&
+                        hwloc_bitmap_intersects(a->hosts[i].cores, b->hosts[j].cores);
+    }
+    snug_allocation_destroy(a);
+    snug_allocation_destroy(b);
+    return do_share;
+}
+
+bool has_started_on_victim(const job_info_t *job, const job_info_t *victim)
+{
+    /* Within one second, only the cores tell which came first. */
+    return job->start_time >= victim->suspend_time && share_a_node(job, victim) &&
+           (job->start_time > victim->suspend_time || share_a_core(job, victim));
+}
+
 static uint32_t leader_id(const job_info_t *job)
 {
     return job->het_job_id ? job->het_job_id : client_job_id(job);

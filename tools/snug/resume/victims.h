@@ -21,6 +21,9 @@ struct victims {
 /* False for a job that a person has suspended too: that one stays until a person resumes it. */
 bool is_victim(const job_info_t *job);
 
+/* Whether `job` has started on the victim's nodes since that was suspended. */
+bool has_started_on_victim(const job_info_t *job, const job_info_t *victim);
+
 /* Asks the controller. Release `*victims` whether or not this fails. */
 bool victims_load(struct victims *victims, struct snug_error *error);
 void victims_release(struct victims *victims);

@@ -68,3 +68,8 @@ void controller_close(struct controller *controller)
         client_free_conf(controller->slurm);
     snug_conf_free(controller->policy);
 }
+
+bool controller_has_snug_preemption(const struct controller *controller)
+{
+    return controller->slurm->preempt_type && strstr(controller->slurm->preempt_type, "snug");
+}

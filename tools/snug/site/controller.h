@@ -17,6 +17,8 @@ struct controller {
 bool controller_open(struct controller *controller, struct snug_error *error);
 void controller_close(struct controller *controller);
 
+bool controller_has_snug_preemption(const struct controller *controller);
+
 /* Fails with the cause of libslurm's last error. */
 bool controller_failed(struct snug_error *error);
 

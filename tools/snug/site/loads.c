@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tools/snug/site/loads.h"
 
+#include <sys/param.h>
+
 #include "common/array.h"
 #include "common/minmax.h"
 #include "common/sched/cap.h"
+#include "plugins/compat/job_hosts.h"
+#include "tools/snug/resume/victims.h"
 #include "tools/snug/site/hosts.h"
 
 /* Slurm lists a partition's nodes as pairs of first and last index, and ends them with -1. */
@@ -37,7 +41,7 @@ static void add_nodes(const struct snug_conf *policy, const partition_info_msg_t
         struct snug_node_settings settings = {&load->settings, own, 0};
 
         *load = (struct node_load){
-            node->name, node, snug_conf_for_node(policy, node->name), {0}, 0, 0, 0, 0};
+            .name = node->name, .node = node, .settings = snug_conf_for_node(policy, node->name)};
         for (uint32_t i = 0; i < partitions->record_count; i++) {
             if (has_node(&partitions->partition_array[i], (int32_t)loads->count)) {
                 own[settings.partition_count++] = &all[i];
@@ -112,6 +116,52 @@ static void add_job(const struct snug_conf *policy, const struct name_index *ind
     hosts_release(&hosts);
 }
 
+/* A victim's cores are added, and a running job's taken away. */
+static void mark_cores(const struct name_index *index, const job_info_t *job)
+{
+    struct snug_error ignored;
+    struct snug_allocation *const allocation = read_job_hosts(job, &ignored);
+
+    for (uint32_t i = 0; allocation && i < allocation->host_count; i++) {
+        const struct snug_host *const host = &allocation->hosts[i];
+        struct node_load *const load = (void *)name_index_find(index, host->name);
+
+        if (load && is_victim(job)) {
+            load->kept_cores = load->kept_cores ? load->kept_cores : hwloc_bitmap_alloc();
+            if (!load->kept_cores)
+                snug_out_of_memory();
+            hwloc_bitmap_or(load->kept_cores, load->kept_cores, host->cores);
+            load->kept_since = MAX(load->kept_since, job->suspend_time);
+        } else if (load && load->kept_cores) {
+            hwloc_bitmap_andnot(load->kept_cores, load->kept_cores, host->cores);
+        }
+    }
+    snug_allocation_destroy(allocation);
+}
+
+static void add_suspension(const struct name_index *index, const job_info_msg_t *jobs,
+                           struct loads *loads)
+{
+    const job_info_t *const end = jobs->job_array + jobs->record_count;
+    const time_t now = time(NULL);
+    bool has_victims = false;
+
+    for (const job_info_t *job = jobs->job_array; job < end; job++) {
+        if (is_victim(job))
+            mark_cores(index, job);
+        has_victims |= is_victim(job);
+    }
+    for (const job_info_t *job = jobs->job_array; job < end; job++) {
+        const uint32_t state = job->job_state & JOB_STATE_BASE;
+
+        if (state == JOB_RUNNING && has_victims)
+            mark_cores(index, job);
+        if (state == JOB_PENDING && job->qos && job->priority && job->eligible_time &&
+            job->eligible_time <= now)
+            sums_add(&loads->seconds_waiting, job->qos, (double)(now - job->eligible_time));
+    }
+}
+
 bool loads_measure(const struct controller *controller, struct loads *loads,
                    struct snug_error *error)
 {
@@ -131,6 +181,7 @@ bool loads_measure(const struct controller *controller, struct loads *loads,
 
         for (uint32_t i = 0; i < jobs->record_count; i++)
             add_job(controller->policy, &index, &jobs->job_array[i]);
+        add_suspension(&index, jobs, loads);
         name_index_release(&index);
     }
     slurm_free_partition_info_msg(partitions);
@@ -141,5 +192,8 @@ bool loads_measure(const struct controller *controller, struct loads *loads,
 void loads_release(struct loads *loads)
 {
     slurm_free_node_info_msg(loads->message);
+    for (size_t i = 0; i < loads->count; i++)
+        hwloc_bitmap_free(loads->nodes[i].kept_cores);
+    sums_release(&loads->seconds_waiting);
     free(loads->nodes);
 }

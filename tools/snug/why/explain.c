@@ -10,6 +10,8 @@
 #include "common/note.h"
 #include "common/sched/sched.h"
 #include "tools/snug/output.h"
+#include "tools/snug/resume/victims.h"
+#include "tools/snug/why/preemptor.h"
 
 enum { MOST_JOBS_NAMED = 10 };
 
@@ -78,6 +80,8 @@ static const char *meaning_of(const char *reason)
          "It took free cores on partly used nodes, so that empty ones are left for other jobs."},
         {"lightest nodes", "The site's node weights come before using fewer nodes."},
         {"fewest switches", "Spanning fewer switches comes before using fewer nodes."},
+        {"safe from preemption", "Keeping off nodes where it could be displaced, or that have GPUs "
+                                 "that it did not ask for, comes before using fewer nodes."},
         {"away from GPUs", "Keeping off nodes with GPUs that it did not ask for comes before using "
                            "fewer nodes."},
     };
@@ -157,6 +161,16 @@ static void say_what_ends_the_wait(const struct subject *subject, enum snug_key 
         say(subject, "It can start when enough of the jobs in its way have ended.");
 }
 
+static void explain_preemptor(const struct subject *subject)
+{
+    char sentence[SNUG_DECISION_SIZE] = "";
+    struct snug_text text = snug_text_over(sentence, sizeof(sentence));
+
+    say_why_it_cannot_preempt(&text, subject->inquiry->controller, subject->job);
+    if (text.length)
+        say(subject, "%s", sentence);
+}
+
 static void explain_wait(const struct subject *subject)
 {
     const job_info_t *const job = subject->job;
@@ -177,6 +191,8 @@ static void explain_wait(const struct subject *subject)
     if (strcmp(value_in(words, "action").text, "wait") != 0 || !is_eligible || has_run_out) {
         say(subject, "No setting of snug's is known to hold it back. Slurm's reason is %s.",
             shown(client_job_reason(job)).text);
+        if (is_eligible)
+            explain_preemptor(subject);
         return;
     }
     json_object_set_new(subject->facts, "waits_for",
@@ -190,26 +206,32 @@ static void explain_wait(const struct subject *subject)
         say(subject, "Slurm expects it to start by %s.", shown_time(job->start_time).text);
 }
 
-static bool share_a_node(const job_info_t *first, const job_info_t *second)
+static const job_info_t *with_details(const job_info_msg_t *jobs, const job_info_t *job)
 {
-    for (const int32_t *a = first->node_inx; a && a[0] != -1; a += 2) {
-        for (const int32_t *b = second->node_inx; b && b[0] != -1; b += 2) {
-            if (a[0] <= b[1] && b[0] <= a[1])
-                return true;
-        }
+    for (uint32_t i = 0; i < jobs->record_count; i++) {
+        if (client_job_id(&jobs->job_array[i]) == client_job_id(job))
+            return &jobs->job_array[i];
     }
-    return false;
+    return job;
 }
 
-/* Its preemptor, and the jobs that have started on its nodes since it stopped. */
-static void list_jobs_in_the_way(const struct subject *subject, uint32_t preemptor)
+/*
+ * Its preemptor, and the jobs that have started on its nodes since it stopped. Returns when the
+ * last of them ends, or SNUG_NEVER if that is not known.
+ */
+static time_t list_jobs_in_the_way(const struct subject *subject, uint32_t preemptor)
 {
     struct inquiry *const inquiry = subject->inquiry;
     json_t *const ids = json_array();
+    time_t last_end = 0;
 
     json_object_set_new(subject->facts, "resumes_after", ids);
-    if (!inquiry->all_jobs && slurm_load_jobs(0, &inquiry->all_jobs, SHOW_ALL) != SLURM_SUCCESS)
-        return;
+    if (!inquiry->all_jobs &&
+        slurm_load_jobs(0, &inquiry->all_jobs, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS)
+        return SNUG_NEVER;
+
+    const job_info_t *const victim = with_details(inquiry->all_jobs, subject->job);
+
     for (uint32_t i = 0; i < inquiry->all_jobs->record_count; i++) {
         const job_info_t *const other = &inquiry->all_jobs->job_array[i];
         const uint32_t state = other->job_state & JOB_STATE_BASE;
@@ -217,10 +239,13 @@ static void list_jobs_in_the_way(const struct subject *subject, uint32_t preempt
 
         if (state != JOB_RUNNING && !(state == JOB_SUSPENDED && is_preemptor))
             continue;
-        if (!is_preemptor &&
-            (other->start_time <= subject->job->suspend_time || !share_a_node(other, subject->job)))
+        if (!is_preemptor && !has_started_on_victim(other, victim))
             continue;
         json_array_append_new(ids, json_integer(client_job_id(other)));
+        if (state == JOB_SUSPENDED || other->time_limit == INFINITE)
+            last_end = SNUG_NEVER;
+        else if (other->end_time > last_end)
+            last_end = other->end_time;
         if (json_array_size(ids) > MOST_JOBS_NAMED)
             continue;
         if (state == JOB_SUSPENDED)
@@ -231,6 +256,8 @@ static void list_jobs_in_the_way(const struct subject *subject, uint32_t preempt
                 other->time_limit == INFINITE ? "has no time limit" : "ends by ",
                 other->time_limit == INFINITE ? "" : shown_time(other->end_time).text);
     }
+    /* Under PrivateData the jobs may not be seen. */
+    return last_end ? last_end : SNUG_NEVER;
 }
 
 static void explain_suspension(const struct subject *subject)
@@ -248,6 +275,7 @@ static void explain_suspension(const struct subject *subject)
     }
     snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, sizeof(words));
     json_object_set_new(subject->facts, "suspended_for", json_integer(preemptor));
+    json_object_set_new(subject->facts, "suspended_since", json_integer(job->suspend_time));
     say(subject, "snug suspended it at %s for job %u: %s.", shown_time(job->suspend_time).text,
         preemptor, value_in(words, "reason").text);
     if (subject->inquiry->controller->lacks_wrapper)
@@ -259,7 +287,15 @@ static void explain_suspension(const struct subject *subject)
     else
         say(subject, "A person has since held or suspended it too. It resumes only when its cores "
                      "are free and they have released or resumed it.");
-    list_jobs_in_the_way(subject, preemptor);
+
+    const time_t resumes_by = list_jobs_in_the_way(subject, preemptor);
+
+    if (resumes_by != SNUG_NEVER && job->priority) {
+        json_object_set_new(subject->facts, "resumes_by", json_integer(resumes_by));
+        say(subject, "It should resume by %s%s.", shown_time(resumes_by).text,
+            kept_from > time(NULL) ? ", unless a further job that may preempt it takes its cores"
+                                   : "");
+    }
     if (kept_from != SNUG_NEVER)
         say(subject, "From %s no further job may take its cores (MaxSuspendTime).",
             shown_time(kept_from).text);
@@ -271,10 +307,11 @@ json_t *explain_job(struct inquiry *inquiry, const job_info_t *job)
     const uint32_t suspensions = snug_state_read(job->system_comment, job->restart_cnt).suspensions;
     const struct subject subject = {
         inquiry, job, snug_conf_for_job(inquiry->controller->policy, job->partition, job->qos),
-        json_pack("{s:I, s:s, s:s, s:n, s:n, s:n, s:n, s:[], s:I, s:[]}", "job_id",
+        json_pack("{s:I, s:s, s:s, s:n, s:n, s:n, s:n, s:n, s:n, s:[], s:I, s:[]}", "job_id",
                   (json_int_t)client_job_id(job), "job", name_of(job).text, "state",
                   client_job_state(job), "layout", "waits_for", "slurm_reason", "suspended_for",
-                  "resumes_after", "suspensions", (json_int_t)suspensions, "explanation")};
+                  "suspended_since", "resumes_by", "resumes_after", "suspensions",
+                  (json_int_t)suspensions, "explanation")};
     const bool has_nodes = state != JOB_PENDING && job->nodes && *job->nodes;
 
     say(&subject, "Job %s is %s%s%s.", name_of(job).text, client_job_state(job),

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tools/snug/replay/qos_file.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "common/text.h"
+#include "tools/snug/lines.h"
+#include "tools/snug/trace/reader.h"
+
+#define LISTING "sacctmgr --parsable2 show qos format=Name,Priority,Preempt"
+
+enum { NAME, PRIORITY, PREEMPT, FIELDS };
+
+static const char *const field_names[FIELDS] = {"Name", "Priority", "Preempt"};
+
+struct reader {
+    struct scenario *scenario;
+    int columns[FIELDS]; /* counted from 1; 0 until the header has been read */
+    size_t count;
+};
+
+static bool take_qos(struct reader *reader, const char *const fields[FIELDS],
+                     struct snug_error *error)
+{
+    const struct snug_trace_names *const names = &reader->scenario->trace->qos;
+    uint32_t priority = 0;
+
+    if (*fields[PRIORITY] && !snug_parse_count(fields[PRIORITY], 0, UINT32_MAX, &priority, error))
+        return snug_fail_within(error, "the priority of %s", snug_quote(fields[NAME]).text);
+    reader->count++;
+    for (uint32_t i = 1; i < names->count; i++) {
+        struct qos *const qos = &reader->scenario->qos[i];
+
+        if (strcasecmp(names->names[i], fields[NAME]) != 0)
+            continue;
+        free((void *)qos->preempts);
+        *qos = (struct qos){.priority = priority,
+                            .preempts = *fields[PREEMPT] ? snug_duplicate(fields[PREEMPT]) : NULL};
+    }
+    return true;
+}
+
+static char *unquoted(char *text)
+{
+    text = trace_trim(text);
+    text += *text == '\'';
+    text[strcspn(text, "'")] = '\0';
+    return text;
+}
+
+/* 'high':Description='for the owners':Preempt='low,mid':Priority=20 */
+static bool take_dumped(struct reader *reader, char *rest, struct snug_error *error)
+{
+    const char *fields[FIELDS] = {"", "", ""};
+
+    for (bool is_name = true; *rest; is_name = false) {
+        char *part = rest;
+
+        for (bool is_quoted = false; *rest && (is_quoted || *rest != ':'); rest++)
+            is_quoted ^= *rest == '\'';
+        if (*rest)
+            *rest++ = '\0';
+
+        const char *const key = is_name ? field_names[NAME] : trace_trim(strsep(&part, "="));
+
+        for (int field = 0; part && field < FIELDS; field++) {
+            if (strcasecmp(key, field_names[field]) == 0)
+                fields[field] = unquoted(part);
+        }
+    }
+    return take_qos(reader, fields, error);
+}
+
+static bool take_header(struct reader *reader, char *line, struct snug_error *error)
+{
+    for (int column = 1; line; column++) {
+        const char *const name = trace_trim(strsep(&line, "|"));
+
+        for (int field = 0; field < FIELDS; field++)
+            reader->columns[field] =
+                strcasecmp(name, field_names[field]) ? reader->columns[field] : column;
+    }
+    for (int field = 0; field < FIELDS; field++) {
+        if (!reader->columns[field])
+            return snug_fail(error, "there is no column %s; write the file with `" LISTING "`",
+                             field_names[field]);
+    }
+    return true;
+}
+
+static bool take_line(void *context, char *line, size_t number, struct snug_error *error)
+{
+    struct reader *const reader = context;
+    const char *fields[FIELDS] = {0};
+
+    (void)number;
+    line = trace_trim(line);
+    if (strncasecmp(line, "QOS - ", strlen("QOS - ")) == 0)
+        return take_dumped(reader, line + strlen("QOS - "), error);
+    /* A dump also has comments, and lines such as "User - 'name'". */
+    if (!line[strspn(line, "|")] || *line == '#' ||
+        (!reader->columns[NAME] && strncmp(line + strcspn(line, " "), " - ", strlen(" - ")) == 0))
+        return true;
+    if (!reader->columns[NAME])
+        return take_header(reader, line, error);
+    for (int column = 1; line; column++) {
+        const char *const value = trace_trim(strsep(&line, "|"));
+
+        for (int field = 0; field < FIELDS; field++)
+            fields[field] = reader->columns[field] == column ? value : fields[field];
+    }
+    if (!fields[NAME] || !fields[PRIORITY] || !fields[PREEMPT])
+        return snug_fail(error, "the line has fewer fields than the header");
+    return take_qos(reader, fields, error);
+}
+
+bool read_qos_file(const char *path, struct scenario *scenario, struct snug_error *error)
+{
+    struct reader reader = {.scenario = scenario};
+
+    return read_lines(path, take_line, &reader, error) &&
+           (reader.count ||
+            snug_fail(error, "%s has no QOS; write it with `" LISTING "`", snug_quote(path).text));
+}
+
+bool ask_slurmdbd_for_qos(struct scenario *scenario, struct snug_error *error)
+{
+    char path[32];
+
+    setenv("SLURM_CONF", scenario->cluster->path, 1);
+
+    /* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
+    FILE *const output = popen(LISTING " 2>/dev/null </dev/null", "r");
+
+    if (!output)
+        return snug_fail(error, "sacctmgr cannot be started");
+    snprintf(path, sizeof(path), "/dev/fd/%d", fileno(output));
+
+    const bool is_read = read_qos_file(path, scenario, error);
+
+    return (pclose(output) == 0 && is_read) || snug_fail(error, "sacctmgr gives no answer");
+}
