@@ -91,7 +91,13 @@ teardown() {
     stop_clusters
 }
 
+has_sent_all() {
+    [[ $(sdiag | awk '/^Agent (queue size|count):/ { print $NF }' | xargs) == "0 0" ]]
+}
+
+# slurmd requeues a job whose launch it cannot confirm, so no launch may be on its way.
 restart_controller() {
+    wait_until has_sent_all
     sandbox stop-daemon slurmctld
     sandbox start-daemon slurmctld
     wait_until nodes_respond

@@ -14,9 +14,10 @@ shape=(--conf='SchedulerParameters=bf_interval=-1,sched_min_interval=0,batch_sch
 levels=('--qos=high:20:mid,low' --qos=mid:15:low --qos=low:10)
 
 # play REPLAY-OPTION...: leaves the count of each kind of event in $output.
+# shellcheck disable=SC2154 # run sets stderr
 play() {
-    run "$BATS_TEST_DIRNAME/play_trace.py" "$SNUG_BUILD/bin/snug" trace.swf "$@"
-    echo "$output"
+    run --separate-stderr "$BATS_TEST_DIRNAME/play_trace.py" "$SNUG_BUILD/bin/snug" trace.swf "$@"
+    echo "$output" "$stderr"
     ((status == 0))
 }
 

@@ -146,7 +146,7 @@ suspending() {
         'PartitionName=small Nodes=n[1-2] Default=YES' 'PartitionName=large Nodes=fats' >slurm.conf
     echo 'PartitionName=large JobsPerNode=1' >snug.conf
     trace '0 10 9 10 1 0 1' '0 10 9' '0 10 2 10 1 3000 2' '0 10 20 10 1 0 3' '20 10 1 10 1 0 2' '20 10 1 10 1 0 2'
-    run -0 snug replay trace.swf --slurm-conf=slurm.conf --json
+    run -0 --separate-stderr snug replay trace.swf --slurm-conf=slurm.conf --json
     assert_equal "$(jq -c '[.nodes, .cores, .jobs, .skipped, .mended]' <<<"$output")" \
         '[3,24,3,{"too_large":3},{"unknown_partition":1}]'
     assert_equal "$(jq -c '[.policies.slurm, .policies.snug | .mean_wait * 3 | round]' <<<"$output")" '[0,10]'
@@ -262,7 +262,7 @@ suspending() {
     cd "$BATS_TEST_TMPDIR"
     figures() {
         snug replay "$1" --json --nodes=2 --cores-per-node=8 --sockets-per-node=2 "${@:3}" |
-            jq -c "[.policies.slurm.$2, .policies.snug.$2]"
+            jq -c "[.policies.slurm.$2, .policies.snug.$2 | if . then . + 0 else . end]"
     }
     printf '%s\n' 'JobID|Submit|Elapsed|NTasks|AllocTRES' '1|0|2:00:00||cpu=4,gres/gpu=1,node=1' \
         '2|3600|1:00:00|1|cpu=4,node=1' >stranding

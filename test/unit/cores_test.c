@@ -46,6 +46,7 @@ static const char *chosen_on(const char *picture, struct snug_core_supply supply
     return result;
 }
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a row reads from request to result. */
 static const struct example {
     const char *before;
     const char *gpus;

@@ -160,8 +160,8 @@ static size_t count_nodes(const struct arguments *arguments)
     if (arguments->free_cores || arguments->free_gpus)
         return count_items(arguments->free_cores ? arguments->free_cores : arguments->free_gpus);
     if (arguments->gpus_per_task)
-        room = snug_min(room, snug_max(size.gpus / arguments->gpus_per_task, 1));
-    return snug_max(snug_max(snug_divide_up(arguments->tasks, room), arguments->nodes),
+        room = snug_min(room, size.gpus / arguments->gpus_per_task);
+    return snug_max(snug_max(snug_divide_up(arguments->tasks, snug_max(room, 1)), arguments->nodes),
                     snug_divide_up(arguments->gpus, snug_max(size.gpus, 1)));
 }
 

@@ -134,6 +134,15 @@ static bool apply_qos_options(struct replay *replay, struct snug_error *error)
     return true;
 }
 
+static bool has_several_qos(const struct snug_trace *trace)
+{
+    for (size_t i = 1; i < trace->job_count; i++) {
+        if (trace->jobs[i].qos != trace->jobs[0].qos)
+            return true;
+    }
+    return false;
+}
+
 /* Only snug's policy preempts, so without it there is nothing to warn of. */
 static bool find_qos(struct replay *replay, struct snug_error *error)
 {
@@ -145,15 +154,14 @@ static bool find_qos(struct replay *replay, struct snug_error *error)
     scenario->qos_are_read = !replay->options.qos_count;
     if (replay->options.qos_file)
         return read_qos_file(replay->options.qos_file, scenario, error);
-    /* The first name is that of jobs without a QOS. */
-    if (replay->options.qos_count || scenario->trace->qos.count <= 2 ||
+    if (replay->options.qos_count || !has_several_qos(scenario->trace) ||
         (has_slurmdbd && ask_slurmdbd_for_qos(scenario, &cause)))
         return true;
     if (replay->options.compares[POLICY_SNUG])
         fprintf(stderr,
-                "snug: warning: the trace has %u QOS, and all are taken to be equal, so no job is "
+                "snug: warning: the QOS of the trace are taken to be equal, so no job is "
                 "suspended: %s. Give --qos-file or --qos\n",
-                scenario->trace->qos.count - 1, cause.text);
+                cause.text);
     return true;
 }
 
