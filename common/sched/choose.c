@@ -84,12 +84,11 @@ static struct snug_candidate *describe_candidates(const struct snug_sched *sched
     for (size_t i = 0; i < candidates->count; i++) {
         const struct snug_victim *const victim = &candidates->items[i];
 
-        described[i] = (struct snug_candidate){victim->rank,
-                                               !victim->is_removed,
-                                               next,
-                                               0,
-                                               snug_cores_stopped(victim),
-                                               seconds_lost(sched, victim)};
+        described[i] = (struct snug_candidate){.allocs = next,
+                                               .cores_stopped = snug_cores_stopped(victim),
+                                               .rank = victim->rank,
+                                               .seconds_lost = seconds_lost(sched, victim),
+                                               .is_suspended_in_place = !victim->is_removed};
         for (struct snug_job *job = victim->job; job; job = snug_next_component(victim->job, job)) {
             for (uint32_t j = 0; j < job->alloc_count; j++)
                 *next++ = describe_alloc(sched, &job->allocs[j], victim->is_removed);

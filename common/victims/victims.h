@@ -38,12 +38,12 @@ struct snug_candidate_alloc {
 };
 
 struct snug_candidate {
-    uint32_t rank;
-    bool is_suspended_in_place; /* else it is requeued or cancelled, and no budget applies */
     const struct snug_candidate_alloc *allocs;
-    uint32_t alloc_count;
     uint64_t cores_stopped; /* that count against `most_cores_stopped` */
-    uint32_t seconds_lost;  /* by each of its cores; 0 counts as 1 */
+    uint32_t alloc_count;
+    uint32_t rank;
+    uint32_t seconds_lost;      /* by each of its cores; 0 counts as 1 */
+    bool is_suspended_in_place; /* else it is requeued or cancelled, and no budget applies */
 };
 
 struct snug_preemption {

@@ -43,7 +43,8 @@ check_with() {
     assert_equal "${lines[-1]}" "0 errors, 0 warnings"
     assert_equal "$(cat ../etc/*.conf ../state/snug.conf.last-good | cksum)" "$before"
 
-    policy 'PartitionName=all,al DefaultQOS=lo' 'NodeName=n[3-5] PreemptorQOS=HIGH,top' 'QOS=mdi Layout=pack'
+    policy 'PartitionName=all,al DefaultQOS=lo' 'NodeName=n[3-5] PreemptorQOS=HIGH,top' 'QOS=mdi Layout=pack' \
+        MaxCollateral=16
     run -1 snug check
     for finding in '1: error: there is no partition al' '1: error: there is no QOS lo' \
         '2: error: there is no node n4, nor 1 more' '2: error: there is no QOS top' \

@@ -96,7 +96,7 @@ qos_after() {
     sacctmgr show qos format=Name,Priority >aligned
     printf '%s\n' '# a dump' "Cluster - 'sandbox':Fairshare=1" "QOS - 'low':Priority=10" \
         "QOS - 'high':Description='for: owners':Preempt='low,mid':Priority=20" "Parent - 'root'" >dump
-    if slurm_since 24.11; then
+    if slurm_since 25.05; then
         sacctmgr dump sandbox File=dump >/dev/null
     fi
     sandbox stop-daemon slurmdbd
