@@ -45,7 +45,7 @@ assert_tags() {
     : >empty
     mapfile -t settings < <(snug check empty --file-only --show | grep -F '=')
     assert_tags "$text" 16 '' '$' "${settings[@]%%=*}"
-    awk '$1 == "Default:" { print key "=" $2 } { key = $1 }' <<<"$text" >documented
+    awk '$1 == "Default:" { print key "=" $2 } NF { key = $1 }' <<<"$text" >documented
     assert_equal "$(wc -l <documented)" "${#settings[@]}"
     sed -i 's/^DefaultQOS/PartitionName=all &/' documented
     assert_equal "$(snug check documented --file-only --partition=all | grep -F '=')" "$(printf '%s\n' "${settings[@]}")"

@@ -3,15 +3,36 @@
 # Writes a sandbox's configuration into $dir, from the options that tools/sandbox has read.
 # shellcheck disable=SC2154 # those options are tools/sandbox's variables
 
+# A port is bound only seconds after it is found free, so sandboxes first claim it, by a link to
+# their folder. Those in a chroot share this folder with the host, as they share its ports.
+PORT_CLAIMS=/dev/shm
+PORTS_IN_A_CLAIM=16
+
+release_ports() {
+    find "$PORT_CLAIMS" -maxdepth 1 -name 'snug-ports.*' \( -lname "$dir" -o -mtime +1 \) -delete \
+        2>/dev/null || true
+}
+
+# claim_ports FIRST COUNT
+claim_ports() {
+    local -i port
+    [[ -w $PORT_CLAIMS ]] || return 0
+    for ((port = $1; port < $1 + $2; port += PORTS_IN_A_CLAIM)); do
+        ln -sT "$dir" "$PORT_CLAIMS/snug-ports.$port" 2>/dev/null || return
+    done
+}
+
 # Prints the first of $1 consecutive free ports, below the range that the kernel hands out.
 find_free_ports() {
     local -i count=$1 first attempt
     for ((attempt = 0; attempt < 100; attempt++)); do
-        first=$((10000 + SRANDOM % (22000 - count)))
-        if [[ -z $(ss -Htan "sport >= :$first and sport < :$((first + count))") ]]; then
+        first=$((10000 + SRANDOM % (22000 - count) / PORTS_IN_A_CLAIM * PORTS_IN_A_CLAIM))
+        if [[ -z $(ss -Htan "sport >= :$first and sport < :$((first + count))") ]] &&
+            claim_ports "$first" "$count"; then
             echo "$first"
             return
         fi
+        release_ports
     done
     die "found no $count free ports in a row"
 }
