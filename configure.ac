@@ -21,6 +21,7 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.10])
 PKG_CHECK_MODULES([LIBELF], [libelf])
 PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.5])
+AC_CHECK_HEADER([csv.h], [AC_SUBST([CSV_LIBS], [-lcsv])], [AC_MSG_ERROR([libcsv is needed])])
 AC_DEFINE_UNQUOTED([SLURM_PLUGINDIR], ["$SLURM_PLUGINDIR"], [The folder of the plugins of Slurm.])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes],
     [have_check=no

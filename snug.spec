@@ -16,7 +16,7 @@ License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc make
-BuildRequires:  pkgconfig(hwloc) pkgconfig(jansson) pkgconfig(libelf) pkgconfig(zlib)
+BuildRequires:  pkgconfig(hwloc) pkgconfig(jansson) pkgconfig(libelf) pkgconfig(zlib) libcsv-devel
 BuildRequires:  slurm-devel = %{slurm_version}
 BuildRequires:  slurm-slurmctld = %{slurm_version}
 # Slurm compares its upstream version, so any release of that one will do.

@@ -32,6 +32,7 @@ libsnug_a_SOURCES = \
 	common/options.c common/options.h \
 	common/request_text.c common/request_text.h \
 	common/room.c common/room.h \
+	common/sched/blocker.c \
 	common/sched/candidates.c \
 	common/sched/cap.c common/sched/cap.h \
 	common/sched/choose.c \

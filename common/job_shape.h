@@ -27,6 +27,7 @@ struct snug_job_shape {
     bool prefers_most_nodes; /* as Slurm does within a range such as --nodes=2-4 */
     bool chose_cores;        /* by saying how they lie on the sockets */
     bool chose[SNUG_CHOICE_COUNT];
+    const char *option; /* that makes the first of those choices, or NULL */
 };
 
 /* Why the job's layout is left to Slurm, or NULL if snug lays it out. */

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #define SNUG_NOTE_LAYOUT "snug-layout" /* how the job was last laid out */
+#define SNUG_NOTE_START "snug-start"   /* what else was decided at its last start */
 #define SNUG_NOTE_STATUS "snug"        /* the latest decision to hold, stop or resume it */
 #define SNUG_NOTE_STATE "snug-state"   /* what suspension must remember */
 #define SNUG_NOTE_HELD "snug-held"     /* since when Patience holds it back */

@@ -1,6 +1,6 @@
 # Examples only: installing snug enables nothing.
 exampledir = $(docdir)/examples
-dist_example_DATA = etc/snug.conf
+dist_example_DATA = etc/snug.conf etc/prometheus/snug-alerts.yml etc/prometheus/snug-dashboard.json
 example_DATA = examples/plugstack.conf examples/slurm.conf
 EXTRA_DIST += etc/plugstack.conf etc/slurm.conf.in
 CLEANFILES += $(example_DATA)

@@ -4,6 +4,7 @@ bin_snug_SOURCES = \
 	tools/snug/command.c tools/snug/command.h \
 	tools/snug/draw.c tools/snug/draw.h \
 	tools/snug/hostfile.c tools/snug/hostfile.h \
+	tools/snug/layout/live.c tools/snug/layout/live.h \
 	tools/snug/layout/preview.c tools/snug/layout/preview.h \
 	tools/snug/layout/print.c tools/snug/layout/print.h \
 	tools/snug/layout/layout.c tools/snug/layout/layout.h \

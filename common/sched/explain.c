@@ -134,6 +134,51 @@ static bool fits_if_it_may_preempt_anywhere(struct inquiry *inquiry)
     return fits;
 }
 
+static struct snug_wait wait_for_limit(struct snug_sched *sched, enum snug_verdict verdict)
+{
+    struct snug_wait wait = wait_for(SNUG_WAIT_COLLATERAL, SNUG_KEY_MAX_COLLATERAL);
+
+    if (verdict == SNUG_VICTIMS_OVER_MEMORY_BUDGET)
+        return wait_for(SNUG_WAIT_SUSPEND_MEMORY, SNUG_KEY_SUSPEND_MEMORY);
+    if (verdict == SNUG_VICTIMS_OVER_MAX_SUSPENDED)
+        return wait_for(SNUG_WAIT_MAX_SUSPENDED, SNUG_KEY_MAX_SUSPENDED);
+    wait.allowed = (uint32_t)snug_min64(most_cores_stopped(sched), UINT32_MAX);
+    return wait;
+}
+
+/*
+ * The search names the first limit that it met, which may be on a node that the job does not need.
+ * The victims that it would have without the limits tell better.
+ */
+static struct snug_wait limit_in_the_way(struct inquiry *inquiry, enum snug_verdict verdict)
+{
+    struct snug_sched *const sched = inquiry->sched;
+    struct snug_collateral *const bound = &sched->job.settings.max_collateral;
+    const struct snug_collateral own = *bound;
+    struct snug_wait waits[] = {wait_for_limit(sched, SNUG_VICTIMS_OVER_COLLATERAL),
+                                wait_for_limit(sched, SNUG_VICTIMS_OVER_MEMORY_BUDGET),
+                                wait_for_limit(sched, SNUG_VICTIMS_OVER_MAX_SUSPENDED)};
+
+    bound->cores = SNUG_UNLIMITED;
+    if (own.cores != SNUG_UNLIMITED && choose(inquiry) == SNUG_VICTIMS_CHOSEN) {
+        find_blocker(sched, &inquiry->victims, &waits[0]);
+    } else {
+        /* A requeued job counts against no budget. */
+        for (size_t i = 0; i < inquiry->candidates.count; i++)
+            inquiry->candidates.items[i].is_removed = true;
+        if (choose(inquiry) == SNUG_VICTIMS_CHOSEN) {
+            find_blocker(sched, &inquiry->victims, &waits[1]);
+            find_blocker(sched, &inquiry->victims, &waits[2]);
+        }
+    }
+    *bound = own;
+    for (size_t i = 0; i < sizeof(waits) / sizeof(waits[0]); i++) {
+        if (waits[i].job)
+            return waits[i];
+    }
+    return wait_for_limit(sched, verdict);
+}
+
 static struct snug_wait obstacle_to_suspension(struct inquiry *inquiry)
 {
     const struct snug_pending_job *const job = &inquiry->sched->job;
@@ -147,15 +192,9 @@ static struct snug_wait obstacle_to_suspension(struct inquiry *inquiry)
 
     if (wait.rule)
         return wait;
-    if (verdict == SNUG_VICTIMS_OVER_MEMORY_BUDGET)
-        return wait_for(SNUG_WAIT_SUSPEND_MEMORY, SNUG_KEY_SUSPEND_MEMORY);
-    if (verdict == SNUG_VICTIMS_OVER_MAX_SUSPENDED)
-        return wait_for(SNUG_WAIT_MAX_SUSPENDED, SNUG_KEY_MAX_SUSPENDED);
-    if (verdict == SNUG_VICTIMS_OVER_COLLATERAL) {
-        wait = wait_for(SNUG_WAIT_COLLATERAL, SNUG_KEY_MAX_COLLATERAL);
-        wait.allowed = (uint32_t)snug_min64(most_cores_stopped(inquiry->sched), UINT32_MAX);
-        return wait;
-    }
+    if (verdict == SNUG_VICTIMS_OVER_MEMORY_BUDGET || verdict == SNUG_VICTIMS_OVER_MAX_SUSPENDED ||
+        verdict == SNUG_VICTIMS_OVER_COLLATERAL)
+        return limit_in_the_way(inquiry, verdict);
     if (fits_if_it_may_preempt_anywhere(inquiry)) {
         wait = wait_for(SNUG_WAIT_PREEMPTOR_QOS, SNUG_KEY_PREEMPTOR_QOS);
         wait.qos = job->preemptor_qos;

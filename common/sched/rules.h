@@ -166,4 +166,8 @@ void estimate_start(struct snug_sched *sched);
 struct snug_wait preemption_in_the_way(struct snug_sched *sched);
 struct snug_wait setting_in_the_way(struct snug_sched *sched);
 
+/* blocker.c: fills in the job and the figures of a wait for a budget or for MaxCollateral. */
+void find_blocker(struct snug_sched *sched, const struct snug_victims *victims,
+                  struct snug_wait *wait);
+
 #endif

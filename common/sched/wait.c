@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/sched/wait.h"
 
+#include <inttypes.h>
+
 #include "common/cluster/job.h"
 #include "common/decision.h"
 
@@ -38,7 +40,30 @@ static void say_cap(struct snug_text *text, const struct snug_wait *wait)
         snug_text_add(text, " of %u", wait->cap);
 }
 
-static void say_cause(struct snug_text *text, const struct snug_wait *wait)
+static void say_memory(struct snug_text *text, const struct snug_wait *wait, const char *node)
+{
+    if (!wait->job) {
+        snug_text_add(text, "the jobs in its way hold more memory than suspended jobs may");
+        return;
+    }
+    snug_text_add(text, "job %u on %s holds %" PRIu64 "M", wait->job, node, wait->own);
+    if (wait->in_all > wait->own)
+        snug_text_add(text, ", which makes %" PRIu64 "M with other suspended jobs", wait->in_all);
+    snug_text_add(text, ", and the budget is %" PRIu64 "M", wait->limit);
+}
+
+static void say_collateral(struct snug_text *text, const struct snug_wait *wait)
+{
+    snug_text_add(text, "it may stop %u core%s, and ", wait->allowed, snug_plural(wait->allowed));
+    if (!wait->job)
+        snug_text_add(text, "the jobs in its way have more");
+    else
+        snug_text_add(text, "job %u %s %" PRIu64, wait->job,
+                      wait->in_all > wait->own ? "and the others in its way have" : "has",
+                      wait->in_all);
+}
+
+static void say_cause(struct snug_text *text, const struct snug_wait *wait, const char *node)
 {
     switch (wait->cause) {
     case SNUG_WAIT_AS_UNDER_SLURM:
@@ -53,14 +78,18 @@ static void say_cause(struct snug_text *text, const struct snug_wait *wait)
         say_cap(text, wait);
         break;
     case SNUG_WAIT_SUSPEND_MEMORY:
-        snug_text_add(text, "the jobs in its way hold more memory than suspended jobs may");
+        say_memory(text, wait, node);
         break;
     case SNUG_WAIT_MAX_SUSPENDED:
-        snug_text_add(text, "more jobs are in its way than may be suspended on a node");
+        if (wait->job)
+            snug_text_add(
+                text, "job %u would make %" PRIu64 " suspended on %s, and the limit is %" PRIu64,
+                wait->job, wait->in_all, node, wait->limit);
+        else
+            snug_text_add(text, "more jobs are in its way than may be suspended on a node");
         break;
     case SNUG_WAIT_COLLATERAL:
-        snug_text_add(text, "it may stop %u core%s, and the jobs in its way have more",
-                      wait->allowed, snug_plural(wait->allowed));
+        say_collateral(text, wait);
         break;
     case SNUG_WAIT_GUARD:
         snug_text_add(text, "job %u is in its way and may not be preempted", wait->job);
@@ -86,11 +115,11 @@ static void say_cause(struct snug_text *text, const struct snug_wait *wait)
     }
 }
 
-void snug_say_wait_reason(struct snug_text *text, const struct snug_wait *wait)
+void snug_say_wait_reason(struct snug_text *text, const struct snug_wait *wait, const char *node)
 {
     char words[SNUG_DECISION_SIZE / 2];
     struct snug_text cause = snug_text_over(words, sizeof(words));
 
-    say_cause(&cause, wait);
+    say_cause(&cause, wait, node);
     snug_say_reason(text, "%s", words);
 }

@@ -34,9 +34,14 @@ struct snug_wait {
     uint32_t nodes;   /* that it may run on */
     uint32_t closed;  /* those of them that are at their cap */
     uint32_t cap;     /* of the closed nodes; 0 if they differ */
+    bool names_node;
+    uint32_t node;   /* whose limit would be passed */
+    uint64_t own;    /* what `job` counts against a limit: megabytes or cores */
+    uint64_t in_all; /* with the other victims, and those that are suspended already */
+    uint64_t limit;
 };
 
-/* " reason="..."" */
-void snug_say_wait_reason(struct snug_text *text, const struct snug_wait *wait);
+/* " reason="..."". The core knows no node's name. */
+void snug_say_wait_reason(struct snug_text *text, const struct snug_wait *wait, const char *node);
 
 #endif

@@ -193,6 +193,42 @@ static bool has_conflicting_counts(const struct job_view *view, const struct snu
             tasks < view->max_nodes);
 }
 
+static void choose_if(bool is_chosen, enum snug_choice choice, const char *option,
+                      struct snug_job_shape *shape)
+{
+    shape->chose[choice] |= is_chosen;
+    if (is_chosen && !shape->option)
+        shape->option = option;
+}
+
+/* In the order of enum snug_choice. */
+static void find_choices(const struct job_view *view, const part_record_t *partition,
+                         bool is_serial, struct snug_job_shape *shape)
+{
+    choose_if(view->tasks_per_socket, SNUG_CHOSE_PER_SOCKET_COUNT, "--ntasks-per-socket", shape);
+    choose_if(view->tasks_per_gpu, SNUG_CHOSE_PER_SOCKET_COUNT, "--ntasks-per-gpu", shape);
+    choose_if(view->cores_per_socket > 1, SNUG_CHOSE_PER_SOCKET_COUNT, "--cores-per-socket", shape);
+    choose_if(view->sockets_per_node > 1 && !view->gres_per_socket, SNUG_CHOSE_PER_SOCKET_COUNT,
+              "--sockets-per-node", shape);
+    choose_if(view->required_nodes, SNUG_CHOSE_NODES, "--nodelist", shape);
+    choose_if(view->lists_node_counts, SNUG_CHOSE_NODES, "--nodes", shape);
+    choose_if(counts_nodes_by_feature(view->features), SNUG_CHOSE_NODES, "--constraint", shape);
+    choose_if(distribution_sets_counts(view->distribution), SNUG_CHOSE_DISTRIBUTION,
+              "--distribution", shape);
+    choose_if(view->overcommit, SNUG_CHOSE_OVERCOMMIT, "--overcommit", shape);
+    choose_if(view->spreads, SNUG_CHOSE_SPREAD, "--spread-job", shape);
+    choose_if(shape->demand.whole_node, SNUG_CHOSE_WHOLE_NODES,
+              partition->max_share == 0 ? "OverSubscribe=EXCLUSIVE" : "--exclusive", shape);
+    choose_if(view->contiguous, SNUG_CHOSE_NEIGHBOURS, "--contiguous", shape);
+    choose_if(view->switches, SNUG_CHOSE_NEIGHBOURS, "--switches", shape);
+    choose_if((partition->flags & PART_FLAG_LLN) || (consumables_in(partition) & CR_LLN),
+              SNUG_CHOSE_LEAST_LOADED, "LLN", shape);
+    choose_if(is_serial && xstrcasestr(slurm_conf.sched_params, "pack_serial_at_end"),
+              SNUG_CHOSE_SERIAL_AT_END, "pack_serial_at_end", shape);
+    choose_if(has_conflicting_counts(view, shape), SNUG_CHOSE_CONFLICTING_COUNTS, "--ntasks",
+              shape);
+}
+
 struct snug_job_shape shape_of(const struct job_view *view, const part_record_t *partition,
                                enum snug_style style)
 {
@@ -208,20 +244,6 @@ struct snug_job_shape shape_of(const struct job_view *view, const part_record_t 
     };
     shape.prefers_most_nodes = view->max_nodes > view->min_nodes && !view->uses_min_nodes;
     shape.chose_cores = places_cores(view);
-    shape.chose[SNUG_CHOSE_PER_SOCKET_COUNT] =
-        view->tasks_per_socket || view->tasks_per_gpu || view->cores_per_socket > 1 ||
-        (view->sockets_per_node > 1 && !view->gres_per_socket);
-    shape.chose[SNUG_CHOSE_NODES] =
-        view->required_nodes || view->lists_node_counts || counts_nodes_by_feature(view->features);
-    shape.chose[SNUG_CHOSE_DISTRIBUTION] = distribution_sets_counts(view->distribution);
-    shape.chose[SNUG_CHOSE_OVERCOMMIT] = view->overcommit;
-    shape.chose[SNUG_CHOSE_SPREAD] = view->spreads;
-    shape.chose[SNUG_CHOSE_WHOLE_NODES] = shape.demand.whole_node;
-    shape.chose[SNUG_CHOSE_NEIGHBOURS] = view->contiguous || view->switches;
-    shape.chose[SNUG_CHOSE_LEAST_LOADED] =
-        (partition->flags & PART_FLAG_LLN) || (consumables_in(partition) & CR_LLN);
-    shape.chose[SNUG_CHOSE_SERIAL_AT_END] =
-        tasks <= 1 && per_task == 1 && xstrcasestr(slurm_conf.sched_params, "pack_serial_at_end");
-    shape.chose[SNUG_CHOSE_CONFLICTING_COUNTS] = has_conflicting_counts(view, &shape);
+    find_choices(view, partition, tasks <= 1 && per_task == 1, &shape);
     return shape;
 }

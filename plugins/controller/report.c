@@ -5,12 +5,27 @@
 
 #include "common/array.h"
 
+static void say_unless_said(struct snug_text *text, const char *words, const char *key,
+                            const char *value)
+{
+    char ignored[1];
+
+    if (value && !snug_words_value(words, key, ignored, sizeof(ignored)))
+        snug_text_add(text, " %s=%s", key, snug_quote(value).text);
+}
+
 void log_decision(const job_record_t *job, const char *words)
 {
-    if (job)
-        info("snug: JobId=%u %s", job->job_id, words);
-    else
+    char whose[2 * sizeof(struct snug_quoted) + 32];
+    struct snug_text text = snug_text_over(whose, sizeof(whose));
+
+    if (!job) {
         info("snug: %s", words);
+        return;
+    }
+    say_unless_said(&text, words, "partition", job->part_ptr ? job->part_ptr->name : NULL);
+    say_unless_said(&text, words, "qos", job->qos_ptr ? job->qos_ptr->name : NULL);
+    info("snug: JobId=%u %s%s uid=%u", job->job_id, words, whose, job->user_id);
 }
 
 void log_internal_error(const job_record_t *job, const char *cause)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/select/announce.h"
 
+#include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
 
 /* Free its shares with xfree(). */
@@ -59,9 +60,43 @@ void announce_advice(const job_record_t *job, const struct snug_decision *decisi
     snug_text_add(&text, " actual=");
     snug_say_split(&text, &actual);
     if (wait->rule)
-        snug_say_wait_reason(&text, wait);
+        snug_say_wait_reason(&text, wait, "");
     else
         snug_say_reason(&text, "%s", decision->advised_layout.reason);
     xfree(actual.shares);
     log_decision(job, words);
+}
+
+static const char *option_that_leaves_it(const job_record_t *record,
+                                         const struct snug_pending_job *job)
+{
+    if (job->shape.request.style == SNUG_STYLE_OFF)
+        return snug_conf_for_job(policy_in_force(), record->part_ptr->name,
+                                 record->qos_ptr ? record->qos_ptr->name : NULL)
+                           .layout == SNUG_STYLE_OFF
+                   ? NULL
+                   : "--snug-layout=off";
+    if (job->shape.option)
+        return job->shape.option;
+    return job->shape.chose[SNUG_CHOSE_NODES] ? "--nodelist" : "--nodes";
+}
+
+void note_start(const struct job_test *test, uint32_t asked_cpus)
+{
+    const struct snug_sched *const sched = test->sched;
+    const char *const option = test->mode == SNUG_MODE_ENFORCE && sched->left_alone
+                                   ? option_that_leaves_it(test->job, &sched->job)
+                                   : NULL;
+    char words[SNUG_DECISION_SIZE];
+    struct snug_text text = snug_text_over(words, sizeof(words));
+
+    if (test->mode == SNUG_MODE_ENFORCE && sched->job.asked_cap != SNUG_UNLIMITED)
+        snug_text_add(&text, " cap=%u", sched->job.asked_cap);
+    if (test->job->total_cpus > asked_cpus)
+        snug_text_add(&text, " asked=%u", asked_cpus);
+    if (option) {
+        snug_text_add(&text, " left_for=%s", snug_quote(option).text);
+        snug_say_reason(&text, "%s", sched->left_alone);
+    }
+    set_note(test->job, SNUG_NOTE_START, text.length ? words + strlen(" ") : NULL);
 }

@@ -119,7 +119,11 @@ int begin_job(job_record_t *job)
     announce_layout(job, test->sched->decision.layout_reason);
     announce_advice(job, &test->sched->decision);
     costs_log_start(test);
+
+    const uint32_t asked_cpus = job->total_cpus;
+
     fill_nodes(test);
+    note_start(test, asked_cpus);
     return result;
 }
 

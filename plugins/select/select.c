@@ -112,7 +112,7 @@ int select_p_node_init(void)
         state_enter();
         sync_drop_model();
         if (policy_load())
-            waits_drop_all();
+            waits_reconsider_all();
         identity_publish();
         state.has_just_taken_over |= !controller_is_in_charge();
         if (snug_preempts()) {

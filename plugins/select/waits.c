@@ -12,8 +12,12 @@ struct wait {
     uint32_t job_id;
     bool is_noted;
     bool has_advised_victims;
+    bool is_of_former_policy;
     char rule[24];         /* the last that was logged; empty if none */
     const void *partition; /* in which the rule holds; NULL if that is not known */
+    uint32_t blocker;      /* the job that the note names, or 0 */
+    time_t noted_since;
+    time_t seconds_held; /* by `rule`, while it was noted before */
     time_t checked_at;
     time_t runs_out_at; /* the rule, or SNUG_NEVER */
     time_t retry_at;
@@ -65,6 +69,7 @@ static int read_saved_wait(void *item, void *unused)
         struct wait *const wait = add(job->job_id);
 
         wait->is_noted = true;
+        wait->noted_since = time(NULL);
         snug_words_value(words, "rule", wait->rule, sizeof(wait->rule));
     }
     return 0;
@@ -78,37 +83,79 @@ static void read_saved_waits(void)
     state.waits.are_read = true;
 }
 
+static void stop_clock(struct wait *wait, time_t now)
+{
+    if (wait->is_noted && now > wait->noted_since)
+        wait->seconds_held += now - wait->noted_since;
+    wait->noted_since = now;
+}
+
+/* `job` is NULL if it has been purged. */
+static void log_time_held(const job_record_t *job, struct wait *wait, const char *reason)
+{
+    char words[SNUG_DECISION_SIZE];
+    struct snug_text text = snug_text_over(words, sizeof(words));
+
+    stop_clock(wait, job && IS_JOB_FINISHED(job) ? job->end_time : time(NULL));
+    if (!job || (!wait->is_noted && !wait->seconds_held))
+        return;
+    snug_say_action(&text, "held", SNUG_MODE_ENFORCE);
+    snug_text_add(&text, " rule=%s after=%llds", wait->rule, (long long)wait->seconds_held);
+    snug_say_reason(&text, "%s", reason);
+    log_decision(job, words);
+    wait->seconds_held = 0;
+}
+
 static void remove_note(struct wait *wait)
 {
     job_record_t *const job = wait->is_noted ? find_job_record(wait->job_id) : NULL;
 
     if (job)
         set_note(job, SNUG_NOTE_STATUS, NULL);
+    stop_clock(wait, time(NULL));
     wait->is_noted = false;
 }
 
 static void say_wait(struct snug_text *text, const struct snug_wait *cause, enum snug_mode mode)
 {
+    const node_record_t *const node = cause->names_node ? node_record_table_ptr[cause->node] : NULL;
+
     snug_say_action(text, "wait", mode);
     snug_text_add(text, " rule=%s", cause->rule);
-    snug_say_wait_reason(text, cause);
+    snug_say_wait_reason(text, cause, node ? node->name : "");
+}
+
+static bool is_new_rule(const struct wait *wait, const struct snug_wait *cause)
+{
+    return wait->is_of_former_policy || strcmp(wait->rule, cause->rule) != 0;
+}
+
+static void set_rule(struct wait *wait, const struct snug_wait *cause)
+{
+    snprintf(wait->rule, sizeof(wait->rule), "%s", cause->rule);
+    wait->is_of_former_policy = false;
 }
 
 static void report(job_record_t *job, struct wait *wait, const struct snug_wait *cause)
 {
-    const bool is_new = strcmp(wait->rule, cause->rule) != 0;
+    const bool is_new = is_new_rule(wait, cause);
     char words[SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
 
     wait->partition = job->part_ptr;
-    if (wait->is_noted && !is_new && wait->runs_out_at == cause->until)
+    if (wait->is_noted && !is_new && wait->runs_out_at == cause->until &&
+        wait->blocker == cause->job)
         return;
+    if (strcmp(wait->rule, cause->rule) != 0)
+        log_time_held(job, wait, "another rule holds it back");
+    stop_clock(wait, time(NULL));
+    wait->blocker = cause->job;
     wait->runs_out_at = cause->until;
     say_wait(&text, cause, SNUG_MODE_ENFORCE);
     if (is_new)
         log_decision(job, words);
     set_note(job, SNUG_NOTE_STATUS, words);
-    snprintf(wait->rule, sizeof(wait->rule), "%s", cause->rule);
+    set_rule(wait, cause);
     wait->is_noted = true;
 }
 
@@ -172,18 +219,21 @@ void waits_note_advice(const job_record_t *job, bool has_victims, const struct s
 
     wait->has_advised_victims = has_victims;
     wait->checked_at = time(NULL);
-    if (!cause->rule || strcmp(wait->rule, cause->rule) == 0)
+    if (!cause->rule || !is_new_rule(wait, cause))
         return;
-    snprintf(wait->rule, sizeof(wait->rule), "%s", cause->rule);
+    set_rule(wait, cause);
     say_wait(&text, cause, SNUG_MODE_ADVISE);
     log_decision(job, words);
 }
 
 void waits_drop(const job_record_t *job)
 {
-    if (find(job->job_id))
-        snug_remove_at(state.waits.items, state.waits.count--, sizeof(struct wait),
-                       place_of(job->job_id));
+    struct wait *const wait = find(job->job_id);
+
+    if (!wait)
+        return;
+    log_time_held(job, wait, "it starts");
+    snug_remove_at(state.waits.items, state.waits.count--, sizeof(*wait), place_of(job->job_id));
 }
 
 void waits_drop_ended(void)
@@ -195,15 +245,26 @@ void waits_drop_ended(void)
 
         if (job && IS_JOB_PENDING(job))
             state.waits.items[kept++] = state.waits.items[i];
+        else
+            log_time_held(job, &state.waits.items[i], "it has left the queue");
     }
     state.waits.count = kept;
 }
 
-void waits_drop_all(void)
+void waits_reconsider_all(void)
 {
     read_saved_waits();
-    while (state.waits.count)
-        remove_note(&state.waits.items[--state.waits.count]);
+    /* Each stays for the time that it has lost, which is logged when its wait is over. */
+    for (size_t i = 0; i < state.waits.count; i++) {
+        struct wait *const wait = &state.waits.items[i];
+
+        remove_note(wait);
+        wait->is_of_former_policy = true;
+        wait->has_advised_victims = false;
+        wait->partition = NULL;
+        wait->checked_at = 0;
+        wait->runs_out_at = wait->retry_at = SNUG_NEVER;
+    }
 }
 
 time_t waits_retry_due(time_t now)

@@ -18,7 +18,7 @@ void waits_drop(const job_record_t *job);
 void waits_drop_ended(void);
 
 /* After a new policy has been read, the old reasons may be untrue. */
-void waits_drop_all(void);
+void waits_reconsider_all(void);
 
 /* Has Slurm schedule again if a job's moment has come. Returns the next, or SNUG_NEVER. */
 time_t waits_retry_due(time_t now);

@@ -19,7 +19,7 @@ libfuzz_a_SOURCES = \
 EXTRA_PROGRAMS += test/fuzz/fuzzer
 test_fuzz_fuzzer_SOURCES = tools/snug/command.c
 test_fuzz_fuzzer_LDADD = libfuzz.a libcommand.a libsnug.a $(SLURM_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) \
-	$(ZLIB_LIBS) -lm
+	$(ZLIB_LIBS) $(CSV_LIBS) -lm
 test_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 CLEANFILES += test/fuzz/fuzzer
 

@@ -2,7 +2,7 @@
 /* Parts: slurmctld's log, and a user's text. The totals add up, and that text never counts. */
 #include "common/text.h"
 #include "test/fuzz/fuzz.h"
-#include "tools/snug/totals.h"
+#include "tools/snug/report/totals.h"
 
 static uint64_t sum_of(const struct snug_tallies *tallies, const char *only)
 {
@@ -65,6 +65,7 @@ static void try_users_text(const char *prefix, const char *raw)
     require(count_decisions(&totals.enforced) == 1 && count_decisions(&totals.advised) == 0);
     require(sum_of(&totals.enforced.actions, "rewrite") == 1);
     require(totals.errors == 0 && totals.unreadable == 0);
+    snug_totals_release(&totals);
     free(ours);
     free(slurms);
 }

@@ -21,7 +21,10 @@ static bool read_options(char *words, struct replay_options *options)
     while (words && count < MOST_ARGUMENTS)
         arguments[count++] = strsep(&words, " ");
     optind = opterr = 0;
-    return outcome(read_replay_options(count, arguments, options, &error), &error) &&
+    return outcome(read_replay_options(count, arguments,
+                                       &(struct replay_usage){"", "--runs --policies --events"},
+                                       options, &error),
+                   &error) &&
            !options->wants_help;
 }
 
@@ -53,9 +56,22 @@ static void run_model(const struct replay_options *options, struct snug_trace *t
     static struct result result;
     const uint32_t cores = options->cores_per_node ? options->cores_per_node % 16 + 1 : 4;
     struct site_node nodes[NODES] = {
-        {(char *)"n1", cores, 2, cores, 1, options->memory_per_node, "", "gpu:2", NULL},
-        {(char *)"n2", cores, 1, cores, 1, options->memory_per_node, "", "", NULL},
-        {(char *)"n3", 2, 2, 2, 2, 1000, "", "gpu:3", NULL},
+        {.name = (char *)"n1",
+         .cpus = cores,
+         .sockets = 2,
+         .memory = options->memory_per_node,
+         .gres = "gpu:2"},
+        {.name = (char *)"n2",
+         .cpus = cores,
+         .sockets = 1,
+         .memory = options->memory_per_node,
+         .gres = ""},
+        {.name = (char *)"n3",
+         .cpus = 2,
+         .sockets = 2,
+         .weight = 2,
+         .memory = 1000,
+         .gres = "gpu:3"},
     };
     const struct slurm_conf cluster = {.nodes = nodes, .node_count = NODES};
 

@@ -18,11 +18,10 @@ struct snug_trace *parse_trace(const char *text, const char *columns, char delim
         free(line);
         text += length + (text[length] != '\0');
     }
-    if (!outcome(is_read, &error)) {
+    if (!outcome(is_read && snug_trace_finish(trace, &error), &error)) {
         snug_trace_free(trace);
         return NULL;
     }
-    snug_trace_finish(trace);
     return trace;
 }
 

@@ -104,7 +104,7 @@ qos_after() {
         assert_equal "$(suspensions --qos-file="$file")" 1
     done
     run -1 snug replay trace.swf --qos-file=aligned
-    assert_contains "$output" "there is no column Name; write the file with \`sacctmgr --parsable2 show qos"
+    assert_contains "$output" "has no QOS; write it with \`sacctmgr --parsable2 show qos"
     run -0 --separate-stderr suspensions
     assert_equal "$output" 0
     assert_contains "$stderr" "sacctmgr gives no answer"

@@ -52,14 +52,15 @@ assert_refuses_slurm_conf() {
 @test "limits: the files that slurm.conf includes, and their depth" {
     mkdir parts
     touch parts/{1..4095}
-    echo 'Include parts/*' >>slurm.conf
+    printf 'Include %s\n' parts/* >>slurm.conf
     assert_reads_slurm_conf
     touch parts/more
+    echo 'Include parts/more' >>slurm.conf
     assert_refuses_slurm_conf "parts/more: more than the limit of 4096 files"
 
     printf 'NodeName=n1\nInclude parts/1\n' >slurm.conf
     for depth in {1..15}; do
-        echo "Include parts/$((depth + 1))" >"parts/$depth"
+        echo "Include $PWD/parts/$((depth + 1))" >"parts/$depth"
     done
     assert_reads_slurm_conf
     echo 'Include parts/17' >parts/16

@@ -34,6 +34,8 @@ assert_tags() {
     for command in "${commands[@]}"; do
         mapfile -t options < <(grep -rhoP '\{"\K[a-z-]+(?=", (\w+_argument|&))' "$(ls -d "$command"{,.c} 2>/dev/null)" |
             grep -vx help)
+        [[ $command != tune ]] || options=(conf slurm-conf html json)
+        [[ $command != metrics ]] || continue
         section=$(sed -n "/Usage: snug $command /,/^   snug /p" <<<"$text")
         assert_tags "$section" 1 '(-., )?--' '([= ]|$)' "${options[@]}"
     done

@@ -24,7 +24,7 @@ status_of() {
   No fewer nodes had room for it when it started."
     assert_equal "$(why "$job" --json | jq -c '.jobs[].layout')" \
         '{"tasks":13,"nodes":2,"split":"7,6","reason":"fewest nodes"}'
-    assert_contains "$(why "$(allocate -N 2 --exclusive)")" "Slurm chose its layout. snug leaves a job alone"
+    assert_contains "$(why "$(allocate -N 2 --exclusive)")" "Slurm chose its layout. snug left it alone for --exclusive"
     assert_contains "$(why "$(submit --hold)")" "Slurm's reason is JobHeld"
     run -1 why 999
     assert_contains "$output" "there is no job 999 that you may see"
@@ -96,7 +96,7 @@ status_of() {
     assert_contains "$output" "Job ${id[H1]} has its cores, and ends by $(job_field "${id[H1]}" EndTime)."
     assert_contains "$output" "(MaxSuspendTime)"
     assert_equal "$(why "${id[L1]}" --json | jq -c '.jobs[] | [.suspended_for, .resumes_after]')" "[${id[H1]},[${id[H1]}]]"
-    assert_equal "$(snug status | tail -n 1 | xargs)" "n1 ALLOCATED 1/2 2/2 6500M/7000M"
+    assert_equal "$(snug status | tail -n 1 | xargs)" "n1 ALLOCATED 1/2 2/2 6500M/7000M 2/2 ${id[L1]},${id[L2]},${id[H1]}"
     assert_logged "held=6500M budget=7000M"
 
     finish H1
@@ -116,7 +116,7 @@ status_of() {
     occupy n3=1 --partition=one
     assert_equal "$(status_of 'n[1-4]' '[.jobs, .cap]' | xargs)" "[2,3] [0,3] [1,1] [0,null]"
     assert_equal "$(snug status n4 | xargs)" \
-        "NODE STATE JOBS/CAP SUSPENDED/MAX SUSPENDED_MEMORY/BUDGET n4 IDLE 0/- 0/- 0M/8000M"
+        "NODE STATE JOBS/CAP SUSPENDED/MAX SUSPENDED_MEMORY/BUDGET CPUS/ALL JOB_IDS n4 IDLE 0/- 0/- 0M/8000M 0/8 -"
     echo JobsPerNode=7 >../etc/snug.conf
     assert_equal "$(snug status n1 --json | jq -c '[.nodes[].cap, .notes]')" "[3,[]]"
     rm ../state/snug.conf.last-good
@@ -200,7 +200,7 @@ snug's layouts used 6 nodes in all; 2 of the 2"
     }
     assert_equal "$(offered rep)" "report replay"
     for command in $(offered '' | tr ' ' '\n' | grep -v '^-'); do
-        assert_contains "$(offered "$command" --)" "--json"
+        [[ $command == metrics ]] || assert_contains "$(offered "$command" --)" "--json"
     done
     assert_equal "$(offered layout --f)" "--free= --free-gpus= --format="
     assert_equal "$(offered layout --format = t)" "text torque"

@@ -27,7 +27,7 @@ outlast() {
     expect_lasting "L1=R H1=PD"
     assert_waits_for H1 MaxCollateral
     assert_contains "$(snug why "${id[H1]}")" \
-        "It waits for the setting MaxCollateral: it may stop 5 cores, and the jobs in its way have more."
+        "It waits for the setting MaxCollateral: it may stop 5 cores, and job ${id[L1]} has 6."
     wait_for_output "$(job_field "${id[L1]}" EndTime)" job_field "${id[H1]}" StartTime
     assert_equal "$(snug status --json | jq -c '[.by_qos[] | .qos, .jobs]')" '["high",1]'
     finish H1
@@ -114,7 +114,7 @@ budget=8000M cores=4 collateral=3 limit=7200s reason=\"QOS high preempts low\"")
     finish H1
     expect L2=R
     finish L2
-    costs=$(sed -En 's/.*JobId=([0-9]+) action=cost cpus=1 after=([2-9]|[0-9]{2,3})s .*reason=/\1 /p' ../log/slurmctld.log)
+    costs=$(sed -En 's/.*JobId=([0-9]+) action=cost cpus=1 after=([2-9]|[0-9]{2,3})s .*reason=("[^"]*").*/\1 \3/p' ../log/slurmctld.log)
     assert_equal "$costs" "${id[L1]} \"it has ended while it was suspended\""$'\n'"${id[L2]} \"it has resumed\""
     assert_equal "$(count_logged action=cost)" 2
 }

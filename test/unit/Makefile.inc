@@ -3,7 +3,7 @@ if HAVE_CHECK
 AM_CPPFLAGS += $(CHECK_CFLAGS)
 check_LIBRARIES = libunit.a
 libunit_a_SOURCES = test/unit/small_cluster.c test/unit/small_cluster.h test/unit/unit.c test/unit/unit.h
-LDADD = libunit.a libcommand.a libsnug.a $(CHECK_LIBS) $(HWLOC_LIBS) -lm
+LDADD = libunit.a libcommand.a libsnug.a $(CHECK_LIBS) $(HWLOC_LIBS) $(CSV_LIBS) -lm
 
 check_PROGRAMS += \
 	test/unit/array_test \

@@ -79,6 +79,28 @@ START_TEST(of_requeued_victims_the_one_that_loses_the_least_work_goes)
 }
 END_TEST
 
+START_TEST(a_wait_names_the_job_and_the_limit_that_are_really_in_the_way)
+{
+    given("NodeName=n0 SuspendMemory=1000\nNodeName=n1 SuspendMemory=1500", 2);
+    running(101, "f0", 2000);
+    running(302, "0f", 2000);
+    assert_start(301, 1, "waits SuspendMemory");
+
+    struct snug_wait wait = snug_explain(sched);
+
+    ck_assert(wait.job == 101 && wait.node == 0 && wait.own == 2000 && wait.limit == 1000);
+    given("NodeName=n0 SuspendMemory=1000\nNodeName=n1 MaxSuspended=1", 2);
+    running(101, "70", 2000);
+    running(302, "80", 2000);
+    running(102, "03", 2000);
+    running(103, "0c", 2000);
+    ask(301, 4, SNUG_TO_START)->shape.request.max_nodes = 1;
+    assert_answer("waits MaxSuspended");
+    wait = snug_explain(sched);
+    ck_assert(wait.node == 1 && wait.in_all == 2 && wait.limit == 1);
+}
+END_TEST
+
 START_TEST(a_job_past_the_bound_is_expected_when_its_victim_ends)
 {
     given("MaxCollateral=3", 2);
@@ -139,6 +161,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_higher_victim_within_the_bound_is_taken_for_a_lower_one_past_it);
     tcase_add_test(tests, a_requeue_counts_unless_the_victims_qos_asks_for_it);
     tcase_add_test(tests, of_requeued_victims_the_one_that_loses_the_least_work_goes);
+    tcase_add_test(tests, a_wait_names_the_job_and_the_limit_that_are_really_in_the_way);
     tcase_add_test(tests, a_job_past_the_bound_is_expected_when_its_victim_ends);
     tcase_add_test(tests, advice_names_the_victims_or_the_rule_and_asks_no_backend);
     tcase_add_test(tests, a_job_takes_from_an_owners_nodes_only_what_the_others_cannot_hold);

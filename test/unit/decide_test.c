@@ -8,7 +8,7 @@ static const char *reason(void)
     struct snug_text text = snug_text_over(words, sizeof(words));
     const struct snug_wait wait = snug_explain(sched);
 
-    snug_say_wait_reason(&text, &wait);
+    snug_say_wait_reason(&text, &wait, "n0");
     return words;
 }
 

@@ -9,7 +9,7 @@
 #include "common/note.h"
 #include "common/request_text.h"
 #include "test/unit/unit.h"
-#include "tools/snug/totals.h"
+#include "tools/snug/report/totals.h"
 #include "tools/snug/trace/trace.h"
 
 static struct snug_error error;
@@ -111,6 +111,7 @@ START_TEST(the_values_in_a_logged_decision)
     snug_totals_add(&totals, repeated("snug: action=", "a", 30 + _i, " reason=\"r\""));
     ck_assert_uint_eq(totals.enforced.layouts.nodes, _i ? 0 : 2048);
     ck_assert_uint_eq(totals.unreadable, _i ? 2 : 0);
+    snug_totals_release(&totals);
 }
 END_TEST
 

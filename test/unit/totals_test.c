@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "test/unit/unit.h"
-#include "tools/snug/totals.h"
+#include "tools/snug/report/totals.h"
 
 #define STAMP "[2026-01-02T03:04:05.678] "
 #define LAYOUT "snug: JobId=1 action=layout tasks=13 nodes=2 split=7,6 reason=\"fewest nodes\""
@@ -21,6 +21,7 @@ START_TEST(a_decision_counts_in_every_log_format)
     snug_totals_add(&totals, log_formats[_i]);
     ck_assert(totals.enforced.layouts.nodes == 2 && totals.enforced.layouts.even == 1);
     ck_assert_str_eq(totals.enforced.actions.items[0].name, "layout");
+    snug_totals_release(&totals);
 }
 END_TEST
 
@@ -35,6 +36,7 @@ START_TEST(what_a_user_wrote_into_a_line_is_no_decision)
     ck_assert(totals.lines == 3 && totals.enforced.layouts.jobs == 0);
     ck_assert(totals.advised.actions.count == 0 && totals.enforced.actions.count == 1);
     ck_assert_str_eq(totals.enforced.actions.items[0].name, "rewrite");
+    snug_totals_release(&totals);
 }
 END_TEST
 
@@ -46,6 +48,7 @@ START_TEST(the_indented_rest_of_a_journal_message_is_no_decision)
     snug_totals_add(&totals, "                                    " STAMP LAYOUT);
     snug_totals_add(&totals, "                                    error: snug: x");
     ck_assert(totals.enforced.actions.count == 0 && totals.errors == 0 && totals.unreadable == 1);
+    snug_totals_release(&totals);
 }
 END_TEST
 
@@ -74,6 +77,7 @@ START_TEST(advice_is_compared_with_what_slurm_did)
     ck_assert(totals.unreadable == 2 && totals.errors == 1 && totals.enforced.layouts.jobs == 0);
     ck_assert_str_eq(totals.first, "2026-01-02T03:04:05");
     ck_assert_str_eq(totals.last, "2026-01-03T00:00:00");
+    snug_totals_release(&totals);
 }
 END_TEST
 

@@ -23,11 +23,10 @@ static struct snug_trace *parse(const char *columns, const char *text)
     for (char *rest = copy; is_read && rest;)
         is_read = snug_trace_read(trace, strsep(&rest, "\n"), ++number, &error);
     free(copy);
-    if (!is_read) {
+    if (!is_read || !snug_trace_finish(trace, &error)) {
         snug_trace_free(trace);
         return NULL;
     }
-    snug_trace_finish(trace);
     return trace;
 }
 
@@ -78,6 +77,20 @@ static const char *const spellings[][2] = {
     {NULL, "JobID|JobName|Submit|Eligible|Start|End|Timelimit|ReqCPUS|AllocCPUS|ReqMem|QOS\n"
            "7|a|b||start|2024-01-01T00:00:00|" NOON "|2024-03-01T23:00:00|2024-03-02T00:30:00|"
            "1-00:00:00|16|64|8000M|high"},
+    {NULL, "Jobs of March\n,,,\n,JobID,JobName,Submit,Elapsed,Timelimit,NCPUS,AllocTRES,QOS\n"
+           "0,7.0,\"a, \"\"b\"\"\n\nc\"," NOON
+           "Z,0 days 01:30:00,1 days 00:00:00,16.0,\"cpu=16,mem=8000M\",high"},
+    {NULL, ";;\n;Submit;Elapsed;Timelimit;NCPUS;ReqMem;QOS\n1;45352,5;0,0625;1;1.6E+01;8000M;high"},
+    {NULL, "\"Job ID\"\t\"Submit\"\t\"Elapsed\"\t\"Timelimit\"\t\"NCPUS\"\t\"ReqMem\"\t\"QOS\"\n"
+           "7\t01.03.2024 12:00\t01:30:00\t1-00:00:00\t16\t8000M\thigh"},
+    {NULL, "JobID  Submit               Elapsed  Timelimit NCPUS ReqMem  QOS\n"
+           "------ ------------------- -------- ---------- ----- ------ ---- \n"
+           "7      " NOON " 01:30:00 1-00:00:00    16  8000M high \n"
+           "7.bat+ " NOON " 01:30:00                8"},
+    {NULL, "Submit|Elapsed|Timelimit|NCPUS|ReqMem|QOS\n" NOON
+           "|01:30:00|1-00:00:00|16|8000M|high\n" NOON "|01:30:00||16||"},
+    {NULL, "JobID|JobName|Submit|Elapsed|Timelimit|NCPUS|ReqMem|QOS|SubmitLine\n"
+           "7|a|b|" NOON "|01:30:00|1-00:00:00|16|8000M|high|sbatch --wrap=ls|sort||true"},
     {"JobID%20,Submit,Elapsed,Timelimit,NCPUS,ReqMem,QOS,Account",
      " 7 | " NOON " | 01:30:00 | 1-00:00:00 | 16 | 8000 | high"},
     {"JobID,Submit,Elapsed,Timelimit,NCPUS,ReqMem,QOS",
@@ -105,9 +118,10 @@ static const struct {
     const char *text;
     enum snug_trace_remark remark;
 } left_out[] = {
-    {HEADER "7|03/01/2024 12:00|01:30:00|02:00:00|1||1|", SNUG_TRACE_UNREADABLE},
+    {HEADER "7|Ystday 12:00|01:30:00|02:00:00|1||1|", SNUG_TRACE_UNKNOWN_DATE},
+    {HEADER "7|2024-03-01|01:30:00|02:00:00|1||1|", SNUG_TRACE_UNKNOWN_DATE},
     {HEADER "7|" NOON "|90|02:00:00|1||1|", SNUG_TRACE_UNREADABLE},
-    {HEADER "7|" NOON "|01:30:00|02:00:00|1,024||1|", SNUG_TRACE_UNREADABLE},
+    {HEADER "7|" NOON "|01:30:00|02:00:00|1.5||1|", SNUG_TRACE_UNREADABLE},
     {HEADER "7|" NOON "|01:30:00|02:00:00|1||1|a|b|c", SNUG_TRACE_UNREADABLE},
     {"JobID|JobName|NCPUS|Comment|Submit|Elapsed\n7|a|4|2|b|" NOON "|01:00", SNUG_TRACE_UNREADABLE},
     {HEADER "7.0|" NOON "|01:30:00||1||1|", SNUG_TRACE_STEP},
@@ -128,8 +142,10 @@ END_TEST
 static const char *const refusals[][2] = {
     {"7|" NOON "|01:30:00|16",
      "no header line, so its columns are unknown; name them with --columns"},
-    {"JobID,Submit,Elapsed,NCPUS", "separated by \",\" here; say so with --delimiter"},
-    {"JobID   Submit   Elapsed   NCPUS", "run sacct with --parsable2"},
+    {HEADER "7|03/01/2024 12:00|01:00|01:00|1||1|", "the date \"03/01/2024 12:00\" is ambiguous"},
+    {HEADER "7|45352|01:00|01:00|1||1|", "--date-format=days"},
+    {"JobID,Submit,Elapsed,NCPUS,JobName\n7,0,01:00,1,\"a\n8,0,01:00,1,b",
+     "a quote is never closed"},
     {"JobID|Submit|NCPUS", "there is no column Elapsed"},
     {"1 2 3 \033[2J", "\"1 2 3 \\x1b[2J\" is neither"},
 };
@@ -138,6 +154,37 @@ START_TEST(an_ambiguous_file_is_refused_with_the_remedy)
 {
     ck_assert_ptr_null(parse(NULL, refusals[_i][0]));
     assert_contains(error.text, refusals[_i][1]);
+}
+END_TEST
+
+/* The first job's date is read by what the second's shows. */
+static const char *const dates[][2] = {
+    {"03/01/2024 12:00", "03/25/2024 00:00"},
+    {"01/03/2024 12:00:00", "25/03/2024 00:00:00"},
+    {"3/1/24 12:00 PM", "3/25/24 12:00 AM"},
+    {"01-03-2024 12:00", "25-03-2024 00:00"},
+    {"45352.5", "45376"},
+    {"1709294400000", "1711324800000"},
+    {"2024/03/01 12:00:00.000", "20240325000000"},
+    {"2024-03-01T13:00:00+01:00", "2024-03-25 00:00:00 UTC"},
+    {"1 March 2024 12:00", "Mar 25, 2024 00:00"},
+    {"Fri Mar  1 12:00:00 2024", "25-Mar-24 00:00"},
+};
+
+START_TEST(dates_are_read_in_every_usual_spelling)
+{
+    char text[256];
+
+    snprintf(text, sizeof(text), "Submit|Elapsed|NCPUS\n%s|01:00|1,024\n%s|01:00|1.024",
+             dates[_i][0], dates[_i][1]);
+
+    struct snug_trace *const trace = parse(NULL, text);
+
+    ck_assert_msg(trace != NULL && trace->job_count == 2, "%s", dates[_i][0]);
+    ck_assert_int_eq(trace->jobs[0].submit, NOON_SECONDS);
+    ck_assert_int_eq(trace->jobs[1].submit, NOON_SECONDS + 47 * 43200);
+    ck_assert(trace->jobs[0].cpus == 1024 && trace->jobs[1].cpus == 1024);
+    snug_trace_free(trace);
 }
 END_TEST
 
@@ -184,5 +231,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_doubtful_sacct_record_is_counted_and_not_guessed_at, 0,
                         COUNT_OF(left_out));
     tcase_add_loop_test(tests, an_ambiguous_file_is_refused_with_the_remedy, 0, COUNT_OF(refusals));
+    tcase_add_loop_test(tests, dates_are_read_in_every_usual_spelling, 0, COUNT_OF(dates));
     tcase_add_test(tests, the_number_of_names_is_limited);
 }

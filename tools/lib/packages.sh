@@ -5,7 +5,7 @@
 # To configure Slurm's source, and to compile snug and its unit tests.
 # shellcheck disable=SC2034 # for the scripts that read this file
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkgconf dpkg-dev python3 libmunge-dev check
-    libhwloc-dev libjansson-dev libelf-dev zlib1g-dev lowdown)
+    libcsv-dev libhwloc-dev libjansson-dev libelf-dev zlib1g-dev lowdown)
 
 is_installed() {
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
@@ -39,6 +39,21 @@ ensure_packages() {
     with_apt_to_itself "${as_root[@]}" apt-get -qq update || say "some of apt's sources could not be updated"
     logged "$SNUG_BUILD/apt-${missing[0]}.log" with_apt_to_itself "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}"
+}
+
+# unpack_packages FOLDER PACKAGE...: for programs whose packages would start a server when installed.
+unpack_packages() {
+    local folder=$1 package
+    [[ ! -d $folder ]] && command -v apt-get >/dev/null || return 0
+    say "unpacking, once: ${*:2}"
+    rm -rf "$folder.partial"
+    mkdir -p "$folder.partial"
+    (cd "$folder.partial" && logged "$folder.log" with_apt_to_itself apt-get download "${@:2}") || return
+    for package in "$folder.partial"/*.deb; do
+        dpkg-deb --extract "$package" "$folder.partial"
+        rm "$package"
+    done
+    mv "$folder.partial" "$folder"
 }
 
 # ensure_slurm_packages PACKAGE...: the same for parts of Slurm. A Slurm on PATH that is not

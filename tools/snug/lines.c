@@ -2,6 +2,7 @@
 #include "tools/snug/lines.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -105,4 +106,28 @@ bool read_lines(const char *path, line_reader *take, void *context, struct snug_
     free(line);
     gzclose(file);
     return is_read || snug_fail_within(error, "%s:%zu", shown(path).text, number);
+}
+
+bool read_slurm_command(const char *command, const char *slurm_conf, line_reader *take,
+                        void *context, struct snug_error *error)
+{
+    const int name_length = (int)strcspn(command, " ");
+    char path[32];
+
+    if (slurm_conf)
+        setenv("SLURM_CONF", slurm_conf, 1);
+    unsetenv("SLURM_TIME_FORMAT");
+
+    /* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
+    FILE *const output = popen(command, "r");
+
+    if (!output)
+        return snug_fail(error, "%.*s cannot be started", name_length, command);
+    snprintf(path, sizeof(path), "/dev/fd/%d", fileno(output));
+
+    const bool is_read = read_lines(path, take, context, error);
+
+    return (pclose(output) == 0 || !is_read ||
+            snug_fail(error, "%.*s gives no answer", name_length, command)) &&
+           is_read;
 }

@@ -15,4 +15,8 @@ typedef bool line_reader(void *context, char *line, size_t number, struct snug_e
 /* "-" is standard input. An error reads "PATH:LINE: cause" or "PATH: cause". */
 bool read_lines(const char *path, line_reader *take, void *context, struct snug_error *error);
 
+/* The same for what a constant shell command prints. `slurm_conf` may be NULL for Slurm's own. */
+bool read_slurm_command(const char *command, const char *slurm_conf, line_reader *take,
+                        void *context, struct snug_error *error);
+
 #endif

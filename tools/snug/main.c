@@ -11,15 +11,18 @@
 #include "tools/snug/command.h"
 #include "tools/snug/hostfile.h"
 #include "tools/snug/layout/layout.h"
+#include "tools/snug/metrics.h"
 #include "tools/snug/replay/replay.h"
-#include "tools/snug/report.h"
+#include "tools/snug/report/report.h"
 #include "tools/snug/resume/resume.h"
 #include "tools/snug/status.h"
+#include "tools/snug/tune/tune.h"
 #include "tools/snug/why/why.h"
 
 static const struct command *const commands[] = {
-    &layout_command, &bind_command,   &hostfile_command, &check_command,  &why_command,
-    &status_command, &resume_command, &report_command,   &replay_command, NULL,
+    &layout_command,  &bind_command,   &hostfile_command, &check_command,
+    &why_command,     &status_command, &resume_command,   &report_command,
+    &metrics_command, &replay_command, &tune_command,     NULL,
 };
 
 static void print_usage(FILE *stream)

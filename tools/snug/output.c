@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/note.h"
 #include "common/text.h"
 
 const char *tone(enum tone wanted)
@@ -31,6 +32,14 @@ struct shown shown(const char *raw)
     snprintf(result.text, sizeof(result.text), "%s",
              raw[length] || length >= sizeof(result.text) ? snug_quote(raw).text : raw);
     return result;
+}
+
+struct shown shown_value(const char *words, const char *key)
+{
+    struct shown value = {""};
+
+    snug_words_value(words, key, value.text, sizeof(value.text));
+    return shown(value.text);
 }
 
 struct shown shown_duration(double seconds)

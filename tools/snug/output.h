@@ -19,6 +19,9 @@ struct shown {
 /* `raw` itself if it is printable ASCII, and otherwise snug_quote(raw). NULL reads as empty. */
 struct shown shown(const char *raw);
 
+/* That of `key` in a decision or a note; "" if it has none. */
+struct shown shown_value(const char *words, const char *key);
+
 /* "45 s", "12 min", "3.5 h" or "2.0 days" */
 struct shown shown_duration(double seconds);
 

@@ -11,18 +11,29 @@
 #include "common/names.h"
 #include "common/text.h"
 #include "tools/snug/output.h"
-#include "tools/snug/report_costs.h"
+#include "tools/snug/report/costs.h"
 #include "tools/snug/site/loads.h"
 
 static const char help[] =
     "Usage: snug status [NODES] [OPTION]...\n"
     "\n"
     "Shows each node's jobs against its cap, and its suspended jobs and their memory\n"
-    "against their limits. NODES is a host list such as n[1-4] (default: all).\n"
+    "against their limits, its busy CPUs and its jobs' ids. NODES is a host list such as\n"
+    "n[1-4] (default: all).\n"
     "\n"
-    "      --json   print JSON\n"
+    "  -p, --partition=NAME   only its nodes, with its cap on the empty ones\n"
+    "      --json             print JSON\n"
     "\n"
     "Exits with 0 for an answer, 1 if there is none, and 2 for a bad option.\n";
+
+static const struct option options[] = {
+    {"partition", required_argument, NULL, 'p'},
+    {"json", no_argument, NULL, 'j'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+enum { MOST_IDS_SHOWN = 8 };
 
 static void print_cell(uint64_t used, uint64_t limit, uint64_t unlimited, const char *unit,
                        int width)
@@ -40,24 +51,19 @@ static void print_cell(uint64_t used, uint64_t limit, uint64_t unlimited, const 
            is_at_limit ? tone(TONE_PLAIN) : "");
 }
 
-static uint32_t idle_cores(const struct node_load *load)
-{
-    return load->kept_cores ? (uint32_t)hwloc_bitmap_weight(load->kept_cores) : 0;
-}
-
 static double idle_core_hours(const struct node_load *load)
 {
-    return idle_cores(load) * fmax(difftime(time(NULL), load->kept_since), 0) / 3600;
+    return idle_cores_kept(load) * fmax(difftime(time(NULL), load->kept_since), 0) / 3600;
 }
 
 /* Slurm calls such a node idle. */
 static void print_suspension(const struct loads *loads)
 {
     for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++) {
-        if (idle_cores(load))
+        if (idle_cores_kept(load))
             printf("%s keeps %u idle core%s for suspended jobs: %.2f core-hours so far.\n",
-                   shown(load->name).text, idle_cores(load), snug_plural(idle_cores(load)),
-                   idle_core_hours(load));
+                   shown(load->name).text, idle_cores_kept(load),
+                   snug_plural(idle_cores_kept(load)), idle_core_hours(load));
     }
     print_waits("Mean wait so far of the pending jobs, by QOS", &loads->seconds_waiting);
 }
@@ -68,15 +74,27 @@ static void print_table(const struct loads *loads)
 
     for (size_t i = 0; i < loads->count; i++)
         width = (int)snug_max((uint32_t)width, (uint32_t)strlen(loads->nodes[i].name));
-    printf("%s%-*s %-12s %9s %13s %23s%s\n", tone(TONE_BOLD), width, "NODE", "STATE", "JOBS/CAP",
-           "SUSPENDED/MAX", "SUSPENDED_MEMORY/BUDGET", tone(TONE_PLAIN));
+    printf("%s%-*s %-12s %9s %13s %23s %9s JOB_IDS%s\n", tone(TONE_BOLD), width, "NODE", "STATE",
+           "JOBS/CAP", "SUSPENDED/MAX", "SUSPENDED_MEMORY/BUDGET", "CPUS/ALL", tone(TONE_PLAIN));
     for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++) {
         printf("%-*s %-12s", width, shown(load->name).text, client_node_state(load->node));
         print_cell(load->jobs, load->cap, SNUG_UNLIMITED, "", 9);
         print_cell(load->suspended, load->limits.max_suspended, SNUG_UNLIMITED, "", 13);
         print_cell(load->suspended_memory, load->limits.memory_budget, UINT64_MAX, "M", 23);
-        putchar('\n');
+        print_cell(load->busy_cpus, load->node->cpus_efctv, UINT64_MAX, "", 9);
+        for (size_t i = 0; i < load->job_list.count && i < MOST_IDS_SHOWN; i++)
+            printf("%c%s", i ? ',' : ' ', name_of_job(load->job_list.items[i]).text);
+        puts(!load->job_list.count ? " -" : load->job_list.count > MOST_IDS_SHOWN ? ",..." : "");
     }
+}
+
+static json_t *job_ids_as_json(const struct node_load *load)
+{
+    json_t *const ids = json_array();
+
+    for (size_t i = 0; i < load->job_list.count; i++)
+        json_array_append_new(ids, json_integer(client_job_id(load->job_list.items[i])));
+    return ids;
 }
 
 static json_t *nodes_as_json(const struct loads *loads)
@@ -86,14 +104,16 @@ static json_t *nodes_as_json(const struct loads *loads)
     for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++)
         json_array_append_new(
             nodes,
-            json_pack("{s:o, s:s, s:I, s:o, s:I, s:o, s:I, s:o, s:I, s:f}", "name",
+            json_pack("{s:o, s:s, s:I, s:o, s:I, s:o, s:I, s:o, s:I, s:f, s:I, s:I, s:o}", "name",
                       json_text(load->name), "state", client_node_state(load->node), "jobs",
                       (json_int_t)load->jobs, "cap", json_limit(load->cap, SNUG_UNLIMITED),
                       "suspended", (json_int_t)load->suspended, "max_suspended",
                       json_limit(load->limits.max_suspended, SNUG_UNLIMITED), "suspended_memory",
                       (json_int_t)load->suspended_memory, "memory_budget",
                       json_limit(load->limits.memory_budget, UINT64_MAX), "idle_cores_kept",
-                      (json_int_t)idle_cores(load), "idle_core_hours", idle_core_hours(load)));
+                      (json_int_t)idle_cores_kept(load), "idle_core_hours", idle_core_hours(load),
+                      "cpus", (json_int_t)load->node->cpus_efctv, "busy_cpus",
+                      (json_int_t)load->busy_cpus, "job_ids", job_ids_as_json(load)));
     return nodes;
 }
 
@@ -121,19 +141,35 @@ static json_t *list_notes(const struct controller *controller, const struct load
 }
 
 static enum exit_code print_status(const struct controller *controller, struct loads *loads,
-                                   const char *hosts, bool wants_json)
+                                   const char *hosts, const char *partition_name, bool wants_json)
 {
+    const partition_info_t *const partition =
+        partition_name ? partition_called(loads, partition_name) : NULL;
+    const struct snug_settings settings = snug_conf_for_job(loads->policy, partition_name, NULL);
     size_t kept = 0;
 
+    if (partition_name && !partition)
+        return command_failed("there is no partition %s", snug_quote(partition_name).text);
+    /* Those that are not shown move to the end, where they are released with the others. */
     for (size_t i = 0; i < loads->count; i++) {
-        if (loads->nodes[i].name && (!hosts || snug_hosts_have(hosts, loads->nodes[i].name)))
-            loads->nodes[kept++] = loads->nodes[i];
-        else
-            hwloc_bitmap_free(loads->nodes[i].kept_cores);
+        struct node_load load = loads->nodes[i];
+
+        if (!load.name || (hosts && !snug_hosts_have(hosts, load.name)) ||
+            (partition && !partition_has_node(partition, i)))
+            continue;
+        if (partition && !load.jobs)
+            load.cap = cap_of(&settings, &load);
+        loads->nodes[i] = loads->nodes[kept];
+        loads->nodes[kept++] = load;
     }
-    loads->count = kept;
     if (hosts && kept == 0)
-        return command_failed("there is no node %s", snug_quote(hosts).text);
+        return command_failed("there is no node %s%s", snug_quote(hosts).text,
+                              partition ? " in that partition" : "");
+
+    struct loads chosen = *loads;
+
+    chosen.count = kept;
+    loads = &chosen;
 
     json_t *const notes = list_notes(controller, loads);
 
@@ -157,18 +193,28 @@ static enum exit_code run(int argc, char **argv)
     struct controller controller;
     struct loads loads = {0};
     struct snug_error error;
+    const char *partition = NULL;
     bool wants_json = false;
-    enum exit_code code;
 
-    if (!command_read_flags(argc, argv, help, (struct flag[]){{"json", &wants_json}, {0}}, &code))
-        return code;
+    for (int option; (option = getopt_long(argc, argv, "p:h", options, NULL)) != -1;) {
+        if (option == '?')
+            return command_misused("see `snug status --help`");
+        if (option == 'h') {
+            fputs(help, stdout);
+            return EXIT_DONE;
+        }
+        partition = option == 'p' ? optarg : partition;
+        wants_json |= option == 'j';
+    }
     if (argc - optind > 1)
         return command_misused("give one host list, such as n1,n2");
     if (argv[optind] && !snug_hosts_check(argv[optind], &error))
         return command_misused("%s", error.text);
-    code = controller_open(&controller, &error) && loads_measure(&controller, &loads, &error)
-               ? print_status(&controller, &loads, argv[optind], wants_json)
-               : command_failed("%s", error.text);
+
+    const enum exit_code code =
+        controller_open(&controller, &error) && loads_measure(&controller, &loads, &error)
+            ? print_status(&controller, &loads, argv[optind], partition, wants_json)
+            : command_failed("%s", error.text);
 
     loads_release(&loads);
     controller_close(&controller);

@@ -14,6 +14,7 @@
 #include "common/conf/store.h"
 #include "common/text.h"
 #include "tools/snug/check/audit.h"
+#include "tools/snug/check/cluster.h"
 #include "tools/snug/output.h"
 
 static const char help[] =
@@ -31,6 +32,7 @@ static const char help[] =
     "      --node=NAME         or on this node,\n"
     "      --partition=NAME    for jobs of this partition\n"
     "      --qos=NAME          and of this QOS\n"
+    "      --cluster           print the nodes and partitions as snug reads them\n"
     "      --json              print JSON\n"
     "\n"
     "Exits with 0 if there are warnings at most, 1 for errors, and 2 for a bad option.\n";
@@ -44,6 +46,7 @@ static const struct option known[] = {
     {"node", required_argument, NULL, 'n'},
     {"partition", required_argument, NULL, 'p'},
     {"qos", required_argument, NULL, 'q'},
+    {"cluster", no_argument, NULL, 'c'},
     {"json", no_argument, NULL, 'j'},
     {"help", no_argument, NULL, 'h'},
     {0},
@@ -59,6 +62,7 @@ struct options {
     bool is_offline;
     bool is_file_only;
     bool shows_settings;
+    bool shows_cluster;
     bool wants_json;
 };
 
@@ -71,6 +75,7 @@ static void read_option(int option, struct options *options)
     options->is_offline |= option == 'o';
     options->is_file_only |= option == 'f';
     options->shows_settings |= strchr("Snpq", option) != NULL;
+    options->shows_cluster |= option == 'c';
     options->wants_json |= option == 'j';
 }
 
@@ -134,6 +139,7 @@ static void check_set_up(struct audit *audit, const struct options *options)
                     "release");
     else if (!options->is_offline)
         ask_controller(audit);
+    check_cluster(audit);
     if (audit->conf) {
         check_names(audit);
         check_promises(audit);
@@ -174,20 +180,24 @@ static json_t *asked_settings(struct audit *audit, const struct options *options
 static enum exit_code present(struct audit *audit, const struct options *options)
 {
     json_t *const settings = asked_settings(audit, options);
+    json_t *const cluster = options->shows_cluster ? describe_cluster(&audit->slurm) : NULL;
     const enum exit_code verdict = audit->counts[SEVERITY_ERROR] ? EXIT_FAILED : EXIT_DONE;
     const char *key;
     json_t *value;
 
     if (options->wants_json) {
-        const enum exit_code printed = print_json(
-            json_pack("{s:I, s:I, s:O, s:o}", "errors", (json_int_t)audit->counts[SEVERITY_ERROR],
-                      "warnings", (json_int_t)audit->counts[SEVERITY_WARNING], "findings",
-                      audit->findings, "settings", settings));
+        const enum exit_code printed = print_json(json_pack(
+            "{s:I, s:I, s:O, s:o, s:o*}", "errors", (json_int_t)audit->counts[SEVERITY_ERROR],
+            "warnings", (json_int_t)audit->counts[SEVERITY_WARNING], "findings", audit->findings,
+            "settings", settings, "cluster", cluster));
 
         return printed == EXIT_DONE ? verdict : printed;
     }
     json_object_foreach(settings, key, value) printf("%s=%s\n", key, json_string_value(value));
     json_decref(settings);
+    for (size_t i = 0; i < json_array_size(cluster); i++)
+        puts(json_string_value(json_array_get(cluster, i)));
+    json_decref(cluster);
     print_findings(audit);
     return verdict;
 }

@@ -10,6 +10,7 @@
 #include "common/minmax.h"
 #include "common/text.h"
 #include "common/value.h"
+#include "tools/snug/layout/live.h"
 #include "tools/snug/layout/print.h"
 
 enum { MOST_NODES = 1000000 };
@@ -26,13 +27,17 @@ struct arguments {
     uint32_t format;
     char *free_cores;
     char *free_gpus;
+    const char *partition;
+    bool is_live;
+    bool has_style;
     bool wants_help;
 };
 
 static const char help[] =
     "Usage: snug layout --tasks=N --cores-per-node=C [OPTION]...\n"
+    "   or: snug layout --tasks=N --live [OPTION]...\n"
     "\n"
-    "Shows how snug would spread a job over nodes. It needs no cluster.\n"
+    "Shows how snug would spread a job over nodes. Only --live needs a cluster.\n"
     "\n"
     "  -n, --tasks=N            the job's tasks\n"
     "  -N, --nodes=N            its nodes (default: the fewest)\n"
@@ -44,6 +49,8 @@ static const char help[] =
     "      --gpus-per-node=G    and the GPUs that it has\n"
     "      --free=F,F...        the nodes, by their free cores (default: enough idle ones)\n"
     "      --free-gpus=F,F...   and their free GPUs (default: all)\n"
+    "      --live               or take the nodes and Layout from the running cluster,\n"
+    "  -p, --partition=NAME     and from this partition of it (default: its default)\n"
     "      --layout=STYLE       balanced (default), pack, or auto as it is under load\n"
     "      --format=FORMAT      text (default), torque, sbatch or json\n"
     "      --json               the same as --format=json\n"
@@ -61,6 +68,8 @@ static const struct option options[] = {
     {"gpus-per-node", required_argument, NULL, 'G'},
     {"free", required_argument, NULL, 'F'},
     {"free-gpus", required_argument, NULL, 'P'},
+    {"live", no_argument, NULL, 'L'},
+    {"partition", required_argument, NULL, 'p'},
     {"layout", required_argument, NULL, 'l'},
     {"format", required_argument, NULL, 'f'},
     {"json", no_argument, NULL, 'j'},
@@ -94,6 +103,7 @@ static bool read_value(int option, struct arguments *arguments, struct snug_erro
     case 'G':
         return snug_parse_count(optarg, 0, SNUG_MOST_GPUS, &arguments->size.gpus, error);
     case 'l':
+        arguments->has_style = true;
         return snug_parse_choice(optarg, styles, &arguments->style, error);
     case 'f':
         return snug_parse_choice(optarg, formats, &arguments->format, error);
@@ -102,6 +112,11 @@ static bool read_value(int option, struct arguments *arguments, struct snug_erro
         break;
     case 'P':
         arguments->free_gpus = optarg;
+        break;
+    case 'p':
+    case 'L':
+        arguments->is_live = true;
+        arguments->partition = option == 'p' ? optarg : arguments->partition;
         break;
     case 'j':
         arguments->format = FORMAT_JSON;
@@ -121,7 +136,7 @@ static const char *name_of(int option)
     return known->name;
 }
 
-static struct snug_job_shape shape_of(const struct arguments *arguments)
+static struct snug_job_shape shape_of(const struct arguments *arguments, enum snug_style usual)
 {
     static const enum snug_style styles[] = {SNUG_STYLE_BALANCED, SNUG_STYLE_PACK, SNUG_STYLE_AUTO};
     struct snug_job_shape shape = {
@@ -135,7 +150,7 @@ static struct snug_job_shape shape_of(const struct arguments *arguments)
         .request = {.tasks = arguments->tasks,
                     .min_nodes = arguments->nodes,
                     .max_nodes = arguments->nodes,
-                    .style = styles[arguments->style]},
+                    .style = arguments->has_style ? styles[arguments->style] : usual},
     };
 
     if (shape.request.style == SNUG_STYLE_AUTO && snug_stays_even_under_load(&shape))
@@ -173,9 +188,10 @@ static bool read_nodes(struct arguments *arguments, struct preview *preview,
     if (arguments->free_gpus && count_items(arguments->free_gpus) != preview->node_count)
         return snug_fail(error, "--free and --free-gpus must list the same nodes");
     preview->nodes = snug_allocate(preview->node_count, sizeof(*preview->nodes));
-    for (struct free_on_node *node = preview->nodes; node < preview->nodes + preview->node_count;
-         node++) {
-        *node = size;
+    for (uint32_t i = 0; i < preview->node_count; i++) {
+        struct free_on_node *const node = &preview->nodes[i].free;
+
+        *node = preview->nodes[i].size = size;
         if (arguments->free_cores && !snug_parse_count(strsep(&arguments->free_cores, ","), 0,
                                                        size.cores, &node->cores, error))
             return snug_fail_within(error, "--free");
@@ -190,9 +206,13 @@ static enum exit_code plan_and_print(struct arguments *arguments, struct preview
 {
     const uint32_t tasks = arguments->tasks;
     struct snug_error error;
+    enum snug_style style = SNUG_STYLE_BALANCED;
 
-    if (!read_nodes(arguments, preview, &error))
+    if (arguments->is_live && !read_live_nodes(arguments->partition, preview, &style, &error))
+        return command_failed("%s", error.text);
+    if (!arguments->is_live && !read_nodes(arguments, preview, &error))
         return command_misused("%s", error.text);
+    preview->shape = shape_of(arguments, style);
     if (preview_plan(preview))
         return print_layout(preview, arguments->format);
     if (preview->room >= tasks)
@@ -208,7 +228,7 @@ static enum exit_code run(int argc, char **argv)
     struct arguments arguments = {.cpus_per_task = 1};
     struct snug_error error;
 
-    for (int option; (option = getopt_long(argc, argv, "n:N:c:h", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "n:N:c:p:h", options, NULL)) != -1;) {
         if (option == '?')
             return command_misused("see `snug layout --help`");
         if (!read_value(option, &arguments, &error))
@@ -224,23 +244,25 @@ static enum exit_code run(int argc, char **argv)
 
     if (optind < argc)
         return command_misused("unexpected argument %s", snug_quote(argv[optind]).text);
-    if (!arguments.tasks || !arguments.size.cores)
+    if (arguments.is_live && (arguments.size.cores || arguments.size.gpus || arguments.free_cores ||
+                              arguments.free_gpus))
+        return command_misused("with --live or --partition, the cluster describes the nodes");
+    if (!arguments.tasks || (!arguments.size.cores && !arguments.is_live))
         return command_misused("give --tasks and --cores-per-node; see `snug layout --help`");
     if (gpu_requests > 1)
         return command_misused("give only one of --gres, --gpus and --gpus-per-task");
-    if (gpu_requests && !arguments.size.gpus)
+    if (gpu_requests && !arguments.size.gpus && !arguments.is_live)
         return command_misused("give --gpus-per-node too, for the GPUs that a node has");
-    if (arguments.cpus_per_task > arguments.size.cores)
+    if (arguments.cpus_per_task > arguments.size.cores && !arguments.is_live)
         return command_failed("a task of %u cores does not fit on a node of %u",
                               arguments.cpus_per_task, arguments.size.cores);
 
-    const size_t count = count_nodes(&arguments);
+    const size_t count = arguments.is_live ? 0 : count_nodes(&arguments);
 
     if (count > MOST_NODES)
         return command_failed("that is %zu nodes, and the limit is %d", count, MOST_NODES);
 
-    struct preview preview = {
-        .shape = shape_of(&arguments), .size = arguments.size, .node_count = (uint32_t)count};
+    struct preview preview = {.node_count = (uint32_t)count};
     const enum exit_code code = plan_and_print(&arguments, &preview);
 
     preview_release(&preview);

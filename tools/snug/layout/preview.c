@@ -10,27 +10,29 @@ static uint64_t node_gres(const struct snug_sched *sched, uint32_t kind, uint32_
     const struct preview *const preview = sched->context;
 
     (void)kind;
-    return only_free ? preview->nodes[node].gpus : preview->size.gpus;
+    return only_free ? preview->nodes[node].free.gpus : preview->nodes[node].size.gpus;
 }
 
 /* One job has all that is not free. */
 static struct snug_cluster *create_cluster(const struct preview *preview,
                                            const struct snug_conf *conf)
 {
-    const struct free_on_node size = preview->size;
-    const struct snug_node_facts facts = {
-        .idle = {.cores = size.cores, .all_cores = size.cores, .threads = 1, .gpus = size.gpus},
-        .core_count = size.cores,
-        .cores_per_socket = size.cores,
-    };
     struct snug_cluster *const cluster = snug_cluster_create(conf, preview->node_count);
     struct snug_job *const others = snug_job_create(1, preview->node_count, 0);
 
     for (uint32_t i = 0; i < preview->node_count; i++) {
+        const struct free_on_node size = preview->nodes[i].size;
+        const struct snug_node_facts facts = {
+            .idle = {.cores = size.cores, .all_cores = size.cores, .threads = 1, .gpus = size.gpus},
+            .core_count = size.cores,
+            .cores_per_socket = size.cores,
+            .weight = preview->nodes[i].weight,
+        };
+
         snug_cluster_add_node(cluster, i, NULL, 0, &facts);
         others->allocs[i].node = i;
-        others->allocs[i].cores = size.cores - preview->nodes[i].cores;
-        others->allocs[i].gpus = size.gpus - preview->nodes[i].gpus;
+        others->allocs[i].cores = size.cores - preview->nodes[i].free.cores;
+        others->allocs[i].gpus = size.gpus - preview->nodes[i].free.gpus;
     }
     snug_cluster_add_job(cluster, others, NULL);
     return cluster;
@@ -93,5 +95,7 @@ void preview_release(struct preview *preview)
 {
     snug_layout_release(&preview->layout);
     free(preview->gpus);
+    for (uint32_t i = 0; preview->nodes && i < preview->node_count; i++)
+        free(preview->nodes[i].name);
     free(preview->nodes);
 }

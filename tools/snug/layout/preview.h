@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Puts a job that options describe to the scheduling core, on nodes that options describe. */
+/* Puts a job that options describe to the scheduling core, on the nodes that it is given. */
 #ifndef SNUG_LAYOUT_PREVIEW_H
 #define SNUG_LAYOUT_PREVIEW_H
 
@@ -10,10 +10,16 @@ struct free_on_node {
     uint32_t gpus;
 };
 
+struct preview_node {
+    struct free_on_node free;
+    struct free_on_node size;
+    uint32_t weight;
+    char *name; /* NULL unless it is of the running cluster */
+};
+
 struct preview {
     struct snug_job_shape shape;
-    struct free_on_node size;
-    struct free_on_node *nodes;
+    struct preview_node *nodes;
     uint32_t node_count;
 
     struct snug_layout layout;

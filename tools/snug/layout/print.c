@@ -6,6 +6,7 @@
 
 #include "common/bind/gpus.h"
 #include "common/decision.h"
+#include "tools/snug/output.h"
 
 /* Numbered among the job's own on that node. */
 static struct snug_set_text gpus_of_task(const struct preview *preview, uint32_t share,
@@ -21,10 +22,13 @@ static json_t *as_json(const struct preview *preview)
     const struct snug_layout *const layout = &preview->layout;
     json_t *const split = json_array();
     json_t *const node_indexes = json_array();
+    json_t *const names = preview->nodes->name ? json_array() : NULL;
     json_t *const gpus = preview->gpus ? json_array() : NULL;
     json_t *const task_gpus = preview->gpus ? json_array() : NULL;
 
     for (uint32_t i = 0; i < layout->count; i++) {
+        if (names)
+            json_array_append_new(names, json_text(preview->nodes[layout->shares[i].id].name));
         json_array_append_new(split, json_integer(layout->shares[i].tasks));
         json_array_append_new(node_indexes, json_integer(layout->shares[i].id));
         if (!preview->gpus)
@@ -33,11 +37,12 @@ static json_t *as_json(const struct preview *preview)
         for (uint32_t task = 0; task < layout->shares[i].tasks; task++)
             json_array_append_new(task_gpus, json_string(gpus_of_task(preview, i, task).text));
     }
-    return json_pack("{s:I, s:I, s:I, s:o, s:o, s:s, s:o*, s:o*}", "tasks",
+    return json_pack("{s:I, s:I, s:I, s:o, s:o, s:s, s:o*, s:o*, s:o*}", "tasks",
                      (json_int_t)preview->shape.request.tasks, "cpus_per_task",
                      (json_int_t)preview->shape.demand.cpus_per_task, "nodes",
                      (json_int_t)layout->count, "split", split, "node_indexes", node_indexes,
-                     "reason", layout->reason, "gpus", gpus, "task_gpus", task_gpus);
+                     "reason", layout->reason, "gpus", gpus, "task_gpus", task_gpus, "node_names",
+                     names);
 }
 
 static void print_sbatch(const struct preview *preview)
@@ -77,7 +82,10 @@ static void print_text(const struct preview *preview)
     struct snug_text text = snug_text_over(line, sizeof(line));
 
     snug_say_layout(&text, layout);
-    puts(line + strlen(" "));
+    fputs(line + strlen(" "), stdout);
+    for (uint32_t i = 0; preview->nodes->name && i < layout->count; i++)
+        printf("%s%s", i ? "," : " on=", shown(preview->nodes[layout->shares[i].id].name).text);
+    putchar('\n');
     for (uint32_t i = 0, rank = 0; preview->gpus && i < layout->count; i++) {
         for (uint32_t task = 0; task < layout->shares[i].tasks; task++)
             printf("task=%u node=%u gpus=%s\n", rank++, layout->shares[i].id,

@@ -122,7 +122,8 @@ void backend_close(struct backend *backend)
 struct snug_job_shape shape_in(const struct model *model, const struct job *job)
 {
     const struct snug_trace_job *const record = job->is->record;
-    const uint32_t ppn = model->policy == POLICY_FIXED ? job->is->ppn : 0;
+    const uint32_t ppn =
+        model->policy == POLICY_FIXED && !job->is->has_whole_nodes ? job->is->ppn : 0;
     const uint32_t tasks = job->is->tasks;
     const uint32_t nodes = job->is->gpus_per_node ? job->is->fewest : 0;
 
@@ -132,13 +133,14 @@ struct snug_job_shape shape_in(const struct model *model, const struct job *job)
                    .cpus_per_node = ppn * job->is->cpus_per_task,
                    .gres_is_gpu = job->is->gpus_per_node,
                    .gres_per_node = job->is->gpus_per_node,
-                   .whole_node = model->policy == POLICY_WHOLE,
+                   .whole_node = model->policy == POLICY_WHOLE || job->is->has_whole_nodes,
                    .memory_per_cpu =
                        model->scenario->schedules_memory ? record->memory_per_cpu : 0},
         .request = {.tasks = ppn ? snug_divide_up(tasks, ppn) * ppn : tasks,
-                    .min_nodes = nodes,
+                    .min_nodes = job->is->has_whole_nodes ? job->is->fewest : nodes,
                     .max_nodes = nodes,
                     .style = job->is->kind->settings.layout},
+        .chose[SNUG_CHOSE_WHOLE_NODES] = job->is->has_whole_nodes,
     };
 }
 

@@ -42,6 +42,15 @@ const struct figure_label figure_labels[FIGURES] = {
 
 static const char *const remarks[SNUG_TRACE_REMARKS][2] = {
     [SNUG_TRACE_UNREADABLE] = {"unreadable", "skipped: a field is missing, extra or malformed"},
+    [SNUG_TRACE_UNKNOWN_DATE] =
+        {"unknown_date",
+         "skipped: a date in an unknown spelling, or without a time; see --date-format"},
+    [SNUG_TRACE_WHOLE_NODES] = {"whole_nodes",
+                                "kept: it had whole nodes, and gets them under every policy"},
+    [SNUG_TRACE_WHOLE_CORES] =
+        {"held_cpus", "kept: with the CPUs that it held, which are more than it asked for"},
+    [SNUG_TRACE_CUT_SHORT] = {"cut_short",
+                              "kept: without what sacct has cut short; --parsable2 gives it all"},
     [SNUG_TRACE_STEP] = {"step", "skipped: a step or part of a job"},
     [SNUG_TRACE_REPEATED] = {"repeated", "skipped: the same job as an earlier record"},
     [SNUG_TRACE_UNFINISHED] = {"unfinished", "skipped: still waiting or running"},
@@ -111,9 +120,9 @@ struct shown shown_setting(const struct comparison *comparison)
 
     snug_text_add(&text, "%zu job%s over %s on %zu node%s with %llu core%s; snug with %s",
                   scenario->job_count, snug_plural(scenario->job_count),
-                  shown_duration(span_of(scenario)).text, scenario->cluster->node_count,
-                  snug_plural(scenario->cluster->node_count),
-                  (unsigned long long)scenario->all_cores, snug_plural(scenario->all_cores),
+                  shown_duration(span_of(scenario)).text, scenario->node_count,
+                  snug_plural(scenario->node_count), (unsigned long long)scenario->all_cores,
+                  snug_plural(scenario->all_cores),
                   comparison->conf_path ? shown(comparison->conf_path).text : "its defaults");
     return result;
 }
@@ -121,6 +130,26 @@ struct shown shown_setting(const struct comparison *comparison)
 bool lists_figure(const struct comparison *comparison, enum figure figure)
 {
     return figure < STRANDED_GPU_HOURS || !isnan(comparison->results[0].figures[figure]);
+}
+
+struct shown shown_fit(const struct comparison *comparison)
+{
+    const double *const real = comparison->real;
+    struct shown result;
+    struct snug_text text = snug_text_over(result.text, sizeof(result.text));
+
+    if (!comparison->count || comparison->results[0].policy != POLICY_SLURM ||
+        !(real[MEAN_WAIT] > 0))
+        return result;
+
+    const double *const model = comparison->results[0].figures;
+
+    snug_text_add(&text, "The model of plain Slurm gives %.2f times the real mean wait.",
+                  model[MEAN_WAIT] / real[MEAN_WAIT]);
+    if (model[MEAN_WAIT] < real[MEAN_WAIT] / 2 || model[MEAN_WAIT] > real[MEAN_WAIT] * 2)
+        snug_text_add(&text, " Limits, reservations, priorities or downtime that it lacks shape "
+                             "this cluster's queue, so trust its waits little.");
+    return result;
 }
 
 bool lists_qos(const struct comparison *comparison, uint32_t qos)

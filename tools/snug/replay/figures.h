@@ -77,6 +77,7 @@ struct comparison {
     const char *conf_path; /* NULL for snug's defaults */
     struct result *results;
     size_t count;
+    double real[FIGURES]; /* what the trace tells of the real cluster, or NAN */
 };
 
 /* From the first submission to the last, in seconds. */
@@ -87,6 +88,9 @@ struct shown shown_setting(const struct comparison *comparison);
 
 /* Those of GPUs and sockets get no row where the cluster or the trace has none. */
 bool lists_figure(const struct comparison *comparison, enum figure figure);
+
+/* How close the model of plain Slurm comes to the real waits; "" if that is not known. */
+struct shown shown_fit(const struct comparison *comparison);
 
 /* Whether a QOS gets a row of its own: it has some of the jobs, but not all. */
 bool lists_qos(const struct comparison *comparison, uint32_t qos);

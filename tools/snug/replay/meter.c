@@ -78,11 +78,17 @@ static int ascending(const void *first, const void *second)
 }
 
 /* By nearest rank. */
-static double percentile(const struct meter *meter, size_t percent)
+static double percentile(const uint32_t *sorted, size_t count, size_t percent)
 {
-    const size_t rank = (meter->wait.count * percent + 99) / 100;
+    return sorted[(count * percent + 99) / 100 - 1];
+}
 
-    return meter->waits[rank - 1];
+void sum_up_waits(uint32_t *waits, struct mean wait, double figures[FIGURES])
+{
+    qsort(waits, wait.count, sizeof(*waits), ascending);
+    figures[MEAN_WAIT] = mean_of(wait);
+    figures[MEDIAN_WAIT] = percentile(waits, wait.count, 50);
+    figures[WAIT_95TH] = percentile(waits, wait.count, 95);
 }
 
 void meter_close(struct meter *meter)
@@ -91,11 +97,8 @@ void meter_close(struct meter *meter)
     double *const figures = meter->result->figures;
     const double duration = (double)(model->now - model->scenario->jobs[0].record->submit);
 
-    qsort(meter->waits, meter->wait.count, sizeof(*meter->waits), ascending);
-    figures[MEAN_WAIT] = mean_of(meter->wait);
+    sum_up_waits(meter->waits, meter->wait, figures);
     figures[WAIT_AGAINST_SLURM] = figures[WAIT_SPREAD] = NAN;
-    figures[MEDIAN_WAIT] = percentile(meter, 50);
-    figures[WAIT_95TH] = percentile(meter, 95);
     figures[SLOWDOWN] = mean_of(meter->slowdown);
     figures[UTILISATION] = meter->busy_core_time / duration / (double)model->scenario->all_cores;
     figures[ON_FEWEST_NODES] = mean_of(meter->on_fewest);

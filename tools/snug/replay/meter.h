@@ -31,4 +31,7 @@ void meter_interval(struct meter *meter, int64_t seconds);
 /* Works out the result, once the last job has ended. */
 void meter_close(struct meter *meter);
 
+/* Sorts the waits, of which there is at least one. */
+void sum_up_waits(uint32_t *waits, struct mean wait, double figures[FIGURES]);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "common/minmax.h"
 #include "common/sched/resume.h"
 #include "tools/snug/command.h"
 
@@ -37,18 +38,22 @@ void model_open(struct model *model)
     add_partitions(cluster, scenario);
     for (uint32_t i = 0; i < cluster->node_count; i++) {
         const struct site_node *const node = &scenario->cluster->nodes[i];
+        const uint32_t cpus = snug_max(cpus_for_jobs(node), 1);
+        const uint64_t memory = memory_for_jobs(node);
         /* A node with RealMemory=0 is taken for one whose memory is not known. */
-        const bool has_memory = scenario->schedules_memory && node->memory;
+        const bool has_memory = scenario->schedules_memory && memory;
+        /* Of CPUs= alone Slurm makes as many sockets, which says nothing of the hardware. */
+        const bool has_sockets =
+            node->sockets && node->sockets != node->cores && cpus % node->sockets == 0;
         const struct snug_node_facts facts = {
-            .idle = {.cores = node->cpus,
-                     .all_cores = node->cpus,
+            .idle = {.cores = cpus,
+                     .all_cores = cpus,
                      .threads = 1,
-                     .memory = has_memory ? node->memory : SNUG_MEMORY_NOT_SCHEDULED,
-                     .all_memory = node->memory,
-                     .gpus = gpus_of(node)},
-            .core_count = node->cpus,
-            .cores_per_socket =
-                node->cpus / (node->sockets && node->cpus % node->sockets == 0 ? node->sockets : 1),
+                     .memory = has_memory ? memory : SNUG_MEMORY_NOT_SCHEDULED,
+                     .all_memory = memory,
+                     .gpus = node->is_out_of_service ? 0 : gpus_of(node)},
+            .core_count = cpus,
+            .cores_per_socket = has_sockets ? cpus / node->sockets : cpus,
             .weight = node->weight,
         };
 

@@ -2,6 +2,7 @@
 #include "tools/snug/replay/options.h"
 
 #include <getopt.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/layout/cores.h"
@@ -9,12 +10,9 @@
 #include "common/names.h"
 #include "common/text.h"
 
-const char replay_help[] =
-    "Usage: snug replay TRACE [OPTION]...\n"
-    "\n"
-    "Runs a history of jobs through a model of the scheduler, and compares plain Slurm,\n"
-    "fixed nodes-by-ppn requests, whole nodes and snug. TRACE is in Standard Workload\n"
-    "Format or from `sacct --parsable2`, plain or gzipped; - is standard input.\n"
+static const char shared_help[] =
+    "TRACE is from sacct or in Standard Workload Format, plain or gzipped; - is standard\n"
+    "input. Without it, sacct is asked for the last 30 days.\n"
     "\n"
     "      --conf=FILE              the snug.conf to try (default: the one beside\n"
     "                               slurm.conf if that is read, or else snug's defaults)\n"
@@ -31,17 +29,19 @@ const char replay_help[] =
     "      --backfill-interval=S    in seconds (default: bf_interval, or 30)\n"
     "      --reservations=N         the waiting jobs of a partition that backfill keeps\n"
     "                               nodes for (default: 2000 over the root of the jobs)\n"
-    "      --runs=N                 give the means of N runs, with each job submitted up\n"
-    "                               to a minute later in all but the first (default: 1)\n"
-    "      --policies=LIST          some of slurm,fixed,whole,snug (default: all)\n"
     "      --columns=LIST           the columns of sacct output that has no header line\n"
-    "      --delimiter=CHARACTER    between sacct's columns (default: |)\n"
+    "      --delimiter=CHARACTER    between sacct's columns (default: | , ; or a tab)\n"
+    "      --date-format=FORMAT     as for strptime, or days for a spreadsheet's numbers\n"
     "      --html=FILE              also write a page with charts\n"
-    "      --json                   print JSON instead of a table\n"
-    "      --events                 print each start, end and preemption instead\n"
-    "  -q, --quiet                  show no progress\n"
-    "\n"
-    "Exits with 0 for a result, 1 if a file cannot be used, and 2 for a bad option.\n";
+    "      --json                   print JSON\n"
+    "  -q, --quiet                  show no progress\n";
+
+void print_replay_help(const struct replay_usage *usage)
+{
+    printf(
+        "%s%s%s\nExits with 0 for a result, 1 if a file cannot be used, and 2 for a bad option.\n",
+        usage->purpose, shared_help, usage->options);
+}
 
 static const struct option known[] = {
     {"conf", required_argument, NULL, 'c'},
@@ -59,6 +59,7 @@ static const struct option known[] = {
     {"policies", required_argument, NULL, 'p'},
     {"columns", required_argument, NULL, 'o'},
     {"delimiter", required_argument, NULL, 'd'},
+    {"date-format", required_argument, NULL, 'D'},
     {"html", required_argument, NULL, 'H'},
     {"json", no_argument, NULL, 'j'},
     {"events", no_argument, NULL, 'e'},
@@ -134,6 +135,9 @@ static bool read_value(int option, struct replay_options *options, struct snug_e
     case 'o':
         options->columns = optarg;
         break;
+    case 'D':
+        options->date_format = optarg;
+        break;
     case 'H':
         options->html = optarg;
         break;
@@ -146,8 +150,8 @@ static bool read_value(int option, struct replay_options *options, struct snug_e
     return true;
 }
 
-bool read_replay_options(int argc, char **argv, struct replay_options *options,
-                         struct snug_error *error)
+bool read_replay_options(int argc, char **argv, const struct replay_usage *usage,
+                         struct replay_options *options, struct snug_error *error)
 {
     int index = 0;
 
@@ -155,14 +159,16 @@ bool read_replay_options(int argc, char **argv, struct replay_options *options,
         (struct replay_options){.delimiter = '|', .runs = 1, .compares = {true, true, true, true}};
     for (int option; (option = getopt_long(argc, argv, "qh", known, &index)) != -1;) {
         if (option == '?')
-            return snug_fail(error, "see `snug replay --help`");
+            return snug_fail(error, "see `%s --help`", argv[0]);
+        if (strchr("rpe", option) && !strstr(usage->options, known[index].name))
+            return snug_fail(error, "--%s is only for `snug replay`", known[index].name);
         if (!read_value(option, options, error))
             return snug_fail_within(error, "--%s", known[index].name);
     }
     if (options->wants_help)
         return true;
-    if (argc - optind != 1)
-        return snug_fail(error, "give one trace; see `snug replay --help`");
+    if (argc - optind > 1)
+        return snug_fail(error, "give one trace; see `%s --help`", argv[0]);
     options->trace = argv[optind];
     if (!options->nodes != !options->cores_per_node ||
         ((options->memory_per_node || options->sockets_per_node || options->gpus_per_node) &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The command line of `snug replay`. */
+/* The command line of `snug replay` and `snug tune`. */
 #ifndef SNUG_REPLAY_OPTIONS_H
 #define SNUG_REPLAY_OPTIONS_H
 
@@ -11,7 +11,8 @@ struct qos_option {
 };
 
 struct replay_options {
-    const char *trace;
+    const char *trace; /* NULL to ask sacct */
+    const char *date_format;
     const char *conf;
     const char *slurm_conf;
     const char *qos_file;
@@ -35,10 +36,16 @@ struct replay_options {
     bool wants_help;
 };
 
-extern const char replay_help[];
+/* The parts of --help in which the commands differ. */
+struct replay_usage {
+    const char *purpose;
+    const char *options;
+};
+
+void print_replay_help(const struct replay_usage *usage);
 
 /* Edits `argv`, and points into it. */
-bool read_replay_options(int argc, char **argv, struct replay_options *options,
-                         struct snug_error *error);
+bool read_replay_options(int argc, char **argv, const struct replay_usage *usage,
+                         struct replay_options *options, struct snug_error *error);
 
 #endif

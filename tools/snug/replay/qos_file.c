@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tools/snug/replay/qos_file.h"
 
-#include <stdio.h>
 #include <strings.h>
 
+#include "common/array.h"
 #include "common/text.h"
 #include "tools/snug/lines.h"
 #include "tools/snug/trace/reader.h"
@@ -17,6 +17,7 @@ static const char *const field_names[FIELDS] = {"Name", "Priority", "Preempt"};
 struct reader {
     struct scenario *scenario;
     int columns[FIELDS]; /* counted from 1; 0 until the header has been read */
+    struct cells cells;
     size_t count;
 };
 
@@ -72,16 +73,22 @@ static bool take_dumped(struct reader *reader, char *rest, struct snug_error *er
     return take_qos(reader, fields, error);
 }
 
-static bool take_header(struct reader *reader, char *line, struct snug_error *error)
+static bool is_header(const struct cells *cells)
 {
-    for (int column = 1; line; column++) {
-        const char *const name = trace_trim(strsep(&line, "|"));
-
-        for (int field = 0; field < FIELDS; field++)
-            reader->columns[field] =
-                strcasecmp(name, field_names[field]) ? reader->columns[field] : column;
+    for (int i = 0; i < cells->count; i++) {
+        if (strcasecmp(cells->items[i], field_names[NAME]) == 0)
+            return true;
     }
+    return false;
+}
+
+static bool take_header(struct reader *reader, struct snug_error *error)
+{
     for (int field = 0; field < FIELDS; field++) {
+        for (int i = 0; i < reader->cells.count; i++) {
+            if (strcasecmp(reader->cells.items[i], field_names[field]) == 0)
+                reader->columns[field] = i + 1;
+        }
         if (!reader->columns[field])
             return snug_fail(error, "there is no column %s; write the file with `" LISTING "`",
                              field_names[field]);
@@ -92,52 +99,35 @@ static bool take_header(struct reader *reader, char *line, struct snug_error *er
 static bool take_line(void *context, char *line, size_t number, struct snug_error *error)
 {
     struct reader *const reader = context;
-    const char *fields[FIELDS] = {0};
+    struct cells *const cells = &reader->cells;
+    const char *fields[FIELDS];
 
     (void)number;
-    line = trace_trim(line);
     if (strncasecmp(line, "QOS - ", strlen("QOS - ")) == 0)
         return take_dumped(reader, line + strlen("QOS - "), error);
-    /* A dump also has comments, and lines such as "User - 'name'". */
-    if (!line[strspn(line, "|")] || *line == '#' ||
-        (!reader->columns[NAME] && strncmp(line + strcspn(line, " "), " - ", strlen(" - ")) == 0))
-        return true;
+    /* This passes over a title, and over the other lines of a dump. */
     if (!reader->columns[NAME])
-        return take_header(reader, line, error);
-    for (int column = 1; line; column++) {
-        const char *const value = trace_trim(strsep(&line, "|"));
-
-        for (int field = 0; field < FIELDS; field++)
-            fields[field] = reader->columns[field] == column ? value : fields[field];
+        return !cells_find_header(cells, line, is_header) || take_header(reader, error);
+    if (!cells_cut(cells, line) || !cells_filled(cells) || is_header(cells))
+        return true;
+    for (int field = 0; field < FIELDS; field++) {
+        if (reader->columns[field] > cells->count)
+            return snug_fail(error, "the line has fewer fields than the header");
+        fields[field] = cells->items[reader->columns[field] - 1];
     }
-    if (!fields[NAME] || !fields[PRIORITY] || !fields[PREEMPT])
-        return snug_fail(error, "the line has fewer fields than the header");
     return take_qos(reader, fields, error);
 }
 
 bool read_qos_file(const char *path, struct scenario *scenario, struct snug_error *error)
 {
-    struct reader reader = {.scenario = scenario};
+    struct reader reader = {.scenario = scenario, .cells.delimiter = '|'};
+    const bool is_read =
+        path ? read_lines(path, take_line, &reader, error)
+             : read_slurm_command(LISTING " 2>/dev/null </dev/null", scenario->cluster->path,
+                                  take_line, &reader, error);
 
-    return read_lines(path, take_line, &reader, error) &&
-           (reader.count ||
-            snug_fail(error, "%s has no QOS; write it with `" LISTING "`", snug_quote(path).text));
-}
-
-bool ask_slurmdbd_for_qos(struct scenario *scenario, struct snug_error *error)
-{
-    char path[32];
-
-    setenv("SLURM_CONF", scenario->cluster->path, 1);
-
-    /* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
-    FILE *const output = popen(LISTING " 2>/dev/null </dev/null", "r");
-
-    if (!output)
-        return snug_fail(error, "sacctmgr cannot be started");
-    snprintf(path, sizeof(path), "/dev/fd/%d", fileno(output));
-
-    const bool is_read = read_qos_file(path, scenario, error);
-
-    return (pclose(output) == 0 && is_read) || snug_fail(error, "sacctmgr gives no answer");
+    cells_release(&reader.cells);
+    return is_read &&
+           (reader.count || snug_fail(error, "%s has no QOS; write it with `" LISTING "`",
+                                      snug_quote(path ? path : "slurmdbd").text));
 }

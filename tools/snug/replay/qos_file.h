@@ -5,8 +5,7 @@
 
 #include "tools/snug/replay/scenario.h"
 
-/* Both fill in the scenario's QOS. */
+/* Fills in the scenario's QOS. Without a path it runs sacctmgr. */
 bool read_qos_file(const char *path, struct scenario *scenario, struct snug_error *error);
-bool ask_slurmdbd_for_qos(struct scenario *scenario, struct snug_error *error);
 
 #endif

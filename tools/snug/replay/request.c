@@ -98,10 +98,46 @@ bool find_request(struct scenario_job *job, bool has_gpus)
     const struct pool *const pool = job->kind->pool;
     uint32_t most_gpus = 1;
 
+    /* With -N and few tasks, the nodes are what it asked for. */
+    if (job->has_whole_nodes && (!record->gpus || !has_gpus) && fits_as(job, record->cpus) &&
+        job->fewest < record->nodes && record->nodes <= record->cpus &&
+        nodes_with_room(pool, job, 1) >= record->nodes) {
+        job->fewest = record->nodes;
+        return true;
+    }
     if (!record->gpus || !has_gpus)
         return (recorded_tasks(record) && fits_as(job, record->tasks)) ||
                fits_as(job, record->cpus);
     for (uint32_t i = 0; i < pool->size_count; i++)
         most_gpus = snug_max(most_gpus, pool->sizes[i].gpus);
     return fits_with_gpus(job, snug_max(record->nodes, snug_divide_up(record->gpus, most_gpus)));
+}
+
+bool had_whole_nodes(const struct snug_trace_job *record, const struct pool *pool)
+{
+    const uint32_t held = record->held_cpus;
+    uint32_t smallest = UINT32_MAX;
+
+    if (pool->is_exclusive || held <= record->cpus)
+        return pool->is_exclusive;
+    for (uint32_t i = 0; i < pool->size_count; i++) {
+        const uint32_t cores = pool->sizes[i].cores;
+
+        if (held % cores == 0 && (!record->nodes || held / cores == record->nodes))
+            return true;
+        smallest = snug_min(smallest, cores);
+    }
+    /* Nodes of several sizes. Hardware threads explain no more than twice the request. */
+    return record->nodes > 1 && held / record->nodes >= smallest && held / 2 > record->cpus;
+}
+
+bool take_held_cpus(struct snug_trace_job *record)
+{
+    if (record->held_cpus <= record->cpus)
+        return false;
+    record->memory_per_cpu =
+        (uint32_t)((uint64_t)record->memory_per_cpu * record->cpus / record->held_cpus);
+    record->tasks = record->tasks ? record->tasks : record->cpus;
+    record->cpus = record->held_cpus;
+    return true;
 }

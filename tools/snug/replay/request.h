@@ -8,4 +8,10 @@
 /* Completes a job that has its record and kind. Returns false if it is too large for its pool. */
 bool find_request(struct scenario_job *job, bool has_gpus);
 
+/* By its partition, or because it held just that and had asked for less. */
+bool had_whole_nodes(const struct snug_trace_job *record, const struct pool *pool);
+
+/* If it held more CPUs than it asked for, as the other threads of its cores, it gets those. */
+bool take_held_cpus(struct snug_trace_job *record);
+
 #endif

@@ -8,9 +8,8 @@
 
 enum { MOST_SECONDS_LATER = 60 };
 
-/* The jobs keep their order. */
-static void delay_submissions(const struct scenario *scenario, uint32_t run,
-                              struct snug_trace_job *records)
+void delay_submissions(const struct scenario *scenario, uint32_t run,
+                       struct snug_trace_job *records)
 {
     unsigned short seed[3] = {0, (unsigned short)run, 0};
 

@@ -26,18 +26,24 @@ uint32_t gpus_of(const struct site_node *node)
     return (uint32_t)snug_min64(snug_gpus_in(node->gres), SNUG_MOST_GPUS);
 }
 
+static bool runs_jobs(const struct site_node *node)
+{
+    return !node->is_out_of_service && cpus_for_jobs(node);
+}
+
 static struct pool pool_of(const struct scenario *scenario, const bool *has_node)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
     struct pool pool = {.nodes = snug_bits_create((uint32_t)cluster->node_count)};
 
     for (size_t i = 0; i < cluster->node_count; i++) {
-        const struct node_size size = {cluster->nodes[i].cpus,
-                                       scenario->schedules_memory ? cluster->nodes[i].memory : 0,
-                                       gpus_of(&cluster->nodes[i]), 0};
+        const struct node_size size = {
+            cpus_for_jobs(&cluster->nodes[i]),
+            scenario->schedules_memory ? memory_for_jobs(&cluster->nodes[i]) : 0,
+            gpus_of(&cluster->nodes[i]), 0};
         uint32_t same = 0;
 
-        if (has_node && !has_node[i])
+        if ((has_node && !has_node[i]) || !runs_jobs(&cluster->nodes[i]))
             continue;
         snug_bits_put(pool.nodes, (uint32_t)i, true);
         while (same < pool.size_count &&
@@ -60,13 +66,19 @@ static void prepare_nodes(struct scenario *scenario)
     const struct slurm_conf *const cluster = scenario->cluster;
 
     for (size_t i = 0; i < cluster->node_count; i++) {
-        scenario->all_cores += cluster->nodes[i].cpus;
+        if (!runs_jobs(&cluster->nodes[i]))
+            continue;
+        scenario->node_count++;
+        scenario->all_cores += cpus_for_jobs(&cluster->nodes[i]);
         scenario->has_gpus |= gpus_of(&cluster->nodes[i]) > 0;
     }
     scenario->pools = snug_allocate(cluster->partition_count + 1, sizeof(struct pool));
-    for (size_t i = 0; i < cluster->partition_count; i++)
+    for (size_t i = 0; i < cluster->partition_count; i++) {
         scenario->pools[scenario->pool_count++] =
             pool_of(scenario, cluster->partitions[i].has_node);
+        scenario->pools[i].is_exclusive =
+            snug_names_have("EXCLUSIVE", cluster->partitions[i].oversubscribe);
+    }
     scenario->pools[scenario->pool_count++] = pool_of(scenario, NULL);
 }
 
@@ -119,12 +131,29 @@ static bool rank_qos(struct scenario *scenario, struct snug_error *error)
     return true;
 }
 
+/* sacct's aligned output ends a name that it has cut short with a plus. */
+static const struct site_partition *partition_named(const struct slurm_conf *cluster,
+                                                    const char *name)
+{
+    const struct site_partition *found = slurm_conf_partition(cluster, name);
+    const size_t length = strcspn(name, "+");
+    size_t matches = 0;
+
+    if (found || !name[length])
+        return found;
+    for (size_t i = 0; i < cluster->partition_count; i++) {
+        if (strncmp(cluster->partitions[i].name, name, length) == 0 && matches++ == 0)
+            found = &cluster->partitions[i];
+    }
+    return matches == 1 ? found : NULL;
+}
+
 static struct job_kind *create_kind(const struct scenario *scenario,
                                     const struct snug_trace_job *record)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
     const char *name = scenario->trace->partitions.names[record->partition];
-    const struct site_partition *partition = slurm_conf_partition(cluster, name);
+    const struct site_partition *partition = partition_named(cluster, name);
     struct job_kind *const kind = snug_allocate(1, sizeof(*kind));
 
     for (size_t i = 0; !*name && i < cluster->partition_count; i++) {
@@ -134,14 +163,25 @@ static struct job_kind *create_kind(const struct scenario *scenario,
     kind->pool = &scenario->pools[partition ? (size_t)(partition - cluster->partitions)
                                             : cluster->partition_count];
     kind->qos = record->qos;
-    kind->settings = snug_conf_for_job(scenario->conf, partition ? partition->name : name,
-                                       scenario->trace->qos.names[record->qos]);
+    kind->partition = partition ? partition->name : name;
     return kind;
 }
 
 static size_t kind_count(const struct snug_trace *trace)
 {
     return (size_t)trace->partitions.count * trace->qos.count;
+}
+
+void scenario_use_conf(struct scenario *scenario, const struct snug_conf *conf)
+{
+    scenario->conf = conf;
+    for (size_t i = 0; i < kind_count(scenario->trace); i++) {
+        struct job_kind *const kind = scenario->kinds[i];
+
+        if (kind)
+            kind->settings =
+                snug_conf_for_job(conf, kind->partition, scenario->trace->qos.names[kind->qos]);
+    }
 }
 
 bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
@@ -158,7 +198,7 @@ bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
     scenario->kinds = snug_allocate(kind_count(trace), sizeof(struct job_kind *));
     scenario->jobs = snug_allocate(trace->job_count, sizeof(*scenario->jobs));
     for (size_t i = 0; i < trace->job_count; i++) {
-        const struct snug_trace_job *const record = &trace->jobs[i];
+        struct snug_trace_job *const record = &trace->jobs[i];
         struct job_kind **const kind =
             &scenario->kinds[record->partition * trace->qos.count + record->qos];
 
@@ -166,7 +206,11 @@ bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
             *kind = create_kind(scenario, record);
 
         const struct pool *const pool = (*kind)->pool;
-        struct scenario_job job = {.record = record, .kind = *kind};
+        struct scenario_job job = {.record = record,
+                                   .kind = *kind,
+                                   .has_whole_nodes = scenario->gives_whole_nodes ||
+                                                      had_whole_nodes(record, pool)};
+        const bool is_rounded = !job.has_whole_nodes && take_held_cpus(record);
 
         if (!find_request(&job, scenario->has_gpus)) {
             snug_trace_remark(trace, SNUG_TRACE_TOO_LARGE, record->line);
@@ -177,9 +221,13 @@ bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
             snug_trace_remark(trace, SNUG_TRACE_UNKNOWN_PARTITION, record->line);
         if (record->gpus && !scenario->has_gpus)
             snug_trace_remark(trace, SNUG_TRACE_GPUS_IGNORED, record->line);
+        if (job.has_whole_nodes || is_rounded)
+            snug_trace_remark(trace, is_rounded ? SNUG_TRACE_WHOLE_CORES : SNUG_TRACE_WHOLE_NODES,
+                              record->line);
         scenario->cores_matter |= job.cpus_per_task > 1 || job.gpus_per_node;
         scenario->jobs[scenario->job_count++] = job;
     }
+    scenario_use_conf(scenario, scenario->conf);
     return true;
 }
 

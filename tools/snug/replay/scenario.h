@@ -20,6 +20,7 @@ struct pool {
     snug_bits *nodes;
     struct node_size *sizes; /* the commonest first */
     uint32_t size_count;
+    bool is_exclusive;
 };
 
 struct qos {
@@ -31,6 +32,7 @@ struct qos {
 /* What the jobs of one partition and QOS have in common. */
 struct job_kind {
     const struct pool *pool;
+    const char *partition; /* "" if the trace and slurm.conf name none */
     uint16_t qos;
     struct snug_settings settings;
 };
@@ -43,6 +45,7 @@ struct scenario_job {
     uint32_t gpus_per_node; /* such a job has just its `fewest` nodes */
     uint32_t fewest;        /* nodes that it needs on an idle cluster */
     uint32_t ppn;           /* its tasks a node as a fixed request; 0 if no such request fits */
+    bool has_whole_nodes;
 };
 
 struct scenario {
@@ -53,9 +56,12 @@ struct scenario {
     struct qos qos[SNUG_TRACE_MOST_NAMES]; /* as in the trace; scenario_prepare() completes them */
     bool qos_are_read; /* from Slurm, which ignores what cannot work. Their `preempts` are freed */
     bool schedules_memory;
+    bool gives_whole_nodes;
     uint32_t backfill_interval;
     uint32_t reservations; /* that backfill makes in each partition */
+    bool has_given_reservations;
 
+    size_t node_count; /* in service */
     uint64_t all_cores;
     bool has_gpus;
     bool cores_matter;  /* which of them a job has */
@@ -74,6 +80,9 @@ struct scenario {
  */
 bool scenario_prepare(struct scenario *scenario, struct snug_error *error);
 void scenario_release(struct scenario *scenario);
+
+/* Gives the jobs the settings of another snug.conf. */
+void scenario_use_conf(struct scenario *scenario, const struct snug_conf *conf);
 
 uint32_t gpus_of(const struct site_node *node);
 

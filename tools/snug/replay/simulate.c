@@ -31,6 +31,12 @@ static int64_t next_backfill(const struct scenario *scenario, int64_t from)
     return first + (from - first + interval - 1) / interval * interval;
 }
 
+void hide_progress(enum policy policy, double share)
+{
+    (void)policy;
+    (void)share;
+}
+
 void simulate(const struct scenario *scenario, enum policy policy, FILE *log,
               void (*progress)(enum policy policy, double share), struct result *result)
 {

@@ -10,5 +10,6 @@
 /* `progress` is told the share of the jobs that have ended. `log` may be NULL. */
 void simulate(const struct scenario *scenario, enum policy policy, FILE *log,
               void (*progress)(enum policy policy, double share), struct result *result);
+void hide_progress(enum policy policy, double share);
 
 #endif

@@ -126,7 +126,7 @@ uint32_t choose_as_slurm(struct snug_sched *sched, const struct snug_test *asked
     const struct snug_request *const request = &sched->job.shape.request;
     struct snug_layout layout;
 
-    if (!sched->job.wants_gpus)
+    if (!sched->job.wants_gpus && request->min_nodes <= 1)
         return choose_by_room(sched, shares);
 
     if (request->min_nodes == 1 &&

@@ -4,17 +4,18 @@
 #include <math.h>
 
 #include "common/text.h"
+#include "tools/snug/replay/assumptions.h"
 
 enum { TITLE_WIDTH = 30, COLUMN_WIDTH = 12 };
 
-void print_remarks(FILE *stream, const struct snug_trace *trace)
+void print_remarks(FILE *stream, const char *prefix, const struct snug_trace *trace)
 {
     for (enum snug_trace_remark remark = 0; remark < SNUG_TRACE_REMARKS; remark++) {
         const struct snug_trace_tally *const tally = &trace->remarks[remark];
 
         if (tally->count)
-            fprintf(stream, "%8zu %s (first on line %zu)\n", tally->count, remark_words(remark),
-                    tally->first_line);
+            fprintf(stream, "%s%8zu %s (first on line %zu)\n", prefix, tally->count,
+                    remark_words(remark), tally->first_line);
     }
 }
 
@@ -37,10 +38,32 @@ static void print_qos_rows(const struct comparison *comparison)
     }
 }
 
+static void print_reality(const struct comparison *comparison)
+{
+    if (!isnan(comparison->real[MEAN_WAIT]))
+        printf("\n%sWhat really happened%s\n", tone(TONE_BOLD), tone(TONE_PLAIN));
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        if (!isnan(comparison->real[figure]))
+            printf("%-*s %*s\n", TITLE_WIDTH, figure_labels[figure].title, COLUMN_WIDTH - 1,
+                   shown_figure(figure, comparison->real[figure]).text);
+    }
+    if (*shown_fit(comparison).text)
+        puts(shown_fit(comparison).text);
+}
+
+void print_assumptions(const char *prefix, const struct scenario *scenario)
+{
+    json_t *const sentences = list_assumptions(scenario);
+
+    for (size_t i = 0; i < json_array_size(sentences); i++)
+        printf("%sAssumed: %s.\n", prefix, json_string_value(json_array_get(sentences, i)));
+    json_decref(sentences);
+}
+
 void print_comparison(const struct comparison *comparison)
 {
     printf("%s: %s\n", shown(comparison->trace_path).text, shown_setting(comparison).text);
-    print_remarks(stdout, comparison->scenario->trace);
+    print_remarks(stdout, "", comparison->scenario->trace);
     printf("\n%s%*s", tone(TONE_BOLD), TITLE_WIDTH, "");
     for (size_t i = 0; i < comparison->count; i++)
         printf("%*s", COLUMN_WIDTH, policy_titles[comparison->results[i].policy]);
@@ -55,7 +78,10 @@ void print_comparison(const struct comparison *comparison)
         putchar('\n');
     }
     print_qos_rows(comparison);
-    printf("\n%s\n", model_caveat);
+    print_reality(comparison);
+    putchar('\n');
+    print_assumptions("", comparison->scenario);
+    puts(model_caveat);
 }
 
 static json_t *result_as_json(const struct snug_trace *trace, const struct result *result)
@@ -84,6 +110,17 @@ static json_t *result_as_json(const struct snug_trace *trace, const struct resul
     return object;
 }
 
+static json_t *reality_as_json(const double real[FIGURES])
+{
+    json_t *const object = isnan(real[MEAN_WAIT]) ? json_null() : json_object();
+
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        if (!isnan(real[figure]))
+            json_object_set_new(object, figure_labels[figure].key, json_real(real[figure]));
+    }
+    return object;
+}
+
 json_t *comparison_as_json(const struct comparison *comparison)
 {
     const struct scenario *const scenario = comparison->scenario;
@@ -101,9 +138,10 @@ json_t *comparison_as_json(const struct comparison *comparison)
     for (size_t i = 0; i < comparison->count; i++)
         json_object_set_new(policies, policy_keys[comparison->results[i].policy],
                             result_as_json(scenario->trace, &comparison->results[i]));
-    return json_pack(
-        "{s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:s}", "jobs", (json_int_t)scenario->job_count,
-        "nodes", (json_int_t)scenario->cluster->node_count, "cores",
-        (json_int_t)scenario->all_cores, "reservations", (json_int_t)scenario->reservations,
-        "skipped", skipped, "mended", mended, "policies", policies, "note", model_caveat);
+    return json_pack("{s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:s}", "jobs",
+                     (json_int_t)scenario->job_count, "nodes", (json_int_t)scenario->node_count,
+                     "cores", (json_int_t)scenario->all_cores, "reservations",
+                     (json_int_t)scenario->reservations, "skipped", skipped, "mended", mended,
+                     "policies", policies, "real", reality_as_json(comparison->real), "assumed",
+                     list_assumptions(scenario), "note", model_caveat);
 }

@@ -8,9 +8,12 @@
 #include "tools/snug/replay/figures.h"
 
 /* The records that were skipped or mended, one line for each cause. */
-void print_remarks(FILE *stream, const struct snug_trace *trace);
+void print_remarks(FILE *stream, const char *prefix, const struct snug_trace *trace);
 
 void print_comparison(const struct comparison *comparison);
 json_t *comparison_as_json(const struct comparison *comparison);
+
+/* A line for each, after `prefix`. */
+void print_assumptions(const char *prefix, const struct scenario *scenario);
 
 #endif

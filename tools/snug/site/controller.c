@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/conf/describe.h"
 #include "common/conf/store.h"
@@ -42,7 +43,14 @@ static void find_policy(struct controller *controller)
 
     path_beside(slurm_conf_path ? slurm_conf_path : "", "snug.conf", path, sizeof(path));
     snprintf(copy, sizeof(copy), "%s/" SNUG_LAST_GOOD_NAME, controller->slurm->state_save_location);
-    if (!consider(controller, snug_conf_read(path, &ignored), digest) &&
+
+    struct snug_conf *const file = access(path, F_OK) != 0 && errno == ENOENT
+                                       ? snug_conf_parse("", 0, "", &ignored)
+                                       : snug_conf_read(path, &ignored);
+
+    controller->is_file_valid = file;
+    controller->is_file_in_force = consider(controller, file, digest);
+    if (!controller->is_file_in_force &&
         !consider(controller, snug_conf_read(copy, &ignored), digest) &&
         !consider(controller, snug_conf_parse("", 0, "", &ignored), digest))
         controller->doubt = "the controller has another policy in force than this host's snug.conf";
@@ -72,4 +80,19 @@ void controller_close(struct controller *controller)
 bool controller_has_snug_preemption(const struct controller *controller)
 {
     return controller->slurm->preempt_type && strstr(controller->slurm->preempt_type, "snug");
+}
+
+struct shown name_of_job(const job_info_t *job)
+{
+    struct shown name;
+
+    if (job->array_task_str)
+        snprintf(name.text, sizeof(name.text), "%u_[%s]", job->array_job_id, job->array_task_str);
+    else if (job->array_task_id != NO_VAL)
+        snprintf(name.text, sizeof(name.text), "%u_%u", job->array_job_id, job->array_task_id);
+    else if (job->het_job_id)
+        snprintf(name.text, sizeof(name.text), "%u+%u", job->het_job_id, job->het_job_offset);
+    else
+        snprintf(name.text, sizeof(name.text), "%u", client_job_id(job));
+    return name;
 }

@@ -5,11 +5,8 @@
 #include <strings.h>
 
 #include "common/array.h"
-#include "common/layout/layout.h"
-#include "common/minmax.h"
 #include "common/names.h"
 #include "common/text.h"
-#include "common/value.h"
 #include "tools/snug/output.h"
 #include "tools/snug/site/hosts.h"
 
@@ -21,15 +18,6 @@ static bool is_named(const struct site_setting *pair, const char *keys)
 struct shape shape_start(void)
 {
     return (struct shape){
-        .node = {{[BOARDS] = 1,
-                  [SOCKETS_PER_BOARD] = 1,
-                  [CORES] = 1,
-                  [THREADS] = 1,
-                  [MEMORY] = 1,
-                  [WEIGHT] = 1},
-                 "",
-                 "",
-                 ""},
         .partition = {.nodes = "", .oversubscribe = "NO", .preempt_mode = ""},
     };
 }
@@ -44,47 +32,6 @@ bool shape_takes(const char *key)
     return snug_names_have("NodeName,NodeSet,PartitionName,DownNodes,FrontendName", key);
 }
 
-static bool read_node_pair(struct node_line *node, const struct site_setting *pair,
-                           struct snug_error *error)
-{
-    static const char *const keys[NUMBERS] = {"CPUs,Procs",      "Boards",         "Sockets",
-                                              "SocketsPerBoard", "CoresPerSocket", "ThreadsPerCore",
-                                              "RealMemory",      "Weight"};
-
-    if (is_named(pair, "Feature,Features"))
-        node->features = pair->value;
-    if (is_named(pair, "NodeHostname"))
-        node->hosts = pair->value;
-    if (is_named(pair, "Gres"))
-        node->gres = pair->value;
-    for (enum node_number i = 0; i < NUMBERS; i++) {
-        if (is_named(pair, keys[i]) &&
-            !snug_parse_count(pair->value, 0, i < MEMORY ? SNUG_MOST_ROOM : UINT32_MAX,
-                              &node->numbers[i], error))
-            return snug_fail_within(error, "%s", pair->key);
-    }
-    return true;
-}
-
-static uint64_t sockets_of(const uint32_t numbers[NUMBERS])
-{
-    return numbers[SOCKETS] ? numbers[SOCKETS] : numbers[BOARDS] * numbers[SOCKETS_PER_BOARD];
-}
-
-static uint64_t cpus_of(const uint32_t numbers[NUMBERS])
-{
-    return numbers[CPUS] ? numbers[CPUS] : sockets_of(numbers) * numbers[CORES] * numbers[THREADS];
-}
-
-/* Slurm makes up for sockets that are not given. CPUs may count cores or threads. */
-static uint32_t cores_of(const uint32_t numbers[NUMBERS])
-{
-    const uint64_t given = sockets_of(numbers) * numbers[CORES];
-    const uint64_t by_cpus = cpus_of(numbers) / snug_max(numbers[THREADS], 1);
-
-    return (uint32_t)snug_min64(given > by_cpus ? given : by_cpus, SNUG_MOST_ROOM);
-}
-
 static bool add_nodes(struct shape *shape, struct slurm_conf *conf,
                       const struct site_setting *pairs, size_t count, struct snug_error *error)
 {
@@ -93,40 +40,28 @@ static bool add_nodes(struct shape *shape, struct slurm_conf *conf,
     struct hosts hosts;
 
     for (size_t i = 1; i < count; i++) {
-        if (!read_node_pair(&line, &pairs[i], error))
+        if (!node_line_read(&line, &pairs[i], error))
             return false;
     }
     if (strcasecmp(pairs->value, "DEFAULT") == 0) {
         shape->node = line;
-        return true;
+        return !line.hosts || snug_fail(error, "NodeName=DEFAULT cannot have a NodeHostname");
     }
 
-    const uint64_t cpus = cpus_of(line.numbers);
+    struct site_node node;
 
-    if (cpus == 0 || cpus > SNUG_MOST_ROOM)
-        return snug_fail(error, "a node must have from 1 to %d CPUs", SNUG_MOST_ROOM);
-    if (!hosts_expand(line.hosts, &hosts, error))
+    if (!node_line_describe(&line, &node, error) || !hosts_expand(line.hosts, &hosts, error))
         return false;
     if (!hosts_expand(pairs->value, &names, error)) {
         hosts_release(&hosts);
         return false;
     }
     for (size_t i = 0; i < names.count; i++) {
-        char *const host =
-            snug_duplicate(hosts.count ? hosts.names[i % hosts.count] : names.names[i]);
-
-        host[strcspn(host, ".")] = '\0';
+        node.name = snug_duplicate(names.names[i]);
+        node.host = snug_duplicate(hosts.count ? hosts.names[i % hosts.count] : names.names[i]);
+        node.host[strcspn(node.host, ".")] = '\0';
         conf->nodes = snug_grow(conf->nodes, conf->node_count, sizeof(*conf->nodes));
-        conf->nodes[conf->node_count++] =
-            (struct site_node){.name = snug_duplicate(names.names[i]),
-                               .cpus = (uint32_t)cpus,
-                               .sockets = (uint32_t)sockets_of(line.numbers),
-                               .cores = cores_of(line.numbers),
-                               .weight = line.numbers[WEIGHT],
-                               .memory = line.numbers[MEMORY],
-                               .features = line.features,
-                               .gres = line.gres,
-                               .host = host};
+        conf->nodes[conf->node_count++] = node;
     }
     hosts_release(&names);
     hosts_release(&hosts);
@@ -166,11 +101,16 @@ static void add_set(struct shape *shape, const struct site_setting *pairs, size_
 {
     struct node_set set = {.name = pairs->value};
 
+    if (is_named(pairs, "DownNodes"))
+        set = (struct node_set){"", pairs->value, NULL, true};
+
     for (size_t i = 1; i < count; i++) {
         if (is_named(&pairs[i], "Nodes"))
             set.nodes = pairs[i].value;
         else if (is_named(&pairs[i], "Feature"))
             set.feature = pairs[i].value;
+        else if (is_named(&pairs[i], "State"))
+            set.is_down &= !state_takes_jobs(pairs[i].value);
     }
     shape->sets = snug_grow(shape->sets, shape->set_count, sizeof(set));
     shape->sets[shape->set_count++] = set;
@@ -183,7 +123,7 @@ bool shape_add(struct shape *shape, struct slurm_conf *conf, const struct site_s
         return add_nodes(shape, conf, pairs, count, error);
     if (is_named(pairs, "PartitionName"))
         return add_partition(shape, conf, pairs, count, error);
-    if (is_named(pairs, "NodeSet"))
+    if (is_named(pairs, "NodeSet,DownNodes"))
         add_set(shape, pairs, count);
     return true;
 }
@@ -200,21 +140,27 @@ static bool mark_nodes(const struct shape *shape, const struct slurm_conf *conf,
     for (size_t i = 0; is_valid && i < hosts.count; i++) {
         const struct site_node *const node = name_index_find(index, hosts.names[i]);
 
-        if (node) {
+        bool is_defined = node && strcmp(node->name, hosts.names[i]) == 0;
+
+        if (is_defined) {
             has_node[node - conf->nodes] = true;
             continue;
         }
-        if (strcasecmp(hosts.names[i], "ALL") == 0)
+        is_defined = strcasecmp(list, "ALL") == 0;
+        if (is_defined)
             memset(has_node, true, conf->node_count);
         for (size_t j = 0; shape && is_valid && j < shape->set_count; j++) {
             const struct node_set *const set = &shape->sets[j];
 
             if (strcmp(set->name, hosts.names[i]) != 0)
                 continue;
+            is_defined = true;
             for (size_t k = 0; set->feature && k < conf->node_count; k++)
                 has_node[k] |= snug_names_have(conf->nodes[k].features, set->feature);
             is_valid = mark_nodes(NULL, conf, index, set->nodes, has_node, error);
         }
+        is_valid = is_valid && (is_defined || snug_fail(error, "no NodeName= line defines node %s",
+                                                        shown(hosts.names[i]).text));
     }
     hosts_release(&hosts);
     return is_valid;
@@ -227,10 +173,31 @@ static int in_natural_order(const void *first, const void *second)
                       ((const struct site_node *)second)->name);
 }
 
+/* slurmctld passes over a node there that it does not know. */
+static void take_out_down_nodes(const struct shape *shape, struct slurm_conf *conf)
+{
+    struct snug_error ignored;
+
+    for (size_t i = 0; i < shape->set_count; i++) {
+        const struct node_set *const set = &shape->sets[i];
+
+        if (!set->is_down || !set->nodes || !snug_hosts_check(set->nodes, &ignored))
+            continue;
+        for (size_t j = 0; j < conf->node_count; j++)
+            conf->nodes[j].is_out_of_service |= snug_hosts_have(set->nodes, conf->nodes[j].name);
+    }
+}
+
 bool shape_finish(const struct shape *shape, struct slurm_conf *conf, struct snug_error *error)
 {
     if (conf->node_count > 1)
         qsort(conf->nodes, conf->node_count, sizeof(*conf->nodes), in_natural_order);
+    for (size_t i = 1; i < conf->node_count; i++) {
+        if (strcmp(conf->nodes[i - 1].name, conf->nodes[i].name) == 0)
+            return snug_fail(error, "%s: node %s is defined twice", shown(conf->path).text,
+                             shown(conf->nodes[i].name).text);
+    }
+    take_out_down_nodes(shape, conf);
 
     struct name_index index =
         name_index_create(conf->nodes, conf->node_count, sizeof(*conf->nodes));

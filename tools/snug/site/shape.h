@@ -3,31 +3,13 @@
 #ifndef SNUG_SHAPE_H
 #define SNUG_SHAPE_H
 
-#include "tools/snug/site/slurm_conf.h"
-
-enum node_number {
-    CPUS,
-    BOARDS,
-    SOCKETS,
-    SOCKETS_PER_BOARD,
-    CORES,
-    THREADS,
-    MEMORY,
-    WEIGHT,
-    NUMBERS
-};
-
-struct node_line {
-    uint32_t numbers[NUMBERS];
-    const char *features;
-    const char *gres;
-    const char *hosts;
-};
+#include "tools/snug/site/node_line.h"
 
 struct node_set {
     const char *name;
     const char *nodes;
     const char *feature;
+    bool is_down; /* it is a DownNodes= line, and has no name */
 };
 
 /* What DEFAULT lines have set so far, and the node sets. */

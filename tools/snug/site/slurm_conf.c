@@ -2,7 +2,7 @@
 /* Reads slurm.conf and what it includes into lines of pairs, and keeps the plain settings. */
 #include "tools/snug/site/slurm_conf.h"
 
-#include <glob.h>
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +11,8 @@
 
 #include "common/array.h"
 #include "common/conf/lexer.h"
+#include "common/text.h"
+#include "plugins/compat/conf_rules.h"
 #include "snug_config.h"
 #include "tools/snug/lines.h"
 #include "tools/snug/output.h"
@@ -118,30 +120,39 @@ static bool read_pairs(struct slurm_conf *conf, struct shape *shape, char *line,
 static bool read_file(struct slurm_conf *conf, struct shape *shape, const char *path, int depth,
                       struct snug_error *error);
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_INCLUDE deep. */
-static bool include(struct slurm_conf *conf, struct shape *shape, const char *name, int depth,
-                    struct snug_error *error)
+static void put_in_cluster_name(struct snug_text *text, const char *name, const char *cluster)
 {
-    const char *const mark = strstr(name, "%c");
+    for (const char *cursor = name; *cursor && !isspace((unsigned char)*cursor); cursor++) {
+        const bool is_mark = cursor[0] == '%' && cursor[1] == 'c';
+
+        for (const char *letter = cluster; is_mark && *letter; letter++)
+            snug_text_add(text, "%c", tolower((unsigned char)*letter));
+        if (is_mark)
+            cursor++;
+        else
+            snug_text_add(text, "%c", *cursor);
+    }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_INCLUDE deep. */
+static bool include(struct slurm_conf *conf, struct shape *shape, const char *name,
+                    struct place place, int depth, struct snug_error *error)
+{
+    const char *const cluster = slurm_conf_get(conf, "ClusterName").value;
     char expanded[PATH_MAX];
-    char pattern[PATH_MAX];
-    glob_t found = {0};
+    char path[PATH_MAX];
+    struct snug_text text = snug_text_over(expanded, sizeof(expanded));
 
     if (depth == DEEPEST_INCLUDE)
         return snug_fail(error, "%s: includes are nested deeper than the limit of %d",
                          shown(name).text, DEEPEST_INCLUDE);
-    if (mark)
-        snprintf(expanded, sizeof(expanded), "%.*s%s%s", (int)(mark - name), name,
-                 slurm_conf_get(conf, "ClusterName").value, mark + strlen("%c"));
-    path_beside(conf->path, mark ? expanded : name, pattern, sizeof(pattern));
-
-    bool is_read = glob(pattern, GLOB_NOMAGIC, NULL, &found) != GLOB_NOSPACE ||
-                   snug_fail(error, "out of memory");
-
-    for (size_t i = 0; is_read && i < found.gl_pathc; i++)
-        is_read = read_file(conf, shape, found.gl_pathv[i], depth + 1, error);
-    globfree(&found);
-    return is_read;
+    if (strchr(name, '*') || (!*cluster && strstr(name, "%c")))
+        return snug_fail(error, "%s:%zu: %s", shown(place.file).text, place.line,
+                         strchr(name, '*') ? "Slurm expands no wildcard in an Include"
+                                           : "%c needs a ClusterName above it");
+    put_in_cluster_name(&text, name, cluster);
+    path_beside(includes_beside_includer() ? place.file : conf->path, expanded, path, sizeof(path));
+    return read_file(conf, shape, path, depth + 1, error);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_INCLUDE deep. */
@@ -158,7 +169,8 @@ static bool read_file(struct slurm_conf *conf, struct shape *shape, const char *
     for (char *line; (line = snug_lexer_line(&lexer));) {
         line += strspn(line, " \t");
         if (strncasecmp(line, "Include", word) == 0 && strspn(line + word, " \t") > 0) {
-            if (!include(conf, shape, line + word + strspn(line + word, " \t"), depth, error))
+            if (!include(conf, shape, line + word + strspn(line + word, " \t"),
+                         (struct place){path, lexer.line_number}, depth, error))
                 return false;
         } else if (!read_pairs(conf, shape, line, (struct place){path, lexer.line_number}, error)) {
             return snug_fail_within(error, "%s:%zu", shown(path).text, lexer.line_number);

@@ -28,10 +28,13 @@ struct site_setting {
 struct site_node {
     char *name;
     uint32_t cpus;
-    uint32_t sockets; /* 1 if slurm.conf gives only CPUs */
+    uint32_t special_cpus; /* those of them that are kept for the system, like special_memory */
+    uint32_t sockets;
     uint32_t cores;
     uint32_t weight;
+    bool is_out_of_service;
     uint64_t memory;
+    uint64_t special_memory;
     const char *features; /* never NULL, like the other texts here */
     const char *gres;
     char *host; /* without its domain */
@@ -72,6 +75,16 @@ struct site_setting slurm_conf_get(const struct slurm_conf *conf, const char *ke
 /* Both ignore letter case, and give NULL for a name that is not there. */
 const struct site_node *slurm_conf_node(const struct slurm_conf *conf, const char *name);
 const struct site_partition *slurm_conf_partition(const struct slurm_conf *conf, const char *name);
+
+static inline uint32_t cpus_for_jobs(const struct site_node *node)
+{
+    return node->cpus - node->special_cpus;
+}
+
+static inline uint64_t memory_for_jobs(const struct site_node *node)
+{
+    return node->memory - node->special_memory;
+}
 
 /* Writes the path of `name`, which is taken from the folder of `file` unless it is absolute. */
 void path_beside(const char *file, const char *name, char *path, size_t size);

@@ -26,6 +26,7 @@ static const char *const field_names[SACCT_FIELDS] = {
     [SACCT_NODES] = "NNodes,AllocNodes",
     [SACCT_QOS] = "QOS",
     [SACCT_PARTITION] = "Partition",
+    [SACCT_NAME] = "JobName",
 };
 
 /* sacct does not quote, so what users wrote can hold its delimiter. */
@@ -36,18 +37,15 @@ struct column_name {
     char text[32];
 };
 
-/* Takes the next name from `*line`, without the "%width" that sacct's --format allows. */
-static struct column_name next_name(const char **line, char delimiter)
+/* Without the "%width" that sacct's --format allows, and the blanks or underscores of a rename. */
+static struct column_name name_in(const char *cell)
 {
     struct column_name name = {0};
-    const char *const start = *line + strspn(*line, " ");
-    const char *const end = strchrnul(start, delimiter);
-    size_t length = 0;
 
-    while (start + length < end && length + 1 < sizeof(name.text) && !strchr("% \t", start[length]))
-        length++;
-    memcpy(name.text, start, length);
-    *line = *end ? end + 1 : NULL;
+    for (size_t length = 0; *cell && *cell != '%' && length + 1 < sizeof(name.text); cell++) {
+        if (!strchr(" _", *cell))
+            name.text[length++] = *cell;
+    }
     return name;
 }
 
@@ -61,17 +59,16 @@ static enum sacct_field field_named(const char *name)
 }
 
 /* A job may be named "start" or "jobid", but a header has no value that begins with a digit. */
-bool sacct_is_header(const char *line, char delimiter)
+bool sacct_is_header(const struct cells *cells)
 {
     int known = 0;
 
-    while (line) {
-        const struct column_name name = next_name(&line, delimiter);
-
-        if (name.text[0] >= '0' && name.text[0] <= '9')
+    for (int i = 0; i < cells->count; i++) {
+        if (*cells->items[i] >= '0' && *cells->items[i] <= '9')
             return false;
-        known += field_named(name.text) != SACCT_FIELDS;
     }
+    for (int i = 0; i < cells->count; i++)
+        known += field_named(name_in(cells->items[i]).text) != SACCT_FIELDS;
     return known >= 2;
 }
 
@@ -80,79 +77,91 @@ static bool check_columns(const struct sacct_columns *columns, struct snug_error
     const int *const at = columns->of_field;
     const char *missing = NULL;
 
-    if (at[SACCT_ID] < 0)
-        missing = "JobID";
-    else if (at[SACCT_SUBMIT] < 0 && at[SACCT_ELIGIBLE] < 0)
+    if (at[SACCT_SUBMIT] < 0 && at[SACCT_ELIGIBLE] < 0)
         missing = "Submit";
     else if (at[SACCT_ELAPSED] < 0 && at[SACCT_ELAPSED_RAW] < 0 &&
              (at[SACCT_START] < 0 || at[SACCT_END] < 0))
         missing = "Elapsed";
     else if (at[SACCT_CPUS] < 0 && at[SACCT_REQUESTED_CPUS] < 0 && at[SACCT_TRES] < 0)
         missing = "NCPUS";
-    return !missing || snug_fail(error,
-                                 "there is no column %s; run sacct with --format=JobID,Submit,"
-                                 "Eligible,Elapsed,Timelimit,State,NCPUS,ReqCPUS,NNodes,ReqMem,QOS,"
-                                 "Partition",
-                                 missing);
+    return !missing ||
+           snug_fail(error, "there is no column %s; run sacct with --format=" SACCT_FORMAT,
+                     missing);
 }
 
-bool sacct_read_header(struct sacct_columns *columns, const char *line, char delimiter,
+bool sacct_read_header(struct sacct_columns *columns, const struct cells *cells,
                        struct snug_error *error)
 {
-    *columns = (struct sacct_columns){.first_free_text = -1, .last_free_text = -1};
+    bool follows_free_text = false;
+
+    *columns = (struct sacct_columns){.has_closing_delimiter =
+                                          cells->count && !*cells->items[cells->count - 1]};
+    columns->count = cells->count - columns->has_closing_delimiter;
+    if (columns->count > SNUG_TRACE_MOST_COLUMNS)
+        return snug_fail(error, "more than the limit of %d columns", SNUG_TRACE_MOST_COLUMNS);
     memset(columns->of_field, -1, sizeof(columns->of_field));
-    for (; line; columns->count++) {
-        const struct column_name name = next_name(&line, delimiter);
+    for (int column = 0; column < columns->count; column++) {
+        const struct column_name name = name_in(cells->items[column]);
         const enum sacct_field field = field_named(name.text);
 
-        if (!line && !name.text[0]) {
-            columns->has_closing_delimiter = true;
-            break;
+        if (field != SACCT_FIELDS && columns->of_field[field] < 0) {
+            columns->last_stretch += follows_free_text;
+            follows_free_text = false;
+            columns->of_field[field] = column;
+            columns->stretch_of[field] = columns->last_stretch;
         }
-        if (columns->count == SNUG_TRACE_MOST_COLUMNS)
-            return snug_fail(error, "more than the limit of %d columns", SNUG_TRACE_MOST_COLUMNS);
-        if (field != SACCT_FIELDS && columns->of_field[field] < 0)
-            columns->of_field[field] = columns->count;
-        if (snug_names_have(free_text, name.text)) {
-            columns->last_free_text = columns->count;
-            if (columns->first_free_text < 0)
-                columns->first_free_text = columns->count;
-        }
+        follows_free_text |= snug_names_have(free_text, name.text);
     }
+    columns->last_stretch += follows_free_text;
     return check_columns(columns, error);
 }
 
-bool sacct_split(struct sacct_columns *columns, char *line, char delimiter,
-                 const char *fields[SACCT_FIELDS])
+static void assign(const struct sacct_columns *columns, const struct cells *cells,
+                   struct sacct_reading *reading)
 {
-    char *values[2 * SNUG_TRACE_MOST_COLUMNS];
-    int count = 0;
+    for (enum sacct_field field = 0; field < SACCT_FIELDS; field++) {
+        const int column = columns->of_field[field] + reading->shifts[columns->stretch_of[field]];
 
-    do
-        values[count++] = trace_trim(strsep(&line, (char[]){delimiter, '\0'}));
-    while (line && count < 2 * SNUG_TRACE_MOST_COLUMNS);
+        reading->fields[field] =
+            columns->of_field[field] >= 0 && column < reading->count ? cells->items[column] : "";
+    }
+}
 
-    const bool may_be_closed = count > columns->count && !*values[count - 1];
+bool sacct_first_reading(struct sacct_columns *columns, const struct cells *cells,
+                         struct sacct_reading *reading)
+{
+    const bool may_be_closed = cells->count > columns->count && !*cells->items[cells->count - 1];
 
     /* In a later row, one field too many may as well be a delimiter in a job's name. */
-    columns->has_closing_delimiter |= may_be_closed && count == columns->count + 1 &&
-                                      (!columns->has_rows || columns->first_free_text < 0);
+    columns->has_closing_delimiter |= may_be_closed && cells->count == columns->count + 1 &&
+                                      (!columns->has_rows || !columns->last_stretch);
     columns->has_rows = true;
-    count -= may_be_closed && columns->has_closing_delimiter;
+    *reading = (struct sacct_reading){.count = cells->count -
+                                               (may_be_closed && columns->has_closing_delimiter)};
 
-    const int surplus = count > columns->count ? count - columns->count : 0;
+    const int surplus = reading->count > columns->count ? reading->count - columns->count : 0;
 
-    if (line || (surplus && columns->first_free_text < 0))
+    if (cells->has_more || (surplus && !columns->last_stretch))
         return false;
-    for (enum sacct_field field = 0; field < SACCT_FIELDS; field++) {
-        int column = columns->of_field[field];
+    reading->shifts[columns->last_stretch] = surplus;
+    assign(columns, cells, reading);
+    return true;
+}
 
-        if (surplus && column > columns->first_free_text) {
-            if (column < columns->last_free_text)
-                return false;
-            column += surplus;
-        }
-        fields[field] = column >= 0 && column < count ? values[column] : "";
-    }
+/* The shifts never fall from one stretch to the next, and the first and the last are fixed. */
+bool sacct_next_reading(const struct sacct_columns *columns, const struct cells *cells,
+                        struct sacct_reading *reading)
+{
+    int *const shifts = reading->shifts;
+    int stretch = columns->last_stretch - 1;
+
+    while (stretch > 0 && shifts[stretch] == shifts[columns->last_stretch])
+        stretch--;
+    if (stretch <= 0)
+        return false;
+    shifts[stretch]++;
+    while (++stretch < columns->last_stretch)
+        shifts[stretch] = shifts[stretch - 1];
+    assign(columns, cells, reading);
     return true;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The values in one line of sacct's output. */
 #include <ctype.h>
-#include <stdio.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 #include "common/names.h"
 #include "common/request_text.h"
@@ -13,17 +13,17 @@
 
 #define ABSENT (-1.0)
 
-/* Each reader gives ABSENT for a value that sacct lacks, and notes here one that is malformed. */
-struct row {
-    const char *fields[SACCT_FIELDS];
-    bool is_malformed;
-};
-
-static double absent_or_malformed(struct row *row, const char *text)
+static bool is_no_value(const char *text)
 {
-    static const char no_value[] = "Unknown,None,N/A,UNLIMITED,Partition_Limit,INVALID,0?";
+    return !*text || snug_names_have("Unknown,None,N/A,NA,NaN,NaT,UNLIMITED,Partition_Limit,"
+                                     "Partition+,Partition_+,INVALID,0?",
+                                     text);
+}
 
-    row->is_malformed |= *text && !snug_names_have(no_value, text);
+/* Each reader gives ABSENT for a value that sacct lacks, and notes one that is malformed. */
+static double absent_or_malformed(struct sacct_row *row, const char *text)
+{
+    row->is_malformed |= !is_no_value(text);
     return ABSENT;
 }
 
@@ -41,56 +41,81 @@ static const char *read_scaled(const char *text, double *value)
     return unit ? text + 1 : text;
 }
 
-static double read_count(struct row *row, enum sacct_field field)
-{
-    double count;
-    const char *const rest = read_scaled(row->fields[field], &count);
-
-    return rest && !*rest ? count : absent_or_malformed(row, row->fields[field]);
-}
-
-/* As UTC, since sacct names no zone. Only the gap across a change of summer time is an hour off. */
-static double read_date(struct row *row, enum sacct_field field)
+static double read_count(struct sacct_row *row, enum sacct_field field)
 {
     const char *const text = row->fields[field];
-    struct tm date = {0};
-    const char *rest = strptime(text, "%Y-%m-%d", &date);
-    double seconds;
+    double count;
+    const char *rest = read_scaled(text, &count);
 
-    if (rest && (*rest == 'T' || *rest == ' ') && (rest = strptime(rest + 1, "%T", &date)) &&
-        !*rest)
-        return (double)timegm(&date);
-    rest = trace_decimal(text, &seconds);
-    return rest && !*rest ? seconds : absent_or_malformed(row, text);
+    /* No count is a fraction, so these are thousands, after a mark or any kind of space. */
+    if (rest && count != floor(count) && strspn(text, "0123456789.") == strlen(text))
+        count = (double)strtol(text, (char **)&rest, 10);
+    for (size_t mark; rest && (mark = strspn(rest, ".,' \xc2\xa0\xe2\x80\xaf")) &&
+                      strspn(rest + mark, "0123456789") == 3;
+         rest += mark + 3)
+        count = count * 1000 + (double)strtol(rest + mark, NULL, 10);
+    return rest && !*rest && (count == floor(count) || isalpha((unsigned char)rest[-1]))
+               ? count
+               : absent_or_malformed(row, text);
 }
 
-static double read_duration(struct row *row, enum sacct_field field, enum sacct_field raw_field,
-                            double raw_unit)
+/* sacct names no zone, so the gap across a change of summer time is an hour off. */
+static double read_moment(struct sacct_row *row, enum sacct_field field)
 {
+    const char *const text = row->fields[field];
+    double seconds = ABSENT;
+    const enum date_outcome outcome = isdigit((unsigned char)*text) || !is_no_value(text)
+                                          ? read_date(row->dates, text, &seconds)
+                                          : DATE_READ;
+
+    if (outcome != DATE_READ)
+        *(outcome == DATE_AMBIGUOUS ? &row->ambiguous_date : &row->unknown_date) = text;
+    return outcome == DATE_READ ? seconds : ABSENT;
+}
+
+/* Slurm's forms, or Python's "2 days 01:30:00". */
+static bool read_clock(const char *text, double *seconds)
+{
+    const char *const after_days = strstr(text, " day");
     struct snug_error ignored;
-    uint32_t seconds;
+    uint32_t rest;
+    double days = 0;
+
+    if (after_days && trace_decimal(text, &days) == after_days)
+        text = after_days + strspn(after_days, " days,");
+    /* sacct always writes a colon. A bare number might be in minutes, seconds or days. */
+    if (!strchr(text, ':') || !snug_parse_time(text, &rest, &ignored))
+        return false;
+    *seconds = days * 24 * 3600 + rest;
+    return true;
+}
+
+static double read_duration(struct sacct_row *row, enum sacct_field field,
+                            enum sacct_field raw_field, double raw_unit)
+{
+    double seconds;
 
     if (*row->fields[raw_field])
         return read_count(row, raw_field) * raw_unit;
-    /* sacct always writes a colon. A bare number might be in minutes, seconds or days. */
-    if (strchr(row->fields[field], ':') && snug_parse_time(row->fields[field], &seconds, &ignored))
+    if (read_clock(row->fields[field], &seconds) ||
+        (row->dates->unit == UNIT_DAYS && read_days(row->fields[field], &seconds)))
         return seconds;
     return absent_or_malformed(row, row->fields[field]);
 }
 
-static double read_run(struct row *row)
+static double read_run(struct sacct_row *row)
 {
     if (*row->fields[SACCT_ELAPSED] || *row->fields[SACCT_ELAPSED_RAW])
         return read_duration(row, SACCT_ELAPSED, SACCT_ELAPSED_RAW, 1);
 
-    const double start = read_date(row, SACCT_START);
-    const double end = read_date(row, SACCT_END);
+    const double start = read_moment(row, SACCT_START);
+    const double end = read_moment(row, SACCT_END);
 
     return start < 0 ? ABSENT : end - start;
 }
 
 /* The amount after `key`, such as "cpu=", in "billing=12,cpu=12,mem=31000M". */
-static double read_tres(const struct row *row, enum sacct_field field, const char *key)
+static double read_tres(const struct sacct_row *row, enum sacct_field field, const char *key)
 {
     const char *cursor = row->fields[field];
     double amount;
@@ -99,22 +124,24 @@ static double read_tres(const struct row *row, enum sacct_field field, const cha
         cursor = strchr(cursor, ',');
         cursor = cursor ? cursor + 1 : NULL;
     }
-    return cursor && read_scaled(cursor + strlen(key), &amount) ? amount : ABSENT;
+    cursor = cursor ? read_scaled(cursor + strlen(key), &amount) : NULL;
+    return cursor && *cursor != '+' ? amount : ABSENT;
 }
 
-static double read_cpus(struct row *row)
+static void read_cpus(struct sacct_row *row, struct trace_record *record)
 {
-    /* What was allocated may be rounded up to whole nodes, which is a policy's doing. */
-    double cpus = read_count(row, SACCT_REQUESTED_CPUS);
-
-    if (cpus <= 0)
-        cpus = read_count(row, SACCT_CPUS);
-    return cpus > 0 ? cpus : read_tres(row, SACCT_TRES, "cpu=");
+    record->cpus = read_count(row, SACCT_REQUESTED_CPUS);
+    record->held_cpus = read_count(row, SACCT_CPUS);
+    if (record->held_cpus <= 0)
+        record->held_cpus = read_tres(row, SACCT_TRES, "cpu=");
+    if (record->cpus <= 0)
+        record->cpus = record->held_cpus;
 }
 
 /* ReqMem is the job's total. Before Slurm 21.08 it ended in c or n: for each CPU or node. */
-static double read_megabytes_per_cpu(struct row *row, double cpus)
+static double read_megabytes_per_cpu(struct sacct_row *row, const struct trace_record *record)
 {
+    const double cpus = record->cpus;
     const char *const text = row->fields[SACCT_MEMORY];
     const double megabyte = 1024 * 1024;
     double amount = read_tres(row, SACCT_TRES, "mem=");
@@ -137,7 +164,7 @@ static double read_megabytes_per_cpu(struct row *row, double cpus)
 }
 
 /* Slurm lists a type's count only beside the total, if the site accounts for both. */
-static double read_gpus(const struct row *row, enum sacct_field field)
+static double read_gpus(const struct sacct_row *row, enum sacct_field field)
 {
     const double total = read_tres(row, field, "gres/gpu=");
 
@@ -145,7 +172,7 @@ static double read_gpus(const struct row *row, enum sacct_field field)
 }
 
 /* A bad value here only makes the model coarser, so the job is kept. */
-static void read_shape(struct row row, struct trace_record *record)
+static void read_shape(struct sacct_row row, struct trace_record *record)
 {
     record->tasks = read_count(&row, SACCT_TASKS);
     record->gpus = read_gpus(&row, *row.fields[SACCT_TRES] ? SACCT_TRES : SACCT_REQUESTED_TRES);
@@ -154,68 +181,59 @@ static void read_shape(struct row row, struct trace_record *record)
         record->nodes = read_tres(&row, SACCT_TRES, "node=");
 }
 
-static void read_first_step(struct snug_trace *trace, struct row *row)
+static bool is_step(const struct sacct_row *row)
 {
-    const char *const id = row->fields[SACCT_ID];
-    const char *const step = strchr(id, '.');
-    char job_id[64];
+    const char *const *const fields = row->fields;
+    const char *const suffix = strchr(fields[SACCT_ID], '.');
+    const bool has_a_jobs_values = *fields[SACCT_LIMIT] || *fields[SACCT_LIMIT_RAW] ||
+                                   *fields[SACCT_PARTITION] || *fields[SACCT_QOS];
 
-    snprintf(job_id, sizeof(job_id), "%.*s", (int)(step - id), id);
-    if (strcmp(step, ".0") == 0)
-        trace_add_tasks(trace, job_id, read_count(row, SACCT_TASKS));
+    if (!row->has_ids)
+        return !has_a_jobs_values &&
+               (row->tells_steps ||
+                snug_names_have("batch,extern,interactive", fields[SACCT_NAME]));
+    /* A data frame may write job 7 as 7.0. */
+    return suffix && (strcmp(suffix, ".0") != 0 || !has_a_jobs_values);
 }
 
-static bool is_unfinished(const struct row *row)
+/* sacct ends a value that does not fit its column with a plus. */
+static bool is_cut_short(const struct sacct_row *row, enum sacct_field field)
+{
+    return row->is_aligned && *row->fields[field] && strchr(row->fields[field], '\0')[-1] == '+';
+}
+
+static bool is_unfinished(const struct sacct_row *row)
 {
     return snug_names_have("PENDING,RUNNING,SUSPENDED", row->fields[SACCT_STATE]) ||
            strcasecmp(row->fields[SACCT_END], "Unknown") == 0;
 }
 
-static enum snug_trace_remark read_record(struct row *row, struct trace_record *record)
+enum snug_trace_remark sacct_read_record(struct sacct_row *row, struct trace_record *record)
 {
-    record->id = row->fields[SACCT_ID];
-    if (!isdigit((unsigned char)*record->id))
+    /* Ids that are cut short look alike, and their jobs would pass for repeated records. */
+    record->id = is_cut_short(row, SACCT_ID) ? "" : row->fields[SACCT_ID];
+    if (row->has_ids && !isdigit((unsigned char)*row->fields[SACCT_ID]))
         return SNUG_TRACE_UNREADABLE;
-    if (strchr(record->id, '.'))
+    if (is_step(row)) {
+        record->tasks = read_count(row, SACCT_TASKS);
         return SNUG_TRACE_STEP;
+    }
     if (is_unfinished(row))
         return SNUG_TRACE_UNFINISHED;
     /* A job that is held, or depends on another, does not wait for the scheduler. */
-    record->submit = read_date(row, SACCT_ELIGIBLE);
+    record->submit = read_moment(row, SACCT_ELIGIBLE);
     if (record->submit < 0)
-        record->submit = read_date(row, SACCT_SUBMIT);
+        record->submit = read_moment(row, SACCT_SUBMIT);
+    record->wait = read_moment(row, SACCT_START) - record->submit;
     record->run = read_run(row);
     record->limit = read_duration(row, SACCT_LIMIT, SACCT_LIMIT_RAW, 60);
-    record->cpus = read_cpus(row);
+    read_cpus(row, record);
     if (record->cpus > 0)
-        record->megabytes_per_cpu = read_megabytes_per_cpu(row, record->cpus);
+        record->megabytes_per_cpu = read_megabytes_per_cpu(row, record);
     read_shape(*row, record);
+    row->is_cut_short = is_cut_short(row, SACCT_TRES) || is_cut_short(row, SACCT_REQUESTED_TRES) ||
+                        is_cut_short(row, SACCT_QOS) || is_cut_short(row, SACCT_PARTITION);
+    if (row->unknown_date)
+        return SNUG_TRACE_UNKNOWN_DATE;
     return row->is_malformed ? SNUG_TRACE_UNREADABLE : SNUG_TRACE_REMARKS;
-}
-
-bool sacct_read(struct snug_trace *trace, char *line, size_t number, struct snug_error *error)
-{
-    struct snug_trace_reader *const reader = trace->reader;
-    struct trace_record record = {.line = number};
-    struct row row = {0};
-
-    /* An empty row, as a spreadsheet saves it. */
-    if (!line[strspn(line, (char[]){reader->delimiter, ' ', '\0'})])
-        return true;
-
-    const enum snug_trace_remark fault =
-        sacct_split(&reader->columns, line, reader->delimiter, row.fields)
-            ? read_record(&row, &record)
-            : SNUG_TRACE_UNREADABLE;
-
-    if (fault == SNUG_TRACE_STEP)
-        read_first_step(trace, &row);
-    if (fault != SNUG_TRACE_REMARKS) {
-        snug_trace_remark(trace, fault, number);
-        return true;
-    }
-    return trace_intern(&trace->qos, row.fields[SACCT_QOS], &record.qos, error) &&
-           trace_intern(&trace->partitions, row.fields[SACCT_PARTITION], &record.partition,
-                        error) &&
-           trace_add(trace, &record, error);
 }

@@ -97,6 +97,7 @@ bool swf_read(struct snug_trace *trace, char *line, size_t number, struct snug_e
         .submit = fields[SUBMIT],
         .run = fields[RUN],
         .limit = fields[LIMIT],
+        .wait = -1,
         /* What was allocated may be rounded up to whole nodes, which is a policy's doing. */
         .cpus = fields[REQUESTED] > 0 ? fields[REQUESTED] : fields[ALLOCATED],
         .megabytes_per_cpu = fields[KILOBYTES_PER_CPU] / 1024,

@@ -2,6 +2,7 @@
 /* Tells the format from the first record, and keeps the jobs that either reader finds. */
 #include "tools/snug/trace/trace.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,14 @@
 #include "tools/snug/trace/reader.h"
 
 #define LATEST_SUBMIT 1e12
+
+static bool name_columns(struct snug_trace_reader *reader, const char *columns,
+                         struct snug_error *error)
+{
+    reader->cells.delimiter = strchr(columns, '|') ? '|' : ',';
+    cells_cut(&reader->cells, columns);
+    return sacct_read_header(&reader->columns, &reader->cells, error);
+}
 
 struct snug_trace *snug_trace_create(const char *columns, char delimiter, struct snug_error *error)
 {
@@ -20,14 +29,36 @@ struct snug_trace *snug_trace_create(const char *columns, char delimiter, struct
         snug_fail(error, "out of memory");
     } else if (trace_intern(&trace->qos, "", &none, error) &&
                trace_intern(&trace->partitions, "", &none, error) &&
-               (!columns || sacct_read_header(&trace->reader->columns, columns,
-                                              strchr(columns, '|') ? '|' : ',', error))) {
+               (!columns || name_columns(trace->reader, columns, error))) {
         trace->reader->format = columns ? FORMAT_SACCT : FORMAT_UNKNOWN;
-        trace->reader->delimiter = delimiter;
+        trace->reader->cells.delimiter = delimiter;
+        trace->reader->cells.is_quoted = strchr(",;\t", delimiter);
         return trace;
     }
     snug_trace_free(trace);
     return NULL;
+}
+
+void snug_trace_set_date_format(struct snug_trace *trace, const char *format)
+{
+    trace->reader->dates.format = format;
+}
+
+bool snug_trace_has_ids(const struct snug_trace *trace)
+{
+    return trace->reader->format != FORMAT_SACCT || trace->reader->columns.of_field[SACCT_ID] >= 0;
+}
+
+static void free_reader(struct snug_trace_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->held.count; i++)
+        free(reader->held.items[i].fields);
+    free(reader->held.items);
+    free(reader->line_above);
+    cells_release(&reader->cells);
+    free(reader);
 }
 
 void snug_trace_free(struct snug_trace *trace)
@@ -39,7 +70,7 @@ void snug_trace_free(struct snug_trace *trace)
         free(trace->partitions.names[i]);
     }
     free(trace->jobs);
-    free(trace->reader);
+    free_reader(trace->reader);
     free(trace);
 }
 
@@ -82,6 +113,13 @@ const char *trace_decimal(const char *text, double *value)
     if (*text == '.') {
         for (text++; *text >= '0' && *text <= '9'; text++)
             *value += (*text - '0') * (place /= 10);
+    }
+    /* As a spreadsheet writes a number in a narrow column. */
+    if ((*text == 'E' || *text == 'e') && (text[1] == '+' || text[1] == '-') &&
+        strspn(text + 2, "0123456789") == 2) {
+        *value *= pow(10, (double)strtol(text + 1, NULL, 10));
+        *value = fabs(*value - round(*value)) < 1e-9 * *value ? round(*value) : *value;
+        text += strlen("E+00");
     }
     if (is_negative)
         *value = -*value;
@@ -162,12 +200,14 @@ bool trace_add(struct snug_trace *trace, const struct trace_record *record,
                           record->line);
     trace->jobs[trace->job_count++] = (struct snug_trace_job){
         .submit = (int64_t)record->submit,
-        .identity = hash(record->id),
+        .identity = *record->id ? hash(record->id) : record->line,
         .line = record->line,
         .run = round_up(record->run, SNUG_TRACE_LONGEST_RUN),
         .limit = round_up(record->limit > record->run ? record->limit : record->run,
                           SNUG_TRACE_LONGEST_RUN),
+        .wait = record->wait >= 0 ? round_up(record->wait, INT32_MAX) : SNUG_TRACE_UNKNOWN_WAIT,
         .cpus = round_up(record->cpus, INT32_MAX),
+        .held_cpus = count_or_zero(record->held_cpus),
         .memory_per_cpu = count_or_zero(record->megabytes_per_cpu),
         .tasks = count_or_zero(record->tasks),
         .gpus = count_or_zero(record->gpus),
@@ -178,23 +218,57 @@ bool trace_add(struct snug_trace *trace, const struct trace_record *record,
     return true;
 }
 
-static bool explain_first_line(const char *line, char delimiter, struct snug_error *error)
+/* A title may stand above the header. What it is instead is told only if no header follows. */
+static bool pass_over(struct snug_trace *trace, const char *line, size_t number,
+                      struct snug_error *error)
 {
-    for (const char *other = "|,;\t"; *other; other++) {
-        if (sacct_is_header(line, *other))
-            return snug_fail(error,
-                             "sacct's columns are separated by %s here; say so with "
-                             "--delimiter",
-                             *other == '\t' ? "tabs" : snug_quote((char[]){*other, '\0'}).text);
-    }
-    if (sacct_is_header(line, ' '))
-        return snug_fail(error, "this is sacct's table for reading, which cuts values short; "
-                                "run sacct with --parsable2");
-    if (strchr(line, delimiter))
+    struct snug_trace_reader *const reader = trace->reader;
+
+    cells_cut(&reader->cells, line);
+    if (cells_filled(&reader->cells) >= 4)
         return snug_fail(error, "this looks like sacct output with no header line, so its columns "
                                 "are unknown; name them with --columns=JobID,Submit,...");
-    return snug_fail(error, "%s is neither the 18 numbers of an SWF record nor sacct's header line",
-                     snug_quote(line).text);
+    if (reader->unknown_lines++ == 0) {
+        trace->faulty_line = number;
+        snug_fail(&reader->fault,
+                  "%s is neither the 18 numbers of an SWF record nor sacct's header line; without "
+                  "one, give --columns and --delimiter",
+                  snug_quote(line).text);
+    }
+    free(reader->line_above);
+    reader->line_above = snug_duplicate(line);
+    return reader->unknown_lines <= MOST_LINES_ABOVE_HEADER ||
+           snug_fail(error, "on line %zu, %s", trace->faulty_line, reader->fault.text);
+}
+
+static bool has_header(struct snug_trace_reader *reader, const char *line)
+{
+    if (!reader->line_above || !cells_align_to(&reader->cells, line))
+        return cells_find_header(&reader->cells, line, sacct_is_header);
+    cells_cut(&reader->cells, reader->line_above);
+    if (!sacct_is_header(&reader->cells))
+        reader->cells.aligned_count = 0;
+    return reader->cells.aligned_count;
+}
+
+static bool read_sacct_line(struct snug_trace *trace, const char *line, size_t number,
+                            struct snug_error *error)
+{
+    struct snug_trace_reader *const reader = trace->reader;
+    struct cells *const cells = &reader->cells;
+    const size_t first_line = number - (size_t)cells->open_lines;
+
+    if (cells->aligned_count && cells_align_to(cells, line))
+        return true;
+    if (!cells_cut(cells, line)) {
+        trace->faulty_line = first_line;
+        return cells->open_lines < MOST_LINES_IN_A_ROW ||
+               snug_fail(error, "the quote that opens on line %zu is never closed", first_line);
+    }
+    if (sacct_is_header(cells))
+        return sacct_read_header(&reader->columns, cells, error);
+    /* A spreadsheet saves empty rows too. */
+    return !cells_filled(cells) || sacct_read(trace, first_line, error);
 }
 
 bool snug_trace_read(struct snug_trace *trace, char *line, size_t number, struct snug_error *error)
@@ -202,18 +276,22 @@ bool snug_trace_read(struct snug_trace *trace, char *line, size_t number, struct
     struct snug_trace_reader *const reader = trace->reader;
     const char first = line[strspn(line, " \t")];
 
-    if (first == '\0' || first == '#')
+    if ((first == '\0' || first == '#') && !reader->cells.open_lines)
         return true;
-    if (reader->format != FORMAT_SWF && sacct_is_header(line, reader->delimiter)) {
-        reader->format = FORMAT_SACCT;
-        return sacct_read_header(&reader->columns, line, reader->delimiter, error);
-    }
     if (reader->format == FORMAT_SACCT)
-        return sacct_read(trace, line, number, error);
+        return read_sacct_line(trace, line, number, error);
+    /* A header may start with an index column without a name, and so like a comment of SWF. */
+    if (reader->format == FORMAT_UNKNOWN && (first != ';' || !strstr(line, "; ")) &&
+        has_header(reader, line)) {
+        reader->format = FORMAT_SACCT;
+        return sacct_read_header(&reader->columns, &reader->cells, error);
+    }
     if (reader->format == FORMAT_UNKNOWN && first != ';') {
         if (!swf_is_record(line))
-            return explain_first_line(line, reader->delimiter, error);
+            return pass_over(trace, line, number, error);
         reader->format = FORMAT_SWF;
+        if (reader->unknown_lines)
+            snug_trace_remark(trace, SNUG_TRACE_UNREADABLE, trace->faulty_line);
     }
     return swf_read(trace, line, number, error);
 }
@@ -239,13 +317,20 @@ static int by_identity(const void *first, const void *second)
 }
 
 /* Monthly dumps that are joined both hold the jobs that ran across the month's end. */
-void snug_trace_finish(struct snug_trace *trace)
+bool snug_trace_finish(struct snug_trace *trace, struct snug_error *error)
 {
+    const struct snug_trace_reader *const reader = trace->reader;
     struct snug_trace_job *const jobs = trace->jobs;
     size_t kept = 0;
 
+    if (reader->cells.open_lines)
+        return snug_fail(error, "a quote is never closed");
+    if (reader->held.count)
+        trace->faulty_line = reader->held.items->line;
+    if (reader->held.count || (reader->format == FORMAT_UNKNOWN && reader->unknown_lines))
+        return snug_fail(error, "%s", reader->fault.text);
     if (trace->job_count == 0)
-        return;
+        return true;
     qsort(jobs, trace->job_count, sizeof(*jobs), by_identity);
     for (size_t i = 0; i < trace->job_count; i++) {
         if (kept && jobs[i].identity == jobs[kept - 1].identity &&
@@ -256,4 +341,5 @@ void snug_trace_finish(struct snug_trace *trace)
     }
     trace->job_count = kept;
     qsort(jobs, kept, sizeof(*jobs), by_submit_and_line);
+    return true;
 }

@@ -8,6 +8,12 @@
 
 #include "common/error.h"
 
+#define SACCT_FORMAT                                                                             \
+    "JobID,Submit,Eligible,Start,Elapsed,Timelimit,State,NCPUS,ReqCPUS,NNodes,ReqMem,AllocTRES," \
+    "QOS,Partition"
+
+#define SNUG_TRACE_UNKNOWN_WAIT UINT32_MAX
+
 enum {
     SNUG_TRACE_MOST_JOBS = 20000000,
     SNUG_TRACE_MOST_NAMES = 1024, /* of QOS, and of partitions */
@@ -22,7 +28,9 @@ struct snug_trace_job {
     size_t line;
     uint32_t run;
     uint32_t limit; /* never less than `run` */
+    uint32_t wait;  /* on the real cluster, or SNUG_TRACE_UNKNOWN_WAIT */
     uint32_t cpus;
+    uint32_t held_cpus;      /* on the real cluster; 0 if they are not known */
     uint32_t memory_per_cpu; /* megabytes; 0 if it asked for none */
     uint32_t tasks;          /* 0 if they are not known, like the next two */
     uint32_t gpus;
@@ -34,6 +42,7 @@ struct snug_trace_job {
 /* Why a record was left out, and from SNUG_TRACE_NO_LIMIT on, how one was mended. */
 enum snug_trace_remark {
     SNUG_TRACE_UNREADABLE,
+    SNUG_TRACE_UNKNOWN_DATE,
     SNUG_TRACE_STEP,
     SNUG_TRACE_REPEATED,
     SNUG_TRACE_UNFINISHED,
@@ -45,6 +54,9 @@ enum snug_trace_remark {
     SNUG_TRACE_PAST_LIMIT,
     SNUG_TRACE_UNKNOWN_PARTITION, /* the caller's too */
     SNUG_TRACE_GPUS_IGNORED,      /* likewise */
+    SNUG_TRACE_WHOLE_NODES,       /* likewise */
+    SNUG_TRACE_WHOLE_CORES,       /* likewise */
+    SNUG_TRACE_CUT_SHORT,
     SNUG_TRACE_REMARKS,
 };
 
@@ -65,14 +77,17 @@ struct snug_trace {
     struct snug_trace_names qos; /* SWF's queues */
     struct snug_trace_names partitions;
     struct snug_trace_tally remarks[SNUG_TRACE_REMARKS];
+    size_t faulty_line; /* for which snug_trace_finish() has failed */
     struct snug_trace_reader *reader;
 };
 
 /*
  * `columns` names the fields of sacct output that has no header line, separated by commas, or is
- * NULL. `delimiter` is sacct's. Returns NULL with the cause if the columns will not do.
+ * NULL. `delimiter` is tried first. Returns NULL with the cause if the columns will not do.
  */
 struct snug_trace *snug_trace_create(const char *columns, char delimiter, struct snug_error *error);
+/* strptime's, or "days" for a spreadsheet's day numbers. By default the dates tell. */
+void snug_trace_set_date_format(struct snug_trace *trace, const char *format);
 void snug_trace_free(struct snug_trace *trace);
 
 /*
@@ -81,8 +96,11 @@ void snug_trace_free(struct snug_trace *trace);
  */
 bool snug_trace_read(struct snug_trace *trace, char *line, size_t number, struct snug_error *error);
 
-/* Orders the jobs, and drops repeated records. */
-void snug_trace_finish(struct snug_trace *trace);
+/* Orders the jobs, and drops repeated records. Fails if the file's end has left a doubt. */
+bool snug_trace_finish(struct snug_trace *trace, struct snug_error *error);
+
+/* Whether sacct's ids were there, without which a repeated record counts twice. */
+bool snug_trace_has_ids(const struct snug_trace *trace);
 
 void snug_trace_remark(struct snug_trace *trace, enum snug_trace_remark remark, size_t line);
 

@@ -11,6 +11,7 @@
 #include "common/sched/sched.h"
 #include "tools/snug/output.h"
 #include "tools/snug/resume/victims.h"
+#include "tools/snug/site/job_totals.h"
 #include "tools/snug/why/preemptor.h"
 
 enum { MOST_JOBS_NAMED = 10 };
@@ -35,14 +36,6 @@ __attribute__((format(printf, 2, 3))) static void say(const struct subject *subj
     json_array_append_new(json_object_get(subject->facts, "explanation"), json_text(sentence));
 }
 
-static struct shown value_in(const char *words, const char *key)
-{
-    struct shown value = {""};
-
-    snug_words_value(words, key, value.text, sizeof(value.text));
-    return shown(value.text);
-}
-
 static struct shown shown_time(time_t time)
 {
     struct shown result = {""};
@@ -51,21 +44,6 @@ static struct shown shown_time(time_t time)
     if (localtime_r(&time, &local))
         strftime(result.text, sizeof(result.text), "%FT%T", &local);
     return result;
-}
-
-static struct shown name_of(const job_info_t *job)
-{
-    struct shown name;
-
-    if (job->array_task_str)
-        snprintf(name.text, sizeof(name.text), "%u_[%s]", job->array_job_id, job->array_task_str);
-    else if (job->array_task_id != NO_VAL)
-        snprintf(name.text, sizeof(name.text), "%u_%u", job->array_job_id, job->array_task_id);
-    else if (job->het_job_id)
-        snprintf(name.text, sizeof(name.text), "%u+%u", job->het_job_id, job->het_job_offset);
-    else
-        snprintf(name.text, sizeof(name.text), "%u", client_job_id(job));
-    return name;
 }
 
 static const char *meaning_of(const char *reason)
@@ -96,8 +74,15 @@ static const char *meaning_of(const char *reason)
 static void explain_no_layout(const struct subject *subject)
 {
     const struct controller *const controller = subject->inquiry->controller;
+    char words[SNUG_DECISION_SIZE];
 
-    if (controller->lacks_wrapper)
+    snug_note_read(subject->job->system_comment, SNUG_NOTE_START, words, sizeof(words));
+    if (*shown_value(words, "left_for").text) {
+        json_object_set_new(subject->facts, "left_to_slurm_for",
+                            json_text(shown_value(words, "left_for").text));
+        say(subject, "Slurm chose its layout. snug left it alone for %s: %s.",
+            shown_value(words, "left_for").text, shown_value(words, "reason").text);
+    } else if (controller->lacks_wrapper)
         say(subject, "Slurm chose its nodes, because snug's select plugin is not loaded.");
     else if (subject->settings.mode != SNUG_MODE_ENFORCE)
         say(subject, "Slurm chose its layout, because snug has Mode=%s for it.",
@@ -121,8 +106,8 @@ static void explain_layout(const struct subject *subject)
         return;
     }
 
-    struct shown split = value_in(words, "split");
-    const struct shown reason = value_in(words, "reason");
+    struct shown split = shown_value(words, "split");
+    const struct shown reason = shown_value(words, "reason");
 
     json_object_set_new(subject->facts, "layout",
                         json_pack("{s:I, s:I, s:s, s:s}", "tasks", (json_int_t)tasks, "nodes",
@@ -135,6 +120,21 @@ static void explain_layout(const struct subject *subject)
         say(subject, "%s", meaning_of(reason.text));
     else
         say(subject, "The reason: %s.", reason.text);
+}
+
+static void explain_bill(const struct subject *subject)
+{
+    char words[SNUG_DECISION_SIZE];
+    uint32_t asked;
+
+    if (!snug_note_read(subject->job->system_comment, SNUG_NOTE_START, words, sizeof(words)) ||
+        !snug_words_number(words, "asked", &asked))
+        return;
+    json_object_set_new(subject->facts, "cpus_asked", json_integer(asked));
+    say(subject,
+        "It asked for %u CPU%s, and is billed %u: under a cap of 1, FillNode gives it the "
+        "other cores of its nodes.",
+        asked, snug_plural(asked), subject->job->num_cpus);
 }
 
 static time_t spread_ends(const struct subject *subject)
@@ -178,23 +178,18 @@ static void explain_wait(const struct subject *subject)
     struct snug_error ignored;
     enum snug_key key;
 
-    snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, sizeof(words));
-
-    const struct shown rule = value_in(words, "rule");
-    const struct shown reason = value_in(words, "reason");
-    /* A note outlives a hold, or a later begin time, that has since been put on the job. */
-    const bool is_eligible = job->priority != 0 && job->eligible_time <= time(NULL);
-    const bool has_run_out = strcmp(rule.text, snug_key_name(SNUG_KEY_MAX_SPREAD)) == 0 &&
-                             spread_ends(subject) <= time(NULL);
-
     json_object_set_new(subject->facts, "slurm_reason", json_text(client_job_reason(job)));
-    if (strcmp(value_in(words, "action").text, "wait") != 0 || !is_eligible || has_run_out) {
+    if (!is_held_back(subject->inquiry->controller->policy, job, words)) {
         say(subject, "No setting of snug's is known to hold it back. Slurm's reason is %s.",
             shown(client_job_reason(job)).text);
-        if (is_eligible)
+        if (job->priority != 0 && job->eligible_time <= time(NULL))
             explain_preemptor(subject);
         return;
     }
+
+    const struct shown rule = shown_value(words, "rule");
+    const struct shown reason = shown_value(words, "reason");
+
     json_object_set_new(subject->facts, "waits_for",
                         json_pack("{s:s, s:s}", "rule", rule.text, "reason", reason.text));
     if (snug_key_named(rule.text, &key, &ignored))
@@ -204,6 +199,35 @@ static void explain_wait(const struct subject *subject)
     say_what_ends_the_wait(subject, key);
     if (job->start_time > time(NULL))
         say(subject, "Slurm expects it to start by %s.", shown_time(job->start_time).text);
+}
+
+const job_info_msg_t *all_jobs_of(struct inquiry *inquiry)
+{
+    if (!inquiry->all_jobs)
+        slurm_load_jobs(0, &inquiry->all_jobs, SHOW_ALL | SHOW_DETAIL);
+    return inquiry->all_jobs;
+}
+
+static void list_victims(const struct subject *subject)
+{
+    const job_info_msg_t *const jobs = all_jobs_of(subject->inquiry);
+    json_t *const ids = json_object_get(subject->facts, "victims");
+
+    for (uint32_t i = 0; jobs && i < jobs->record_count; i++) {
+        const job_info_t *const other = &jobs->job_array[i];
+
+        if ((other->job_state & JOB_STATE_BASE) != JOB_SUSPENDED ||
+            snug_state_read(other->system_comment, other->restart_cnt).preemptor !=
+                client_job_id(subject->job))
+            continue;
+        json_array_append_new(ids, json_integer(client_job_id(other)));
+        if (json_array_size(ids) <= MOST_JOBS_NAMED)
+            say(subject, "Job %s on %s, with %u CPU%s, is suspended for it.",
+                name_of_job(other).text, shown(other->nodes).text, other->num_cpus,
+                snug_plural(other->num_cpus));
+    }
+    if (json_array_size(ids) > MOST_JOBS_NAMED)
+        say(subject, "So are %zu more.", json_array_size(ids) - MOST_JOBS_NAMED);
 }
 
 static const job_info_t *with_details(const job_info_msg_t *jobs, const job_info_t *job)
@@ -226,8 +250,7 @@ static time_t list_jobs_in_the_way(const struct subject *subject, uint32_t preem
     time_t last_end = 0;
 
     json_object_set_new(subject->facts, "resumes_after", ids);
-    if (!inquiry->all_jobs &&
-        slurm_load_jobs(0, &inquiry->all_jobs, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS)
+    if (!all_jobs_of(inquiry))
         return SNUG_NEVER;
 
     const job_info_t *const victim = with_details(inquiry->all_jobs, subject->job);
@@ -249,9 +272,9 @@ static time_t list_jobs_in_the_way(const struct subject *subject, uint32_t preem
         if (json_array_size(ids) > MOST_JOBS_NAMED)
             continue;
         if (state == JOB_SUSPENDED)
-            say(subject, "Job %s is suspended itself, and resumes first.", name_of(other).text);
+            say(subject, "Job %s is suspended itself, and resumes first.", name_of_job(other).text);
         else
-            say(subject, "Job %s %s, and %s%s.", name_of(other).text,
+            say(subject, "Job %s %s, and %s%s.", name_of_job(other).text,
                 is_preemptor ? "has its cores" : "has since started on its nodes",
                 other->time_limit == INFINITE ? "has no time limit" : "ends by ",
                 other->time_limit == INFINITE ? "" : shown_time(other->end_time).text);
@@ -277,7 +300,7 @@ static void explain_suspension(const struct subject *subject)
     json_object_set_new(subject->facts, "suspended_for", json_integer(preemptor));
     json_object_set_new(subject->facts, "suspended_since", json_integer(job->suspend_time));
     say(subject, "snug suspended it at %s for job %u: %s.", shown_time(job->suspend_time).text,
-        preemptor, value_in(words, "reason").text);
+        preemptor, shown_value(words, "reason").text);
     if (subject->inquiry->controller->lacks_wrapper)
         say(subject, "The controller has not loaded snug's select plugin, so it takes an admin's "
                      "`snug resume` to go on.");
@@ -307,14 +330,14 @@ json_t *explain_job(struct inquiry *inquiry, const job_info_t *job)
     const uint32_t suspensions = snug_state_read(job->system_comment, job->restart_cnt).suspensions;
     const struct subject subject = {
         inquiry, job, snug_conf_for_job(inquiry->controller->policy, job->partition, job->qos),
-        json_pack("{s:I, s:s, s:s, s:n, s:n, s:n, s:n, s:n, s:n, s:[], s:I, s:[]}", "job_id",
-                  (json_int_t)client_job_id(job), "job", name_of(job).text, "state",
+        json_pack("{s:I, s:s, s:s, s:n, s:n, s:n, s:n, s:n, s:n, s:n, s:n, s:[], s:[], s:I, s:[]}",
+                  "job_id", (json_int_t)client_job_id(job), "job", name_of_job(job).text, "state",
                   client_job_state(job), "layout", "waits_for", "slurm_reason", "suspended_for",
-                  "suspended_since", "resumes_by", "resumes_after", "suspensions",
-                  (json_int_t)suspensions, "explanation")};
+                  "suspended_since", "resumes_by", "left_to_slurm_for", "cpus_asked", "victims",
+                  "resumes_after", "suspensions", (json_int_t)suspensions, "explanation")};
     const bool has_nodes = state != JOB_PENDING && job->nodes && *job->nodes;
 
-    say(&subject, "Job %s is %s%s%s.", name_of(job).text, client_job_state(job),
+    say(&subject, "Job %s is %s%s%s.", name_of_job(job).text, client_job_state(job),
         has_nodes ? " on " : "", has_nodes ? shown(job->nodes).text : "");
     if (state == JOB_PENDING)
         explain_wait(&subject);
@@ -322,7 +345,12 @@ json_t *explain_job(struct inquiry *inquiry, const job_info_t *job)
         explain_suspension(&subject);
     if (state != JOB_SUSPENDED && suspensions)
         say(&subject, "snug has suspended it %u time%s.", suspensions, snug_plural(suspensions));
-    if (has_nodes)
+    if ((state == JOB_RUNNING || state == JOB_SUSPENDED) &&
+        controller_has_snug_preemption(inquiry->controller))
+        list_victims(&subject);
+    if (has_nodes) {
         explain_layout(&subject);
+        explain_bill(&subject);
+    }
     return subject.facts;
 }

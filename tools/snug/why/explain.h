@@ -12,6 +12,9 @@ struct inquiry {
     job_info_msg_t *all_jobs; /* loaded when first needed; the caller frees it */
 };
 
+/* NULL if the controller does not answer. */
+const job_info_msg_t *all_jobs_of(struct inquiry *inquiry);
+
 /* The facts, and under "explanation" the sentences, which are safe to print. */
 json_t *explain_job(struct inquiry *inquiry, const job_info_t *job);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tools/snug/why/why.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -9,13 +10,16 @@
 
 #include "common/text.h"
 #include "tools/snug/output.h"
+#include "tools/snug/resume/victims.h"
+#include "tools/snug/site/job_totals.h"
 #include "tools/snug/why/explain.h"
 
 static const char help[] =
-    "Usage: snug why JOBID [OPTION]...\n"
+    "Usage: snug why [JOBID]... [OPTION]...\n"
     "\n"
     "Tells why a job has its layout, which setting it waits for, or for whom it is\n"
-    "suspended and what it takes to resume. JOBID is like 12, 12_3 or 12+1.\n"
+    "suspended and what it takes to resume. JOBID is like 12, 12_3, 12_[3-50] or 12+1.\n"
+    "Without one, it tells of all jobs that snug holds back or has suspended.\n"
     "\n"
     "      --json   print JSON\n"
     "\n"
@@ -25,22 +29,25 @@ struct job_name {
     uint32_t id;
     char separator; /* '_' before an array task, '+' before a component, or 0 */
     uint32_t part;
+    char *tasks; /* within the brackets of a list, or NULL */
 };
 
+/* Edits `text`, and points into it. */
 static bool read_job_name(char *text, struct job_name *name)
 {
     char *const end = text + strcspn(text, "_+");
     struct snug_error ignored;
 
-    name->separator = *end;
+    *name = (struct job_name){.separator = *end};
     *end = '\0';
-
-    const bool is_valid =
-        snug_parse_count(text, 1, NO_VAL - 1, &name->id, &ignored) &&
-        (!name->separator || snug_parse_count(end + 1, 0, NO_VAL - 1, &name->part, &ignored));
-
-    *end = name->separator;
-    return is_valid;
+    if (!snug_parse_count(text, 1, NO_VAL - 1, &name->id, &ignored))
+        return false;
+    if (name->separator != '_' || end[1] != '[')
+        return !name->separator || snug_parse_count(end + 1, 0, NO_VAL - 1, &name->part, &ignored);
+    name->tasks = end + 2;
+    name->part = (uint32_t)strtoul(name->tasks, NULL, 10);
+    return isdigit((unsigned char)*name->tasks) &&
+           strcmp(name->tasks + strspn(name->tasks, "0123456789,-:%."), "]") == 0;
 }
 
 /* The waiting tasks of an array share one record, which lists them like "1,4-12:2%3". */
@@ -62,6 +69,13 @@ static bool is_meant(const job_info_t *job, const struct job_name *name)
 {
     if (name->separator == '+')
         return job->het_job_id == name->id && job->het_job_offset == name->part;
+    /* Tasks start in order, so those that wait are in a list if the first of either is in the
+     * other. */
+    if (name->tasks && job->array_job_id == name->id &&
+        lists_task(name->tasks, job->array_task_str
+                                    ? (uint32_t)strtoul(job->array_task_str, NULL, 10)
+                                    : job->array_task_id))
+        return true;
     if (name->separator == '_')
         return job->array_job_id == name->id &&
                (job->array_task_id == name->part || lists_task(job->array_task_str, name->part));
@@ -77,38 +91,69 @@ static void print_explanation(const json_t *explanation)
                json_string_value(json_array_get(sentences, i)), i ? "" : tone(TONE_PLAIN));
 }
 
-static enum exit_code answer(const struct controller *controller, const struct job_name *name,
-                             const char *typed, bool wants_json)
+static bool explain_named(struct inquiry *inquiry, const char *typed, json_t *explanations)
 {
+    const size_t before = json_array_size(explanations);
+    char *const text = snug_duplicate(typed);
     job_info_msg_t *jobs = NULL;
-    struct inquiry inquiry = {.controller = controller};
+    struct job_name name;
     struct snug_error error;
 
-    if (client_load_job(name->id, &jobs) != SLURM_SUCCESS && errno != ESLURM_INVALID_JOB_ID) {
+    snug_fail(&error,
+              "there is no job %s that you may see. The controller forgets a job soon after "
+              "its end; `snug report --job` does not",
+              typed);
+    if (read_job_name(text, &name) && client_load_job(name.id, &jobs) != SLURM_SUCCESS &&
+        errno != ESLURM_INVALID_JOB_ID)
         controller_failed(&error);
-        return command_failed("%s", error.text);
-    }
-
-    json_t *const explanations = json_array();
-
     for (uint32_t i = 0; jobs && i < jobs->record_count; i++) {
-        if (is_meant(&jobs->job_array[i], name))
-            json_array_append_new(explanations, explain_job(&inquiry, &jobs->job_array[i]));
+        if (is_meant(&jobs->job_array[i], &name))
+            json_array_append_new(explanations, explain_job(inquiry, &jobs->job_array[i]));
     }
     slurm_free_job_info_msg(jobs);
+    free(text);
+    if (json_array_size(explanations) == before)
+        command_failed("%s", error.text);
+    return json_array_size(explanations) > before;
+}
+
+static bool explain_all_held(struct inquiry *inquiry, json_t *explanations)
+{
+    const job_info_msg_t *const jobs = all_jobs_of(inquiry);
+    char words[SNUG_DECISION_SIZE];
+    struct snug_error error;
+
+    if (!jobs && !controller_failed(&error))
+        command_failed("%s", error.text);
+    for (uint32_t i = 0; jobs && i < jobs->record_count; i++) {
+        const job_info_t *const job = &jobs->job_array[i];
+
+        if (is_victim(job) || is_held_back(inquiry->controller->policy, job, words))
+            json_array_append_new(explanations, explain_job(inquiry, job));
+    }
+    return jobs;
+}
+
+static enum exit_code answer(const struct controller *controller, char **typed, bool wants_json)
+{
+    struct inquiry inquiry = {.controller = controller};
+    json_t *const explanations = json_array();
+    bool is_complete = *typed || explain_all_held(&inquiry, explanations);
+
+    for (char **name = typed; *name; name++)
+        is_complete &= explain_named(&inquiry, *name, explanations);
     slurm_free_job_info_msg(inquiry.all_jobs);
 
     const size_t count = json_array_size(explanations);
 
-    if (count && wants_json)
-        return print_json(json_pack("{s:o}", "jobs", explanations));
-    for (size_t i = 0; i < count; i++)
+    if (wants_json && (count || is_complete))
+        is_complete &= print_json(json_pack("{s:O}", "jobs", explanations)) == EXIT_DONE;
+    else if (!count && is_complete)
+        puts("snug holds back no job that you may see.");
+    for (size_t i = 0; !wants_json && i < count; i++)
         print_explanation(json_array_get(explanations, i));
     json_decref(explanations);
-    return count ? EXIT_DONE
-                 : command_failed("there is no job %s that you may see; the controller forgets a "
-                                  "job soon after its end",
-                                  typed);
+    return is_complete ? EXIT_DONE : EXIT_FAILED;
 }
 
 static enum exit_code run(int argc, char **argv)
@@ -121,15 +166,17 @@ static enum exit_code run(int argc, char **argv)
 
     if (!command_read_flags(argc, argv, help, (struct flag[]){{"json", &wants_json}, {0}}, &code))
         return code;
-    if (argc - optind != 1)
-        return command_misused("give one job id; see `snug why --help`");
-    if (!read_job_name(argv[optind], &name))
-        return command_misused("%s is not a job id such as 12, 12_3 or 12+1",
-                               snug_quote(argv[optind]).text);
-    code = controller_open(&controller, &error)
-               ? answer(&controller, &name, argv[optind], wants_json)
-               : command_failed("%s", error.text);
+    for (int i = optind; i < argc; i++) {
+        char *const text = snug_duplicate(argv[i]);
+        const bool is_valid = read_job_name(text, &name);
 
+        free(text);
+        if (!is_valid)
+            return command_misused("%s is not a job id such as 12, 12_3 or 12+1",
+                                   snug_quote(argv[i]).text);
+    }
+    code = controller_open(&controller, &error) ? answer(&controller, argv + optind, wants_json)
+                                                : command_failed("%s", error.text);
     controller_close(&controller);
     return code;
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/error.h"
 #include "tools/snug/sums.h"
 
 enum { SNUG_MOST_TALLIES = 32, SNUG_TALLY_NAME_SIZE = 32, SNUG_STAMP_SIZE = 20 };
@@ -39,8 +40,38 @@ struct snug_advised_costs {
     double idle_core_seconds;
 };
 
-/* Starts as all zero. */
+enum grouping { BY_PARTITION, BY_QOS, BY_USER, BY_DAY, GROUPINGS };
+
+enum measure {
+    JOBS_LAID_OUT,
+    NODES_USED,
+    TIMES_HELD,
+    SECONDS_HELD,
+    TIMES_DISPLACED,
+    SECONDS_SUSPENDED,
+    MEASURES
+};
+
+struct snug_event {
+    char stamp[SNUG_STAMP_SIZE]; /* empty if the line has no ISO 8601 time */
+    uint64_t line;
+    char *words;
+};
+
+/* Starts as zero but for the first three members, which narrow it down if they are set. */
 struct snug_totals {
+    char since[SNUG_STAMP_SIZE];
+    char until[SNUG_STAMP_SIZE];
+    uint32_t job;
+
+    struct {
+        struct snug_event *items;
+        size_t count;
+    } story;                                 /* of `job`, and of those that were displaced for it */
+    struct sums groups[GROUPINGS][MEASURES]; /* the measures of a grouping have the same names */
+    struct sums seconds_held;                /* by rule */
+    uint64_t undated;                        /* decisions, where a period is set */
+    uint64_t internal_errors;
     uint64_t lines;
     uint64_t decisions;
     uint64_t unreadable; /* decisions that are cut short, indented or malformed */

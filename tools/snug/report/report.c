@@ -1,86 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "tools/snug/report.h"
+#include "tools/snug/report/report.h"
 
 #include <getopt.h>
-#include <glob.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "common/array.h"
 #include "common/text.h"
-#include "tools/snug/lines.h"
+#include "common/value.h"
 #include "tools/snug/output.h"
-#include "tools/snug/report_costs.h"
+#include "tools/snug/report/costs.h"
+#include "tools/snug/report/groups.h"
+#include "tools/snug/report/logs.h"
+#include "tools/snug/report/period.h"
 
 static const char help[] =
-    "Usage: snug report LOGFILE... [OPTION]...\n"
+    "Usage: snug report [LOGFILE]... [OPTION]...\n"
     "\n"
     "Adds up snug's decisions in slurmctld's log: those that it carried out, and under\n"
     "Mode=advise those that it would have. Files may be gzipped; - is standard input.\n"
+    "Without one, it reads the log that slurm.conf names, and its rotations.\n"
     "\n"
-    "  -r, --rotated   read LOGFILE.1, LOGFILE.2.gz, LOGFILE-20260131 and the like too\n"
-    "      --json      print JSON\n"
+    "  -r, --rotated      read LOGFILE.1, LOGFILE.2.gz, LOGFILE-20260131 and the like too\n"
+    "      --since=TIME   from 2026-03-02, 2026-03-02T09:30, today, yesterday or now-7days\n"
+    "      --until=TIME   up to such a time; a day is included\n"
+    "      --by=LIST      add tables for some of partition,qos,user,day\n"
+    "      --job=ID       tell that job's story instead\n"
+    "      --json         print JSON\n"
     "\n"
     "Exits with 0 for a report, 1 if a file cannot be read, and 2 for a bad option.\n";
 
 static const struct option options[] = {
-    {"rotated", no_argument, NULL, 'r'},
-    {"json", no_argument, NULL, 'j'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"rotated", no_argument, NULL, 'r'},     {"since", required_argument, NULL, 's'},
+    {"until", required_argument, NULL, 'u'}, {"by", required_argument, NULL, 'b'},
+    {"job", required_argument, NULL, 'J'},   {"json", no_argument, NULL, 'j'},
+    {"help", no_argument, NULL, 'h'},        {0},
 };
 
 enum { LABEL_WIDTH = 42 };
 
 struct report {
     struct snug_totals totals;
-    struct stat *files;
-    size_t file_count;
+    struct logs logs;
+    bool shows[GROUPINGS];
+    bool wants_rotated;
+    bool wants_json;
 };
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): it is a line_reader. */
-static bool take_line(void *context, char *line, size_t number, struct snug_error *error)
-{
-    (void)number;
-    (void)error;
-    snug_totals_add(context, line);
-    return true;
-}
-
-/* A file that is named twice, as by a wildcard and by --rotated, counts once. */
-static bool read_log(struct report *report, const char *path, struct snug_error *error)
-{
-    struct stat status = {0};
-
-    stat(path, &status);
-    for (size_t i = 0; status.st_ino && i < report->file_count; i++) {
-        if (report->files[i].st_dev == status.st_dev && report->files[i].st_ino == status.st_ino)
-            return true;
-    }
-    report->files = snug_grow(report->files, report->file_count, sizeof(status));
-    report->files[report->file_count++] = status;
-    return read_lines(path, take_line, &report->totals, error);
-}
-
-static bool read_rotated(struct report *report, const char *path, struct snug_error *error)
-{
-    char pattern[2 * PATH_MAX];
-    struct snug_text text = snug_text_over(pattern, sizeof(pattern));
-    glob_t found = {0};
-    bool is_read = true;
-
-    for (const char *cursor = path; *cursor; cursor++)
-        snug_text_add(&text, "%s%c", strchr("*?[\\", *cursor) ? "\\" : "", *cursor);
-    snug_text_add(&text, "[._-][0-9]*");
-    glob(pattern, 0, NULL, &found);
-    for (size_t i = 0; is_read && i < found.gl_pathc; i++)
-        is_read = read_log(report, found.gl_pathv[i], error);
-    globfree(&found);
-    return is_read;
-}
 
 static void print_row(uint64_t count, const char *words, const char *name)
 {
@@ -124,12 +90,23 @@ static void print_layouts(const char *subject, const struct snug_layout_totals *
            layouts->on_several_nodes);
 }
 
+static void print_time_lost(const struct snug_totals *totals)
+{
+    const struct sums *const rules = &totals->seconds_held;
+
+    if (rules->count)
+        puts("Time that jobs lost to each rule:");
+    for (const struct sum *rule = rules->items; rule < rules->items + rules->count; rule++)
+        printf("  %-24s %s, in %" PRIu64 " wait%s\n", rule->name, shown_duration(rule->amount).text,
+               rule->count, snug_plural(rule->count));
+}
+
 static void print_report(const struct report *report)
 {
     const struct snug_totals *const totals = &report->totals;
 
     printf("%" PRIu64 " line%s in %zu file%s", totals->lines, snug_plural(totals->lines),
-           report->file_count, snug_plural(report->file_count));
+           report->logs.count, snug_plural(report->logs.count));
     if (*totals->first)
         printf("; decisions from %s to %s", totals->first, totals->last);
     puts(".");
@@ -143,6 +120,7 @@ static void print_report(const struct report *report)
         printf(
             "Suspended jobs held up to %" PRIu64 "M on a node, and were stopped for %s in all.\n",
             totals->peak_suspended_memory, shown_duration((double)totals->seconds_suspended).text);
+    print_time_lost(totals);
     print_costs(totals);
     if (totals->advised.actions.count)
         print_decisions("What snug would have done with Mode=enforce", &totals->advised);
@@ -155,6 +133,10 @@ static void print_report(const struct report *report)
         print_layouts("snug's layouts used", &totals->advised.layouts);
     }
     print_advised_costs(totals);
+    for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
+        if (report->shows[grouping])
+            print_groups(totals, grouping);
+    }
     if (totals->errors)
         printf("\n%ssnug logged %" PRIu64 " error%s; search the log for \"error: snug:\".%s\n",
                tone(TONE_BAD), totals->errors, snug_plural(totals->errors), tone(TONE_PLAIN));
@@ -196,49 +178,83 @@ static json_t *as_json(const struct report *report)
         layouts_as_json(&totals->actual), "would_differ", (json_int_t)totals->would_differ,
         "would_use_fewer_nodes", (json_int_t)totals->would_use_fewer_nodes, "would_use_more_nodes",
         (json_int_t)totals->would_use_more_nodes);
+    json_t *const held = json_object();
 
+    for (size_t i = 0; i < totals->seconds_held.count; i++)
+        json_object_set_new(held, totals->seconds_held.items[i].name,
+                            json_integer((json_int_t)totals->seconds_held.items[i].amount));
+    json_object_set_new(enforced, "seconds_held", held);
     add_costs_to_json(totals, enforced, advised);
-    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:I, s:o, s:o}", "files",
-                     (json_int_t)report->file_count, "lines", (json_int_t)totals->lines, "first",
+    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:I, s:o, s:o, s:o}", "files",
+                     (json_int_t)report->logs.count, "lines", (json_int_t)totals->lines, "first",
                      json_text(*totals->first ? totals->first : NULL), "last",
                      json_text(*totals->last ? totals->last : NULL), "errors",
                      (json_int_t)totals->errors, "unreadable", (json_int_t)totals->unreadable,
-                     "enforced", enforced, "advised", advised);
+                     "enforced", enforced, "advised", advised, "by", groups_as_json(totals));
+}
+
+static bool read_option(int option, struct report *report, struct snug_error *error)
+{
+    struct snug_totals *const totals = &report->totals;
+
+    report->wants_rotated |= option == 'r';
+    report->wants_json |= option == 'j';
+    if (option == 's' || option == 'u')
+        return read_end_of_period(optarg, option == 'u',
+                                  option == 'u' ? totals->until : totals->since, error);
+    if (option == 'J')
+        return snug_parse_count(optarg, 1, UINT32_MAX, &totals->job, error);
+    for (uint32_t grouping; option == 'b' && optarg; report->shows[grouping] = true) {
+        if (!snug_parse_choice(strsep(&optarg, ","), grouping_names, &grouping, error))
+            return false;
+    }
+    return true;
+}
+
+static enum exit_code present(struct report *report)
+{
+    struct snug_totals *const totals = &report->totals;
+
+    if (totals->undated)
+        return command_failed("%" PRIu64 " decisions have no ISO 8601 time, which --since and "
+                              "--until need; with journalctl, give -o short-iso",
+                              totals->undated);
+    if (totals->job && !totals->story.count)
+        return command_failed("the log has no decision on job %u", totals->job);
+    if (report->wants_json)
+        return print_json(totals->job ? story_as_json(totals) : as_json(report));
+    if (totals->job)
+        print_story(totals);
+    else
+        print_report(report);
+    return EXIT_DONE;
 }
 
 static enum exit_code run(int argc, char **argv)
 {
-    struct report report = {0};
+    struct report report = {.logs.totals = &report.totals};
     struct snug_error error;
-    bool wants_rotated = false;
-    bool wants_json = false;
-    bool is_read = true;
+    int index = 0;
 
-    for (int option; (option = getopt_long(argc, argv, "rh", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "rh", options, &index)) != -1;) {
         if (option == '?')
             return command_misused("see `snug report --help`");
         if (option == 'h') {
             fputs(help, stdout);
             return EXIT_DONE;
         }
-        wants_rotated |= option == 'r';
-        wants_json |= option == 'j';
+        if (!read_option(option, &report, &error))
+            return command_misused("--%s: %s", options[index].name, error.text);
     }
-    if (optind == argc)
-        return command_misused("give slurmctld's log; see `snug report --help`");
+
+    bool is_read = optind < argc || read_controllers_log(&report.logs, true, &error);
+
     for (int i = optind; is_read && i < argc; i++)
-        is_read = read_log(&report, argv[i], &error) &&
-                  (!wants_rotated || read_rotated(&report, argv[i], &error));
-    free(report.files);
+        is_read = read_log(&report.logs, argv[i], report.wants_rotated, &error);
 
-    enum exit_code code = EXIT_DONE;
+    const enum exit_code code = is_read ? present(&report) : command_failed("%s", error.text);
 
-    if (!is_read)
-        code = command_failed("%s", error.text);
-    else if (wants_json)
-        code = print_json(as_json(&report));
-    else
-        print_report(&report);
+    free(report.logs.files);
     snug_totals_release(&report.totals);
     return code;
 }

@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "tools/snug/totals.h"
+#include "tools/snug/report/totals.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/array.h"
+#include "common/names.h"
 #include "common/note.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
-enum { LONGEST_VALUE = 4096, LONGEST_NAME = 255 };
+enum { LONGEST_VALUE = 4096, LONGEST_NAME = 255, MOST_EVENTS = 100000 };
 
 struct split {
     char text[LONGEST_VALUE + 2];
@@ -176,6 +178,9 @@ static bool add_decision(struct snug_totals *totals, const char *words)
     if (strcmp(action, "wait") == 0 &&
         !(read_name(words, "rule", name) && tally(&decisions->waits, name)))
         return false;
+    if (strcmp(action, "held") == 0)
+        return read_name(words, "rule", name) &&
+               sums_add(&totals->seconds_held, name, (double)amount_of(words, "after"));
     if (strcmp(action, "cost") == 0)
         return add_cost(totals, words);
     if (strcmp(action, "start") == 0)
@@ -191,21 +196,69 @@ static bool add_decision(struct snug_totals *totals, const char *words)
     return tally(&decisions->actions, action);
 }
 
-static void add_time(struct snug_totals *totals, const char *line)
+static bool has_action(const char *words, const char *actions)
+{
+    char action[SNUG_TALLY_NAME_SIZE];
+
+    return read_name(words, "action", action) && snug_names_have(actions, action);
+}
+
+static void add_to_groups(struct snug_totals *totals, const char *words, const char *stamp)
+{
+    static const char *const keys[BY_DAY] = {"partition", "qos", "uid"};
+    const bool is_layout = has_action(words, "layout");
+    const double amounts[MEASURES] = {
+        [JOBS_LAID_OUT] = is_layout,
+        [NODES_USED] = is_layout ? (double)amount_of(words, "nodes") : 0,
+        [TIMES_HELD] = has_action(words, "wait"),
+        [SECONDS_HELD] = has_action(words, "held") ? (double)amount_of(words, "after") : 0,
+        [TIMES_DISPLACED] = has_action(words, "suspend,requeue,cancel"),
+        [SECONDS_SUSPENDED] = has_action(words, "resume") ? (double)amount_of(words, "after") : 0,
+    };
+
+    for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
+        char name[LONGEST_NAME + 1] = "";
+
+        if (grouping == BY_DAY)
+            snprintf(name, sizeof("2026-03-02"), "%.10s", stamp);
+        else
+            snug_words_value(words, keys[grouping], name, sizeof(name));
+        for (enum measure measure = 0; measure < MEASURES; measure++)
+            sums_add(&totals->groups[grouping][measure], name, amounts[measure]);
+    }
+}
+
+static void add_to_story(struct snug_totals *totals, const char *words, const char *stamp)
+{
+    struct snug_event event = {.line = totals->lines};
+
+    if ((amount_of(words, "JobId") != totals->job && amount_of(words, "for") != totals->job) ||
+        totals->story.count == MOST_EVENTS)
+        return;
+    memcpy(event.stamp, stamp, sizeof(event.stamp));
+    event.words = snug_duplicate(words);
+    SNUG_APPEND(totals->story, event);
+}
+
+/* Leaves `stamp` empty if the line has no such time. */
+static void read_stamp(const char *line, char stamp[SNUG_STAMP_SIZE])
 {
     static const char form[SNUG_STAMP_SIZE] = "0000-00-00T00:00:00";
-    char stamp[SNUG_STAMP_SIZE] = "";
 
     line += *line == '[';
     for (size_t i = 0; form[i]; i++) {
         if (form[i] == '0' ? !isdigit((unsigned char)line[i]) : line[i] != form[i])
             return;
-        stamp[i] = line[i];
     }
-    if (!*totals->first || strcmp(stamp, totals->first) < 0)
-        memcpy(totals->first, stamp, sizeof(stamp));
+    memcpy(stamp, line, sizeof(form) - 1);
+}
+
+static void add_time(struct snug_totals *totals, const char stamp[SNUG_STAMP_SIZE])
+{
+    if (*stamp && (!*totals->first || strcmp(stamp, totals->first) < 0))
+        memcpy(totals->first, stamp, SNUG_STAMP_SIZE);
     if (strcmp(stamp, totals->last) > 0)
-        memcpy(totals->last, stamp, sizeof(stamp));
+        memcpy(totals->last, stamp, SNUG_STAMP_SIZE);
 }
 
 void snug_totals_add(struct snug_totals *totals, const char *line)
@@ -217,22 +270,39 @@ void snug_totals_add(struct snug_totals *totals, const char *line)
 
     const char *const message = message_of(line);
     const char *const words = after(message, "snug: ");
+    const bool is_decision = after(words, "JobId=") || after(words, "action=");
+    char stamp[SNUG_STAMP_SIZE] = "";
 
+    read_stamp(line, stamp);
+    totals->undated += is_decision && !is_indented && !*stamp && (*totals->since || *totals->until);
+    if (strcmp(stamp, totals->since) < 0 || (*totals->until && strcmp(stamp, totals->until) > 0))
+        return;
     totals->lines += *line != '\0';
+    totals->internal_errors += !is_indented && after(message, "error: snug: internal error");
     totals->errors +=
         !is_indented && (after(message, "error: snug: ") || after(message, "fatal: snug: "));
-    if (!after(words, "JobId=") && !after(words, "action="))
+    if (!is_decision)
         return;
     if (is_indented || !add_decision(totals, words)) {
         totals->unreadable++;
         return;
     }
     totals->decisions++;
-    add_time(totals, line);
+    add_time(totals, stamp);
+    if (totals->job)
+        add_to_story(totals, words, stamp);
+    else if (after(words, "JobId="))
+        add_to_groups(totals, words, stamp);
 }
 
 void snug_totals_release(struct snug_totals *totals)
 {
+    for (size_t i = 0; i < totals->story.count; i++)
+        free(totals->story.items[i].words);
+    free(totals->story.items);
+    for (size_t i = 0; i < (size_t)GROUPINGS * MEASURES; i++)
+        sums_release(&totals->groups[i / MEASURES][i % MEASURES]);
+    sums_release(&totals->seconds_held);
     sums_release(&totals->enforced.seconds_waited);
     sums_release(&totals->advised.seconds_waited);
     sums_release(&totals->suspended_cpu_seconds);

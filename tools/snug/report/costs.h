@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "tools/snug/totals.h"
+#include "tools/snug/report/totals.h"
 
 /* Of seconds by QOS. `snug status` shows them alike. */
 void print_waits(const char *title, const struct sums *waits);

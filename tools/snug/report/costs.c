@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "tools/snug/report_costs.h"
+#include "tools/snug/report/costs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
