@@ -67,9 +67,11 @@ static int read_saved_wait(void *item, void *unused)
     if (snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, sizeof(words)) &&
         strncmp(words, "action=wait ", strlen("action=wait ")) == 0) {
         struct wait *const wait = add(job->job_id);
+        uint32_t since = (uint32_t)time(NULL);
 
+        snug_words_number(words, "since", &since);
         wait->is_noted = true;
-        wait->noted_since = time(NULL);
+        wait->noted_since = since;
         snug_words_value(words, "rule", wait->rule, sizeof(wait->rule));
     }
     return 0;
@@ -154,6 +156,8 @@ static void report(job_record_t *job, struct wait *wait, const struct snug_wait 
     say_wait(&text, cause, SNUG_MODE_ENFORCE);
     if (is_new)
         log_decision(job, words);
+    /* From Slurm 23.11 on, every reconfigure starts a new controller, which goes on counting. */
+    snug_text_add(&text, " since=%lld", (long long)(wait->noted_since - wait->seconds_held));
     set_note(job, SNUG_NOTE_STATUS, words);
     set_rule(wait, cause);
     wait->is_noted = true;

@@ -103,7 +103,7 @@ void fuzz_replay(const struct input *input)
 
     if (!read_options(input->parts[0], &options))
         return;
-    require(options.trace && !options.nodes == !options.cores_per_node);
+    require(!options.nodes == !options.cores_per_node);
 
     struct snug_trace *const trace =
         parse_trace(input->parts[1], options.columns, options.delimiter);

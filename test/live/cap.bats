@@ -20,7 +20,7 @@ jobs_by_node() {
     assert_logged "JobId=10 $words"
     settle
     assert_equal "$(count_logged action=wait) $(count_logged "JobId=6 $words")" "5 1"
-    assert_contains "$(scontrol show job 6)" "SystemComment=[snug: $words]"
+    assert_contains "$(scontrol show job 6)" "SystemComment=[snug: $words since="
 
     restart_controller
     settle

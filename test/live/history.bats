@@ -39,8 +39,8 @@ replayed() {
     assert_equal "$(listed --parsable2 --format="JobID,JobName,$columns,SubmitLine" | replayed "$figures" -)" "$expected"
     assert_equal "$(SLURM_TIME_FORMAT=%s listed --parsable2 --format="$columns" | replayed "$figures" -)" "$expected"
     assert_equal "$(SLURM_TIME_FORMAT=relative replayed "$figures")" "$expected"
-    SLURM_TIME_FORMAT=relative listed --parsable2 --format="$columns" >relative
-    run -1 snug replay relative
+    SLURM_TIME_FORMAT=relative listed --parsable2 --format="$columns" >vague
+    run -1 snug replay vague
     assert_contains "$output" "3 skipped: a date in an unknown spelling"
 }
 

@@ -25,7 +25,7 @@ shown_by_slurm() {
         count = split("CPUTot CPUEfctv Sockets CoresPerSocket RealMemory MemSpecLimit Weight", keys, " ")
         for (i = 1; i <= count; i++) printf " %s=%s", keys[i], keys[i] in value ? value[keys[i]] : 0
         print " InService=" (value["State"] ~ /(^|\+)(DOWN|DRAIN|FAIL|FUTURE)/ ? "no" : "yes") }'
-    scontrol --all --oneliner show partition | sed -E 's/ .* (TotalNodes=[0-9]+).*/ \1/'
+    scontrol --all --oneliner show partition | sed -En 's/ .* (TotalNodes=[0-9]+).*/ \1/p'
 }
 
 # compare VERDICT LINE...: both must find that slurm.conf, with these lines, "starts" or is "refused".

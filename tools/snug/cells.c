@@ -63,10 +63,12 @@ static void cut_aligned(struct cells *cells, const char *line)
 
 static void cut_unquoted(struct cells *cells, const char *line)
 {
-    for (const char *end = NULL; !end || *end; line = end + 1) {
-        end = strchrnul(line, cells->delimiter);
-        add_cell((void *)line, (size_t)(end - line), cells);
-    }
+    do {
+        const size_t length = strcspn(line, (char[]){cells->delimiter, '\0'});
+
+        add_cell((void *)line, length, cells);
+        line += length;
+    } while (*line++);
 }
 
 bool cells_cut(struct cells *cells, const char *line)

@@ -80,7 +80,9 @@ static int ascending(const void *first, const void *second)
 /* By nearest rank. */
 static double percentile(const uint32_t *sorted, size_t count, size_t percent)
 {
-    return sorted[(count * percent + 99) / 100 - 1];
+    const size_t rank = (count * percent + 99) / 100;
+
+    return sorted[rank - 1];
 }
 
 void sum_up_waits(uint32_t *waits, struct mean wait, double figures[FIGURES])

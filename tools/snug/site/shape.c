@@ -146,7 +146,7 @@ static bool mark_nodes(const struct shape *shape, const struct slurm_conf *conf,
             has_node[node - conf->nodes] = true;
             continue;
         }
-        is_defined = strcasecmp(list, "ALL") == 0;
+        is_defined = hosts.count == 1 && strcasecmp(hosts.names[i], "ALL") == 0;
         if (is_defined)
             memset(has_node, true, conf->node_count);
         for (size_t j = 0; shape && is_valid && j < shape->set_count; j++) {

@@ -96,9 +96,10 @@ static bool await_replay(struct bench *bench, struct snug_error *error)
 
     if (wait(&status) < 0 || status != 0)
         return snug_fail(error, "a replay has failed");
+    bench->replays_done++;
 
     const size_t share =
-        100 * MIN(++bench->replays_done, bench->replays_planned) / bench->replays_planned;
+        100 * MIN(bench->replays_done, bench->replays_planned) / bench->replays_planned;
     char bar[BAR_WIDTH + 1] = "";
 
     memset(bar, '#', share * BAR_WIDTH / 100);
