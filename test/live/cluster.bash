@@ -174,6 +174,11 @@ outlast_revoked_credential() {
     wait_until is_later
 }
 
+# job_output FILE: without what srun says when the step before its own is still completing.
+job_output() {
+    sed -E '/^srun: .*[Ss]tep creat/d' "$1"
+}
+
 has_estimate() {
     [[ $(job_field "$1" StartTime) != @(N/A|Unknown) ]]
 }

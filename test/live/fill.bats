@@ -11,7 +11,7 @@ setup() {
 
 # output_of SBATCH-OPTION... SCRIPT
 output_of() {
-    wait_for COMPLETED "$(submit --output=output "${@:1:$#-1}" --wrap="${*: -1}")" && xargs <output
+    wait_for COMPLETED "$(submit --output=output "${@:1:$#-1}" --wrap="${*: -1}")" && job_output output | xargs
 }
 
 @test "fill: the job is allocated and billed the node, and its task count stays" {

@@ -41,7 +41,7 @@ END
     scontrol release 2,4
     wait_for COMPLETED 2
     wait_for COMPLETED 4
-    assert_equal "$(<inner)" "$(cores 1)"
+    assert_equal "$(job_output inner)" "$(cores 1)"
     assert_equal "$(<own)" none
 }
 

@@ -57,7 +57,7 @@ batch() {
     local job
     job=$({ echo '#!/bin/bash' && cat; } | "${submit_as[@]}" sbatch --parsable "$@") || return
     wait_until queue_is_empty --jobs="$job" || return
-    cat "slurm-$job.out"
+    job_output "slurm-$job.out"
     is_in_state "$job" COMPLETED
 }
 declare -a submit_as=()
