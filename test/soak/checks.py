@@ -101,7 +101,9 @@ def check_moment(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[Finding]:
         yield Finding("licence given twice", f"jobs {ids(licensed)}")
     for job in running:
         gpus = sum(len(alloc.gpus) for alloc in job.allocs.values())
-        if job.comment.startswith("gpus:") and gpus != int(job.comment[5:]):
+        asked = int(job.comment[5:]) if job.comment.startswith("gpus:") else 0
+        # Plain Slurm too may spread a job over more nodes than it has GPUs, and give it one on each.
+        if asked and not asked <= gpus <= max(asked, len(job.allocs)):
             yield Finding("wrong number of GPUs", f"job {job.id} has {gpus}")
         is_early = job.started - job.submitted < policy.SPREAD_AFTER_SECONDS
         is_spread = len(job.allocs) > ceil(job.tasks / policy.WIDE_NODE_CPUS)

@@ -54,6 +54,8 @@ class Moment(Case):
     def test_number_of_gpus(self):
         self.turns("wrong number of GPUs", [job(1, gpus=[0, 1], comment="gpus:2")],
                    [job(1, gpus=[0], comment="gpus:2")])  # fmt: skip
+        self.turns("wrong number of GPUs", [job(1, gpus=[0], comment="gpus:1")],
+                   [job(1, gpus=[0, 1], comment="gpus:1")])  # fmt: skip
 
     def test_memory(self):
         def on(node):
