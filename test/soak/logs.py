@@ -8,6 +8,7 @@ from pathlib import Path
 from checks import Finding
 
 # An error of snug's, cons_tres finding its counts wrong, or a controller leaving without its state.
+NULL_NODE_LIST = "SEGV on unknown address 0x000000000008 "
 BAD_LINE = re.compile(
     r"fatal:|error: +(spank: )?snug|[Cc]an not save state"
     # slurmctld's counts of completing and of ageing jobs slip at times; snug writes neither.
@@ -26,6 +27,10 @@ def check_log(name: str, text: str) -> Iterator[Finding]:
 
 def check_report(name: str, text: str, plugins: Path) -> Iterator[Finding]:
     """Slurm has leaks of its own, so a leak counts if its stack passes through a plugin of ours."""
+    # `scontrol --details show job` also asks for the nodes, and reads a null answer if the
+    # controller has gone meanwhile.
+    if name.startswith("scontrol.") and NULL_NODE_LIST in text and f"{plugins}/" not in text:
+        return
     if re.search(r"ERROR: AddressSanitizer|Sanitizer has encountered a fatal error", text):
         yield Finding("sanitizer", f"{name}:\n{text[:3000]}")
     for paragraph in text.split("\n\n"):
