@@ -19,6 +19,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = README.md debian docs snug.spec tools/lib tools/scenes
+dist_doc_DATA = NEWS
 
 include common/Makefile.inc
 include common/bind/Makefile.inc
@@ -26,6 +27,7 @@ include plugins/controller/Makefile.inc
 include plugins/job_submit/Makefile.inc
 include plugins/select/Makefile.inc
 include plugins/preempt/Makefile.inc
+include plugins/stand_in/Makefile.inc
 include plugins/spank/Makefile.inc
 include tools/Makefile.inc
 include tools/snug/Makefile.inc

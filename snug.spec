@@ -21,6 +21,7 @@ BuildRequires:  slurm-devel = %{slurm_version}
 BuildRequires:  slurm-slurmctld = %{slurm_version}
 # Slurm compares its upstream version, so any release of that one will do.
 Requires:       slurm%{?_isa} = %{slurm_version}
+Requires(postun): coreutils
 
 %description
 snug lays jobs out on the fewest nodes, caps the jobs on a node, binds tasks
@@ -33,6 +34,7 @@ folder. Install it on every host that reads slurm.conf. It enables nothing.
 Summary:        Make Slurm jobs fit their cluster (plugins of slurmctld)
 Requires:       %{name}%{?_isa} = %{version}-%{release}
 Requires:       slurm%{?_isa} = %{slurm_version}
+Requires(preun): grep
 
 %description controller
 The job_submit, select and preempt plugins of snug. Install this package on the
@@ -47,6 +49,13 @@ controller and its backups. It enables nothing.
 
 %install
 %make_install
+
+%preun controller
+# Only a warning: a refusal could hold up an update of Slurm.
+if [ "$1" = 0 ] && grep -Rsi -E '^[^#]*(JobSubmitPlugins|PreemptType) *=[^#]*snug' /etc/slurm >&2; then
+    echo "snug: slurmctld will not start until snug is taken out of the lines above." >&2
+    echo "snug: 'snug resume' resumes the jobs that snug has suspended." >&2
+fi
 
 %postun
 # No Slurm command or daemon starts if a folder of PluginDir is missing, so it outlives the package.
@@ -64,5 +73,6 @@ install -d -m 755 %{_libdir}/snug
 
 %files controller
 %{_libdir}/snug/job_submit_snug.so
+%{_libdir}/snug/lib*_stand_in.so
 %{_libdir}/snug/preempt_snug.so
 %{_libdir}/snug/select_cons_tres.so

@@ -46,7 +46,7 @@ assert_binding() {
     local plugin
     local -a plugins
     mapfile -t plugins < <(find "$1" -name '*.so')
-    assert_equal "${#plugins[@]}" 4
+    assert_equal "${#plugins[@]}" 6
     assert_contains "$(readelf --dynamic "$1/usr/bin/snug")" NOW
     for plugin in "${plugins[@]}"; do
         refute_contains "$(readelf --dynamic "$plugin")" NOW
@@ -158,7 +158,7 @@ assert_binding() {
         rpm2archive - <"$package" | tar -xz -C root
     done
     assert_equal "$(rpm --query --list build/packages/snug-controller-*.rpm | grep -o '[^/]*\.so$' | xargs)" \
-        "job_submit_snug.so preempt_snug.so select_cons_tres.so"
+        "job_submit_snug.so libjob_submit_stand_in.so libpreempt_stand_in.so preempt_snug.so select_cons_tres.so"
     rpm --query --list build/packages/snug-[0-9]*.rpm | grep -Ex '/usr/lib(64)?/snug'
     assert_binding root
 }

@@ -3,10 +3,11 @@
 
 # build_for_another_slurm FILE BYTE: sets one byte of plugin_version to 99; 0 is the patch level.
 build_for_another_slurm() {
-    local address
-    address=$(nm -D "$1" | awk '$3 == "plugin_version" { print $1 }')
+    local address section start offset
+    read -r address section < <(objdump --dynamic-syms "$1" | awk '$NF == "plugin_version" { print $1, $4 }')
+    read -r start offset < <(objdump --section-headers "$1" | awk -v name="$section" '$2 == name { print $4, $6 }')
     cp "$1" "$1.new"
-    printf '\x63' | dd of="$1.new" bs=1 seek=$((0x$address + $2)) conv=notrunc status=none
+    printf '\x63' | dd of="$1.new" bs=1 seek=$((0x$address - 0x$start + 0x$offset + $2)) conv=notrunc status=none
     mv "$1.new" "$1"
 }
 

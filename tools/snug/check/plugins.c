@@ -28,6 +28,7 @@ struct found {
     char path[PATH_MAX];
     struct plugin_file plugin;
     bool comes_after_slurms;
+    bool is_in_last_folder;
 };
 
 static const char *plugin_path(const struct audit *audit)
@@ -46,6 +47,7 @@ static struct found find_plugin(const struct audit *audit, const char *name)
     for (char *rest = folders, *folder; !found.plugin.exists && (folder = strsep(&rest, ":"));) {
         snprintf(found.path, sizeof(found.path), "%s/%s", folder, name);
         found.plugin = read_plugin_file(found.path);
+        found.is_in_last_folder = found.plugin.exists && !rest;
         if (found.plugin.slurm_version && !found.plugin.is_snugs &&
             strcmp(name, SELECT_FILE) == 0) {
             found.comes_after_slurms = true;
@@ -149,15 +151,22 @@ static void check_wrapper(struct audit *audit)
             audit, &found, false, "Slurm skips it and enforces none of snug's policy");
 }
 
-static void check_named_plugin(struct audit *audit, const char *key, const char *name)
+static void check_named_plugin(struct audit *audit, const char *key, const char *name,
+                               const char *stand_in_name)
 {
     const struct found found = find_plugin(audit, name);
+    const uint32_t stand_in = find_plugin(audit, stand_in_name).plugin.slurm_version;
+    /* plugins/stand_in/stand_in.c tells when Slurm takes one. */
+    const bool is_replaced =
+        stand_in && stand_in != audit->slurm_version && !found.is_in_last_folder;
+    const char *const consequence =
+        is_replaced ? "slurmctld will run without it" : "slurmctld will not start";
 
     if (found.plugin.exists)
-        check_version(audit, &found, false, "slurmctld will not start");
+        check_version(audit, &found, false, consequence);
     else
         add_finding(audit, SEVERITY_ERROR, place_of(audit, key), PUT_FIRST,
-                    "no folder of PluginDir has %s, so slurmctld will not start", name);
+                    "no folder of PluginDir has %s, so %s", name, consequence);
 }
 
 static void check_job_submit_line(struct audit *audit)
@@ -193,9 +202,10 @@ void check_plugins(struct audit *audit)
     check_wrapper(audit);
     audit->will_lack_wrapper = !audit->will_load_wrapper;
     if (has_job_submit)
-        check_named_plugin(audit, "JobSubmitPlugins", "job_submit_snug.so");
+        check_named_plugin(audit, "JobSubmitPlugins", "job_submit_snug.so",
+                           "libjob_submit_stand_in.so");
     if (uses_snug_preemption(audit))
-        check_named_plugin(audit, "PreemptType", "preempt_snug.so");
+        check_named_plugin(audit, "PreemptType", "preempt_snug.so", "libpreempt_stand_in.so");
 }
 
 struct stack {
