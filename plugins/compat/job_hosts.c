@@ -8,12 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 /* slurm_xlator.h comes first: libslurm exports its helpers only under their slurm_ names. */
 #include "config.h"
 #include "src/common/slurm_xlator.h"
 
 #include "src/common/job_resources.h"
+#include "src/common/log.h"
 #include "src/common/read_config.h"
 #include "src/common/xmalloc.h"
 
@@ -86,25 +88,35 @@ struct snug_allocation *read_job_hosts(const slurm_job_info_t *job, struct snug_
     return NULL;
 }
 
-/* libslurm waits for a controller that is down, but gives up on one that goes down in mid-call. */
-static int load_job(uint32_t job_id, job_info_msg_t **answer)
-{
-    for (int tries_left = 2;; tries_left--) {
-        const int result = slurm_load_job(answer, job_id, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL);
+enum { RETRY_SECONDS = 2 };
 
-        if (result == SLURM_SUCCESS || !tries_left || errno == ESLURM_INVALID_JOB_ID ||
-            errno == SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR ||
-            errno == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT)
+/* libslurm waits for a controller that is down, but gives up on one that goes down in mid-call. */
+static int load_job(uint32_t job_id, time_t patience, job_info_msg_t **answer)
+{
+    const time_t deadline = time(NULL) + patience;
+
+    for (int tries = 1;; tries++) {
+        const int result = slurm_load_job(answer, job_id, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL);
+        const bool has_waited = errno == SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR ||
+                                errno == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT;
+
+        if (result == SLURM_SUCCESS || errno == ESLURM_INVALID_JOB_ID)
             return result;
+        if (!has_waited && tries < 3)
+            continue;
+        if (time(NULL) >= deadline)
+            return result;
+        slurm_info("snug: the host file of job %u waits for the controller", job_id);
+        sleep(RETRY_SECONDS);
     }
 }
 
-struct snug_allocation *load_job_hosts(uint32_t job_id, struct snug_error *error)
+struct snug_allocation *load_job_hosts(uint32_t job_id, time_t patience, struct snug_error *error)
 {
     struct snug_allocation *allocation = NULL;
     job_info_msg_t *answer = NULL;
 
-    if (load_job(job_id, &answer) != SLURM_SUCCESS) {
+    if (load_job(job_id, patience, &answer) != SLURM_SUCCESS) {
         snug_fail(error, "%s", slurm_strerror(errno));
     } else {
         snug_fail(error, "the controller does not know it");

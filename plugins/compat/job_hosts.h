@@ -6,12 +6,16 @@
 #include <slurm/slurm.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "common/bind/hostfile.h"
 #include "common/error.h"
 
-/* Asks the controller. The slots are left for the caller to count. */
-struct snug_allocation *load_job_hosts(uint32_t job_id, struct snug_error *error);
+/*
+ * Asks the controller, and goes on asking for `patience` seconds while none answers. The slots are
+ * left for the caller to count.
+ */
+struct snug_allocation *load_job_hosts(uint32_t job_id, time_t patience, struct snug_error *error);
 
 /* The same for a job that was loaded with SHOW_DETAIL. */
 struct snug_allocation *read_job_hosts(const slurm_job_info_t *job, struct snug_error *error);

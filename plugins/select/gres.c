@@ -140,6 +140,32 @@ uint32_t list_gpus(const struct snug_sched *sched, uint32_t index,
     return count;
 }
 
+/* A node that is powered down registers only after it has been given a job. */
+static bool has_unregistered_gpus(const node_record_t *node)
+{
+    const gres_node_state_t *const state = gres_of_node(node, any_gpu());
+
+    return state && state->gres_cnt_found == NO_VAL64 && !state->topo_cnt &&
+           !IS_NODE_POWERED_DOWN(node) && !IS_NODE_POWERING_UP(node);
+}
+
+bool withhold_unregistered_gpus(struct job_test *test)
+{
+    bool withholds = false;
+
+    if (!(test->job->bit_flags & GRES_ENFORCE_BIND) || !test->sched->job.wants_gpus ||
+        test->mode != SNUG_MODE_ENFORCE || test->call.mode != SELECT_MODE_RUN_NOW)
+        return false;
+    for (uint32_t node = 0; snug_bits_next(test->offered, test->sched->cluster->node_count, &node);
+         node++) {
+        if (has_unregistered_gpus(node_record_table_ptr[node])) {
+            snug_bits_put(test->offered, node, false);
+            withholds = true;
+        }
+    }
+    return withholds;
+}
+
 uint64_t gres_chosen_on(const struct job_test *test, uint32_t node)
 {
     const gres_job_state_t *const wanted = test->first_gres;

@@ -11,6 +11,7 @@
 #include "plugins/select/bitmaps.h"
 #include "plugins/select/costs.h"
 #include "plugins/select/fill.h"
+#include "plugins/select/gres.h"
 #include "plugins/select/history.h"
 #include "plugins/select/removals.h"
 #include "plugins/select/suspend.h"
@@ -33,10 +34,11 @@ static void name_preemptees(const struct job_test_call *call, const struct snug_
     }
 }
 
-static int answer(const struct job_test *test)
+static int answer(struct job_test *test)
 {
     job_record_t *const job = test->job;
     const time_t start_before = job->start_time;
+    const bool awaits_registration = withhold_unregistered_gpus(test);
     const struct snug_decision *const decision = snug_decide(test->sched);
 
     history_record(test);
@@ -44,6 +46,9 @@ static int answer(const struct job_test *test)
         name_preemptees(&test->call, &decision->victims);
         return SLURM_SUCCESS;
     }
+    /* A registration does not wake the scheduler. */
+    if (awaits_registration)
+        test->sched->decision.retry_at = MIN(decision->retry_at, test->sched->question.now + 1);
     if (test->sched->job.settings.mode == SNUG_MODE_ENFORCE &&
         decision->start > test->sched->question.now)
         waits_explain(test);

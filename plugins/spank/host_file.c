@@ -14,6 +14,9 @@
 #include "common/text.h"
 #include "plugins/compat/job_hosts.h"
 
+/* Seconds. By default a backup controller takes over after 120. */
+enum { LONGEST_OUTAGE = 300 };
+
 static bool needs_own_file(const struct snug_env *env, enum snug_step_kind kind,
                            const struct snug_spank_settings *settings, const char *own_path_start)
 {
@@ -44,7 +47,12 @@ bool host_file_prepare(struct host_file *file, const struct snug_env *env, uint3
         return snug_fail(error, "cannot name the host file: %s", strerror(errno));
     snug_text_add(&path, "%016" PRIx64, secret);
     file->format = settings->hostfile;
-    file->allocation = load_job_hosts(job_id, error);
+
+    /* Without the site's file a step goes on, and salloc has somebody to tell. */
+    const bool would_fail =
+        settings->given_by_user[SNUG_OPTION_HOSTFILE] && spank_context() == S_CTX_REMOTE;
+
+    file->allocation = load_job_hosts(job_id, would_fail ? LONGEST_OUTAGE : 0, error);
     return file->allocation != NULL;
 }
 

@@ -69,7 +69,7 @@ static enum exit_code print_hosts(enum snug_hostfile_format format)
         return command_failed("this runs only inside a job, and SLURM_JOB_ID names none");
     slurm_init(NULL);
 
-    struct snug_allocation *const allocation = load_job_hosts(job_id, &error);
+    struct snug_allocation *const allocation = load_job_hosts(job_id, 0, &error);
 
     if (!allocation)
         return command_failed("%s", error.text);
