@@ -141,12 +141,26 @@ static void mix_settings(uint64_t *sum, const struct snug_settings *settings, ui
     }
 }
 
+/* A key that snug 0.1.0 lacks counts only if it is used, so that hosts of both agree. */
+static uint32_t keys_in_digest(const struct snug_conf *conf)
+{
+    static const enum snug_key later_keys[] = {SNUG_KEY_PATIENCE, SNUG_KEY_CORES_PER_GPU,
+                                               SNUG_KEY_HWLOC_FILE, SNUG_KEY_MAX_COLLATERAL};
+    uint32_t keys = UINT32_MAX;
+
+    for (size_t i = 0; i < sizeof(later_keys) / sizeof(later_keys[0]); i++) {
+        if (!snug_conf_changes(conf, later_keys[i]))
+            keys &= ~(1U << later_keys[i]);
+    }
+    return keys;
+}
+
 struct snug_digest snug_conf_digest(const struct snug_conf *conf)
 {
     uint64_t sum = 14695981039346656037ULL;
     struct snug_digest digest;
 
-    mix_settings(&sum, &conf->cluster, UINT32_MAX);
+    mix_settings(&sum, &conf->cluster, keys_in_digest(conf));
     for (size_t i = 0; i < conf->rule_count; i++) {
         mix(&sum, snug_scope_name(conf->rules[i].scope));
         mix(&sum, conf->rules[i].names);

@@ -196,7 +196,9 @@ void check_controller(struct audit *audit, bool compares_policy)
         add_finding(audit, SEVERITY_WARNING, place_of(audit, "PluginDir"),
                     "Install the same snug on every host, and restart slurmctld.",
                     "this host has snug " SNUG_VERSION ", and the running controller another");
-    if (compares_policy && audit->conf && strcmp(policy, snug_conf_digest(audit->conf).text) != 0)
+    /* Another version may have other defaults, which no reconfigure would mend. */
+    else if (compares_policy && audit->conf &&
+             strcmp(policy, snug_conf_digest(audit->conf).text) != 0)
         add_finding(audit, SEVERITY_WARNING, (struct place){audit->conf_path, 0},
                     "Run `scontrol reconfigure`, and keep snug.conf the same on all hosts.",
                     "the running controller has another policy in force than this");

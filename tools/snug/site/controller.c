@@ -53,7 +53,11 @@ static void find_policy(struct controller *controller)
     if (!controller->is_file_in_force &&
         !consider(controller, snug_conf_read(copy, &ignored), digest) &&
         !consider(controller, snug_conf_parse("", 0, "", &ignored), digest))
-        controller->doubt = "the controller has another policy in force than this host's snug.conf";
+        controller->doubt =
+            strcmp(wrapper.version, SNUG_VERSION) == 0
+                ? "the controller has another policy in force than this host's snug.conf"
+                : "the controller has another version of snug, with other defaults or another "
+                  "snug.conf";
     controller->lacks_wrapper = !digest;
     if (controller->lacks_wrapper)
         controller->doubt = "the controller has not loaded snug's select plugin, so it enforces no "
