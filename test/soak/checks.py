@@ -19,6 +19,14 @@ STANDSTILL_SECONDS = 90.0
 # Half of the smallest block that malloc gives out.
 MOST_BYTES_A_JOB = 16
 
+SPREAD_AFTER_PATIENCE = "jobs spread after Patience"
+BOUND_TO_GPUS = "jobs with enforce-binding"
+BESIDE_KEPT_CORES = "jobs under CoresPerGPU"
+BOUNDED_PREEMPTIONS = "preemptions under MaxCollateral"
+RARE_EVENTS = (SPREAD_AFTER_PATIENCE, BOUND_TO_GPUS, BESIDE_KEPT_CORES, BOUNDED_PREEMPTIONS)
+# A shorter run may miss one of those by chance.
+FEWEST_JOBS_FOR_RARE_EVENTS = 10_000
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -43,8 +51,7 @@ def holders_by_node(jobs: list[Job]) -> dict[str, list[Job]]:
 
 
 def cap_among(node: Node, jobs: list[Job]) -> int:
-    """A job that asks for a cap repeats that in its comment."""
-    asked = [int(job.comment[4:]) for job in jobs if job.comment.startswith("cap:")]
+    asked = [job.asked("cap") for job in jobs if job.asked("cap")]
     return min([node.cap, *asked, *(1 for job in jobs if job.partition == "single")])
 
 
@@ -64,18 +71,6 @@ def check_node(node: Node, holders: list[Job]) -> Iterator[Finding]:
     for a, b in combinations(running, 2):
         if share_cores(a, b):
             yield on_node("core given twice", (a, b))
-    for a, b in combinations(holders, 2):
-        if a.allocs[node.name].gpus & b.allocs[node.name].gpus:
-            yield on_node("GPU given twice", (a, b))
-    allocs = [job.allocs[node.name] for job in holders]
-    # A GPU's job leaves a core behind when it ends. Under a cap of 1 no other could use the GPU.
-    if (
-        node.cores_per_gpu
-        and cap_among(node, holders) > 1
-        and sum(len(alloc.cpus) for alloc in allocs) == policy.WIDE_NODE_CPUS
-        and sum(len(alloc.gpus) for alloc in allocs) < policy.NODE_GPUS
-    ):
-        yield on_node("GPU stranded despite CoresPerGPU", holders)
     rank = policy.QOS_LEVELS.index
     for taker, victim in product(running, suspended):
         may_take = node.allows_preemption and rank(taker.qos) > rank(victim.qos)
@@ -91,24 +86,100 @@ def check_node(node: Node, holders: list[Job]) -> Iterator[Finding]:
         yield on_node("MaxSuspended passed", suspended)
 
 
+def check_gpus_on(node: Node, holders: list[Job]) -> Iterator[Finding]:
+    for a, b in combinations(holders, 2):
+        if a.allocs[node.name].gpus & b.allocs[node.name].gpus:
+            yield Finding("GPU given twice", f"jobs {ids((a, b))} on {node.name}")
+    free_cores = policy.WIDE_NODE_CPUS - sum(len(job.allocs[node.name].cpus) for job in holders)
+    free_gpus = policy.NODE_GPUS - sum(len(job.allocs[node.name].gpus) for job in holders)
+    where = f"jobs {ids(holders)} on {node.name}"
+    # A job with two GPUs may leave a single core behind, and the next with one may take that. Under
+    # a cap of 1 no other job could use a GPU.
+    is_stranded = free_gpus == policy.NODE_GPUS and not free_cores
+    if node.cores_per_gpu and is_stranded and cap_among(node, holders) > 1:
+        yield Finding("GPU stranded despite CoresPerGPU", where)
+    # In this partition a GPU's job leaves the whole of CoresPerGPU behind.
+    if holders[0].partition == "kept" and free_cores < free_gpus * node.cores_per_gpu:
+        yield Finding("CoresPerGPU not kept", where)
+
+
+def check_gpus_of(job: Job) -> Iterator[Finding]:
+    gpus, asked = sum(len(alloc.gpus) for alloc in job.allocs.values()), job.asked("gpus")
+    # Plain Slurm too may spread a job over more nodes than it has GPUs, and give it one on each.
+    if asked and not asked <= gpus <= max(asked, len(job.allocs)):
+        yield Finding("wrong number of GPUs", f"job {job.id} has {gpus}")
+    # Each GPU needs a core beside it. Plain Slurm 22.05 too may add cores of the other socket.
+    for alloc in job.allocs.values():
+        if job.binds_gpus and alloc.gpus - {cpu // policy.SOCKET_CPUS for cpu in alloc.cpus}:
+            yield Finding("enforce-binding broken", f"job {job.id} has {job.allocs}")
+
+
+def is_spread(job: Job) -> bool:
+    return len(job.allocs) > ceil(job.tasks / policy.WIDE_NODE_CPUS)
+
+
+def is_spread_within(job: Job, seconds: int) -> bool:
+    return job.started - job.submitted < seconds and seconds > 0 and is_spread(job)
+
+
+def patience_of(job: Job) -> int:
+    """A job that must preempt does not wait, so only those of the lowest QOS are judged."""
+    if job.partition != "patient" or job.qos != policy.QOS_LEVELS[0]:
+        return 0
+    return job.asked("patience") or policy.PATIENCE_SECONDS
+
+
+def cores_of(job: Job, nodes: dict[str, Node]) -> int:
+    return sum(len(alloc.cpus) // nodes[name].threads for name, alloc in job.allocs.items())
+
+
+def bounded_preemptions(jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
+    """Each job under MaxCollateral that has victims, with those of its latest start."""
+    suspended = in_state("SUSPENDED", jobs)
+    for job in jobs:
+        if job.partition == "bounded":
+            victims = [
+                victim
+                for victim in suspended
+                if victim.preemptor == job.id and abs(victim.switched - job.started) <= 1
+            ]
+            if victims:
+                yield job, victims
+
+
+def occasions(jobs: list[Job]) -> Iterator[tuple[str, int]]:
+    """The jobs that put the rarer checks to the test at this moment."""
+    for job in in_state("RUNNING", jobs):
+        if patience_of(job):
+            yield SPREAD_AFTER_PATIENCE if is_spread(job) else "patient jobs", job.id
+        if job.binds_gpus:
+            yield BOUND_TO_GPUS, job.id
+        if job.partition == "kept":
+            yield BESIDE_KEPT_CORES, job.id
+    for preemptor, _ in bounded_preemptions(jobs):
+        yield BOUNDED_PREEMPTIONS, preemptor.id
+
+
 def check_moment(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[Finding]:
     """Slurm lists all jobs under one lock, so these held or failed at one moment."""
     for name, holders in holders_by_node(jobs).items():
         yield from check_node(nodes[name], holders)
+        yield from check_gpus_on(nodes[name], holders)
     running = in_state("RUNNING", jobs)
     licensed = [job for job in running + in_state("SUSPENDED", jobs) if job.licences]
     if sum(job.licences for job in licensed) > policy.LICENCES:
         yield Finding("licence given twice", f"jobs {ids(licensed)}")
     for job in running:
-        gpus = sum(len(alloc.gpus) for alloc in job.allocs.values())
-        asked = int(job.comment[5:]) if job.comment.startswith("gpus:") else 0
-        # Plain Slurm too may spread a job over more nodes than it has GPUs, and give it one on each.
-        if asked and not asked <= gpus <= max(asked, len(job.allocs)):
-            yield Finding("wrong number of GPUs", f"job {job.id} has {gpus}")
-        is_early = job.started - job.submitted < policy.SPREAD_AFTER_SECONDS
-        is_spread = len(job.allocs) > ceil(job.tasks / policy.WIDE_NODE_CPUS)
-        if job.partition == "tight" and is_early and is_spread:
+        yield from check_gpus_of(job)
+        if job.partition == "tight" and is_spread_within(job, policy.SPREAD_AFTER_SECONDS):
             yield Finding("MaxSpread passed", f"job {job.id} on {sorted(job.allocs)}")
+        if is_spread_within(job, patience_of(job)):
+            yield Finding("Patience cut short", f"job {job.id} on {sorted(job.allocs)}")
+    for preemptor, victims in bounded_preemptions(jobs):
+        stopped = sum(cores_of(victim, nodes) for victim in victims)
+        taken = preemptor.asked("cores")
+        if stopped > taken + taken * policy.COLLATERAL_PERCENT // 100 + policy.COLLATERAL_CORES:
+            yield Finding("MaxCollateral passed", f"jobs {ids(victims)} for job {preemptor.id}")
     for job in in_state("SUSPENDED", jobs):
         if job.qos == policy.QOS_LEVELS[-1]:
             yield Finding("highest QOS suspended", f"job {job.id}")
@@ -150,6 +221,7 @@ class History:
         self.standstill = Stopwatches()
         self.suspensions: dict[Hashable, set[int]] = defaultdict(set)
         self.running_since: dict[Hashable, int] = {}
+        self.occasions: set[tuple[str, int]] = set()
         self.seen: Counter[str] = Counter()
 
     def forget_unsaved(self) -> None:
@@ -161,6 +233,9 @@ class History:
         self, jobs: list[Job], processes: list[Process], unreachable: set[str], step: float
     ) -> Iterator[Finding]:
         """`step` is the time since the last look, and `unreachable` the nodes without a slurmd."""
+        fresh = set(occasions(jobs)) - self.occasions
+        self.occasions |= fresh
+        self.seen.update(event for event, _ in fresh)
         yield from self.check_guards(jobs)
         reachable = [process for process in processes if process.node not in unreachable]
         yield from self.disagreements.overdue(self.compare(jobs, reachable), step, GRACE_SECONDS)
@@ -230,7 +305,8 @@ def check_memory(heap_by_jobs: dict[int, int]) -> Iterator[Finding]:
 
 def check_effort(seen: Counter[str]) -> Iterator[Finding]:
     """A run in which little happened proves little."""
-    for event in ("suspensions", "stopped processes"):
+    rare = RARE_EVENTS if seen["jobs"] >= FEWEST_JOBS_FOR_RARE_EVENTS else ()
+    for event in ("suspensions", "stopped processes", *rare):
         if not seen[event]:
             yield Finding("idle run", f"it saw no {event}")
     if seen["COMPLETED"] < 0.75 * seen["jobs"]:

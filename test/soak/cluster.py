@@ -4,6 +4,7 @@
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -15,6 +16,7 @@ import records
 
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
 PATIENCE_SECONDS = 120
+LIST_JOBS = ("scontrol", "--details", "--oneliner", "show", "job")
 # Accounts without privileges that every Debian has. Only root can act as them.
 USERS = ["nobody", "games", "news", "irc"] if os.geteuid() == 0 else [pwd.getpwuid(os.geteuid())[0]]
 
@@ -38,32 +40,32 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 
 
 class Cluster:
-    def __init__(self, nodes: dict[str, policy.Node]) -> None:
-        self.nodes = nodes
+    def __init__(self, nodes: dict[str, policy.Node], has_snug: bool) -> None:
+        self.nodes, self.has_snug = nodes, has_snug
+        self.crashes: list[str] = []  # the commands that a fault of their own has ended
         self.folder = Path(tempfile.mkdtemp(prefix="snug-soak."))
         self.environment = os.environ | {
             "SNUG_AUDIT": "1",
             "SNUG_PATIENCE": str(PATIENCE_SECONDS),
             # malloc counts the blocks in a thread's cache as in use.
             "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
+            # Each step probes the hardware, and these probes are a large part of a short job's cost.
+            "HWLOC_COMPONENTS": "-x86",
+            "HWLOC_PLUGINS_PATH": "/nonexistent",
         }
 
-    def start(self, options: list[str]) -> None:
-        with tempfile.TemporaryDirectory() as files:
-            Path(files, "snug.conf").write_text(policy.snug_conf(self.nodes, "balanced"))
-            gpu_nodes = ",".join(n.name for n in self.nodes.values() if "gpu" in n.hardware)
-            Path(files, "gres.conf").write_text(
-                f"NodeName={gpu_nodes} Name=gpu File=/dev/null Cores=0-3\n"
-                f"NodeName={gpu_nodes} Name=gpu File=/dev/zero Cores=4-7\n"
-            )
+    def start(self, settings: list[str], files: dict[str, str], options: list[str]) -> None:
+        with tempfile.TemporaryDirectory() as drafts:
+            for name, text in files.items():
+                Path(drafts, name).write_text(text)
             self.sandbox(
-                "start", "--accounting", "--backup", *options,
-                *(f"--file={file}" for file in Path(files).iterdir()),
-                *(f"--conf={line}" for line in policy.slurm_settings(self.nodes)),
+                "start", "--accounting", *options,
+                "--plugins=job_submit,select,spank,preempt" if self.has_snug else "--plain",
+                *(f"--file={drafts}/{name}" for name in files),
+                *(f"--conf={line}" for line in settings),
                 *(f"--nodes={n.name} {n.hardware} RealMemory={policy.NODE_MEMORY}"
                   for n in self.nodes.values()),
             )  # fmt: skip
-        self.sandbox("stop-daemon", "backup")  # until a fault needs it
         listing = self.sandbox("run", "env", "-0")
         self.environment = dict(entry.partition("=")[::2] for entry in listing.split("\0") if entry)
         self.environment["SLURM_TIME_FORMAT"] = "%s"
@@ -71,6 +73,10 @@ class Cluster:
             self.require("sacctmgr", "-i", "add", "user", ",".join(USERS), "account=root")
         self.require("bash", "-c", 'source "$0/common.sh"; source "$0/jobs.sh"; add_qos_levels',
                      str(TOOLS / "lib"))  # fmt: skip
+
+    def stop(self) -> None:
+        if (self.folder / "log").exists():
+            self.sandbox("stop")
 
     def sandbox(self, *arguments: str) -> str:
         return self.require(str(TOOLS / "sandbox"), f"--dir={self.folder}", *arguments)
@@ -98,6 +104,8 @@ class Cluster:
             except subprocess.TimeoutExpired as timeout:
                 process.kill()
                 raise Breakdown(str(timeout)) from timeout
+        if -process.returncode in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL):
+            self.crashes.append(" ".join(command))
         return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
     def require(self, *command: str) -> str:
@@ -108,7 +116,7 @@ class Cluster:
 
     def jobs(self) -> list[records.Job] | None:
         """None while no controller answers."""
-        result = self.run("scontrol", "--details", "--oneliner", "show", "job")
+        result = self.run(*LIST_JOBS)
         return None if result.returncode else records.parse_jobs(result.stdout)
 
     def accounted_jobs(self) -> list[records.Job]:
@@ -116,6 +124,11 @@ class Cluster:
             self.require("sacct", "--allusers", "--allocations", "--duplicates", "--noheader",
                          "--parsable2", "--starttime=now-7days", f"--format={records.SACCT_FORMAT}")
         )  # fmt: skip
+
+    def install_bare_jobs(self) -> None:
+        (self.folder / "snug/bin").mkdir(parents=True, exist_ok=True)
+        source = TOOLS.parent / "test/live/bare_jobs.c"
+        self.require("cc", "-o", f"{self.folder}/snug/bin/bare_jobs", str(source), "-lslurm")
 
     def restart_with_heap_gauge(self) -> None:
         gauge = self.folder / "snug/heap_gauge.so"
@@ -125,9 +138,35 @@ class Cluster:
         self.require("env", f"SNUG_PRELOAD={gauge}", f"HEAP_GAUGE={self.folder}/log/heap",
                      str(TOOLS / "sandbox"), "start-daemon", "slurmctld")  # fmt: skip
 
+    def restart_with_sanitizer(self, sanitizer: str, tree: Path) -> None:
+        """Only the controllers get the instrumented plugins, through a slurm.conf of their own."""
+        plugins = self.folder / "snug/lib/sanitized"
+        plugins.mkdir()
+        for plugin in tree.glob("**/snug/*.so"):
+            shutil.copy(plugin, plugins)
+        (self.folder / "reports").mkdir()
+        runtime = self.require("cc", f"-print-file-name=lib{sanitizer[0]}san.so").strip()
+        options = f"log_path={self.folder}/reports/slurmctld:symbolize=0:handle_sigill=1"
+        wrapper = self.folder / "snug/bin/slurmctld"
+        # Slurm takes its own locks in more than one order. TSan needs its addresses to be free.
+        wrapper.write_text(f"""#!/bin/sh
+sed 's#^PluginDir=[^:]*#PluginDir={plugins}#' "$SLURM_CONF" >"$SLURM_CONF.sanitized"
+export SLURM_CONF="$SLURM_CONF.sanitized" NSS_WRAPPER_DISABLE_DEEPBIND=1 LSAN_OPTIONS=exitcode=0
+export ASAN_OPTIONS={options}:handle_abort=1 TSAN_OPTIONS={options}:detect_deadlocks=0:exitcode=0
+exec setarch --addr-no-randomize env LD_PRELOAD="{runtime} $LD_PRELOAD" {shutil.which("slurmctld")} "$@"
+""")  # fmt: skip
+        wrapper.chmod(0o755)
+        self.sandbox("stop-daemon", "slurmctld")
+        self.sandbox("start-daemon", "slurmctld")
+        if f"{plugins}/select" not in Path(f"/proc/{self.pid_of('slurmctld')}/maps").read_text():
+            raise Breakdown("the controller has not loaded the instrumented plugins")
+
     def least_heap(self, seconds: int) -> int:
         """A request that is being answered adds to a reading."""
         return min(map(int, (self.folder / "log/heap").read_text().split()[-seconds:]))
+
+    def pid_of(self, daemon: str) -> int:
+        return int((self.folder / f"run/{daemon}.pid").read_text().split()[0])
 
     def times_logged(self, text: str, daemon: str) -> int:
         return (self.folder / f"log/{daemon}.log").read_bytes().count(text.encode())

@@ -17,8 +17,8 @@ LONGEST_STEP_SECONDS = 2.0
 
 
 class Observer:
-    def __init__(self, cluster: Cluster) -> None:
-        self.cluster = cluster
+    def __init__(self, cluster: Cluster, is_quiet: bool) -> None:
+        self.cluster, self.is_quiet = cluster, is_quiet
         self.history = checks.History(cluster.nodes)
         self.lock = threading.Lock()
         self.findings: dict[checks.Finding, None] = {}
@@ -33,9 +33,8 @@ class Observer:
         for finding in findings:
             if finding not in self.findings:
                 self.findings[finding] = None
-                print(
-                    f"{time.strftime('%T')} FOUND {finding.check}: {finding.evidence}", flush=True
-                )
+                if not self.is_quiet:
+                    print(f"{time.strftime('%T')} FOUND {finding.check}: {finding.evidence}")
 
     def live_jobs(self) -> list[Job]:
         return [job for job in self.jobs if job.state not in ENDED]
@@ -53,7 +52,7 @@ class Observer:
             self.note(self.history.check(jobs, processes, self.unreachable, step))
             for job in jobs:
                 if job.state in ENDED:
-                    self.ends[job.name][job.unit] = job
+                    self.ends[job.name][job.unit or str(job.id)] = job
             self.jobs, self.processes = jobs, processes
             self.looks += 1
 
@@ -65,4 +64,4 @@ class Observer:
         """For jobs that the controller purged between two looks."""
         for job in reversed(self.cluster.accounted_jobs()):
             if job.state in ENDED:
-                self.ends[job.name].setdefault(job.unit, job)
+                self.ends[job.name].setdefault(job.unit or str(job.id), job)

@@ -13,16 +13,17 @@ from checks import Finding, in_state
 from cluster import USERS, Cluster
 from observer import Observer
 from records import Job
-from workload import Order, make_order
+from workload import BARE_JOBS, Order, make_order
 
 AT_ONCE = 8
+ENDS_AT_ONCE = 20
 HOLD_SECONDS = 3
 GHOST_SECONDS = 15
 
 
 class People:
-    def __init__(self, cluster: Cluster, observer: Observer, seed: int, with_snug: bool) -> None:
-        self.cluster, self.observer, self.with_snug = cluster, observer, with_snug
+    def __init__(self, cluster: Cluster, observer: Observer, seed: int, is_brisk: bool) -> None:
+        self.cluster, self.observer, self.is_brisk = cluster, observer, is_brisk
         self.order_dice, self.whim_dice = Random(f"orders {seed}"), Random(f"whims {seed}")
         self.at_work = threading.Lock()  # whoever holds it keeps them all from acting
         self.quota = 0  # they submit no more once there have been this many jobs
@@ -50,16 +51,34 @@ class People:
             }
             self.tidy_up()
             room = 2 * len(self.cluster.nodes) - len(in_state("PENDING", self.observer.jobs))
+            if self.is_brisk:  # its orders are larger
+                room //= 3
             count = min(room, len(self.cluster.nodes)) if self.submitted < self.quota else 0
             orders = [self.next_order() for _ in range(count)]
             with ThreadPoolExecutor(AT_ONCE) as hands:
+                list(hands.map(self.complete, self.due_bare_jobs()))
                 self.submitted += sum(hands.map(self.submit, orders))
             for _ in orders:
                 if self.whim_dice.random() < 0.15:
                     self.meddle()
 
+    def due_bare_jobs(self) -> list[list[Job]]:
+        """In batches. A job runs until it is first seen, or now and then for longer."""
+        due = [
+            job
+            for job in in_state("RUNNING", self.observer.jobs)
+            if job.name in self.orders
+            and self.orders[job.name].is_bare
+            and self.whim_dice.random() < 0.9
+        ]
+        return [due[first : first + ENDS_AT_ONCE] for first in range(0, len(due), ENDS_AT_ONCE)]
+
+    def complete(self, jobs: list[Job]) -> None:
+        self.cluster.run(BARE_JOBS, "complete", *(str(job.id) for job in jobs))
+
     def next_order(self) -> Order:
-        order = make_order(f"j{len(self.orders)}", self.order_dice, USERS, self.with_snug)
+        name = f"j{len(self.orders)}"
+        order = make_order(name, self.order_dice, USERS, self.cluster.has_snug, self.is_brisk)
         self.orders[order.name] = order
         self.unseen.append(order)
         if self.is_cluster_ailing:
@@ -72,12 +91,12 @@ class People:
 
     def submit(self, order: Order) -> int:
         """Returns the number of jobs that it made."""
-        if order.command[0] == "sbatch":
+        if not order.waits_for_its_job:
             result = self.cluster.run(*order.command, user=order.user)
             if result.returncode:
                 self.take_refusal(order, result.stderr)
-                return 0
-            self.last_id = result.stdout.strip()
+                return len(result.stdout.split())
+            self.last_id = result.stdout.split()[-1]
         else:
             with open(self.cluster.folder / "log/clients.out", "ab") as log:
                 self.clients[order.name] = self.cluster.spawn(
@@ -113,12 +132,14 @@ class People:
         # A job that shrinks may lose a step's tasks, or hosts before its host file is written.
         order.may_fail |= deed in ("cancels", "resizes")
         order.may_shrink |= deed == "resizes"
-        if deed == "cancels":  # an array's waiting tasks have one record between them
+        if (
+            deed == "cancels" and order.kind == "array"
+        ):  # its waiting tasks have one record between them
             order.fewest_ends = min(order.fewest_ends, 1)
 
     def excuse(self, order: Order) -> None:
         order.may_fail = True
-        if order.command[0] != "sbatch":  # nobody knows whether the controller had accepted it
+        if order.waits_for_its_job:  # nobody knows whether the controller had accepted it
             order.fewest_ends = 0
 
     def excuse_live_jobs(self) -> None:
@@ -129,9 +150,10 @@ class People:
 
     def is_ghost(self, job: Job) -> bool:
         """A controller that goes loses the launches it had not sent, and the ends it had not saved."""
+        order = self.orders.get(job.name)
         return (
             job.state == "RUNNING"
-            and (job.name not in self.orders or self.orders[job.name].may_fail)
+            and (order is None or order.may_fail and not order.is_bare)
             and job.name not in self.names_with_processes
         )
 

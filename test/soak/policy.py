@@ -9,8 +9,11 @@ NODE_MEMORY = 8000
 MAX_SUSPENSIONS = 3
 MIN_RUN_SECONDS = 1
 SPREAD_AFTER_SECONDS = 15
+PATIENCE_SECONDS = 6
+COLLATERAL_PERCENT, COLLATERAL_CORES = 50, 1
 WIDE_NODE_CPUS = 8
 NODE_GPUS = 2
+SOCKET_CPUS = WIDE_NODE_CPUS // NODE_GPUS
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,13 @@ class Node:
     lends_memory: bool = False
     allows_preemption: bool = True
     cores_per_gpu: int = 0
+    threads: int = 1
 
 
 def make_nodes(scale: int) -> dict[str, Node]:
-    """Nine nodes for each step of scale."""
+    """Ten nodes for each step of scale."""
     wide = f"CPUs={WIDE_NODE_CPUS}"
-    with_gpus = f"Sockets=2 CoresPerSocket={WIDE_NODE_CPUS // 2} Gres=gpu:{NODE_GPUS}"
+    with_gpus = f"Sockets=2 CoresPerSocket={SOCKET_CPUS} Gres=gpu:{NODE_GPUS}"
     nodes = []
     for i in range(scale):
         nodes += [
@@ -39,7 +43,8 @@ def make_nodes(scale: int) -> dict[str, Node]:
             Node(f"n{5 * i + 5}", wide, cap=6, allows_preemption=i % 2 == 1),
             Node(f"g{i + 1}", with_gpus),
             Node(f"h{i + 1}", with_gpus, allows_preemption=False, cores_per_gpu=2),
-            Node(f"t{i + 1}", "Sockets=2 CoresPerSocket=2 ThreadsPerCore=2"),
+            Node(f"k{i + 1}", with_gpus, allows_preemption=False, cores_per_gpu=2),
+            Node(f"t{i + 1}", "Sockets=2 CoresPerSocket=2 ThreadsPerCore=2", threads=2),
             # Tasks are bound only on a node that claims no more CPUs than the machine has.
             Node(f"b{i + 1}", "CPUs=2", cap=2),
         ]
@@ -63,12 +68,29 @@ def slurm_settings(nodes: dict[str, Node]) -> list[str]:
         "UnkillableStepTimeout=300",
         # A client that meets a backup standing by sleeps for half of this.
         "SlurmctldTimeout=20",
-        "PartitionName=all Nodes=ALL Default=YES",
+        f"PartitionName=all Nodes={named('nghtb')} Default=YES",
         f"PartitionName=tight Nodes={named('n')}",
+        f"PartitionName=patient Nodes={named('n')}",
+        f"PartitionName=bounded Nodes={named('n')}",
+        f"PartitionName=kept Nodes={named('k')}",
         f"PartitionName=single Nodes={named('nb')}",
         f"PartitionName=gpu Nodes={named('gh')}",
         f"PartitionName=bound Nodes={named('b')}",
     ]
+
+
+# The nearest that plain Slurm comes to snug's preemption without time-slicing.
+PLAIN_PREEMPTION = ["PreemptType=preempt/qos", "PreemptMode=REQUEUE"]
+
+
+def gres_conf(nodes: dict[str, Node]) -> str:
+    """GPU i lies beside socket i."""
+    names = ",".join(node.name for node in nodes.values() if "gpu" in node.hardware)
+    return "".join(
+        f"NodeName={names} Name=gpu File=/dev/{device}"
+        f" Cores={gpu * SOCKET_CPUS}-{(gpu + 1) * SOCKET_CPUS - 1}\n"
+        for gpu, device in enumerate(("null", "zero"))
+    )
 
 
 def snug_conf(nodes: dict[str, Node], layout: str) -> str:
@@ -76,6 +98,8 @@ def snug_conf(nodes: dict[str, Node], layout: str) -> str:
         f"Layout={layout} UserJobsPerNode=yes",
         f"MinRunTime=0:{MIN_RUN_SECONDS} MaxSuspensions={MAX_SUSPENSIONS} MaxSuspendTime=0:10",
         f"PartitionName=tight MaxSpread=1 SpreadAfter=0:{SPREAD_AFTER_SECONDS}",
+        f"PartitionName=patient Patience=0:{PATIENCE_SECONDS}",
+        f"PartitionName=bounded MaxCollateral={COLLATERAL_PERCENT}%+{COLLATERAL_CORES}",
         "PartitionName=single JobsPerNode=1",
         "PartitionName=gpu WhenBlocked=requeue DefaultQOS=mid",
     ]

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What Slurm and the kernel say of jobs. Nothing here reads a note or a log line of snug's."""
+"""What Slurm and the kernel say of jobs. Of snug's notes, only a victim's preemptor is read."""
 
 import os
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 ENDED = frozenset(
@@ -39,6 +40,14 @@ class Job:
     started: int = 0
     switched: int = 0  # the last suspension or resumption
     array: str = ""
+    restarts: int = 0
+    binds_gpus: bool = False  # --gres-flags=enforce-binding
+    preemptor: int = 0
+
+    def asked(self, what: str) -> int:
+        """What Slurm does not show of a request, the job repeats in its comment, as in `cap:2`."""
+        key, _, value = self.comment.partition(":")
+        return int(value) if key == what else 0
 
     @property
     def address(self) -> str:
@@ -69,6 +78,7 @@ def hosts(hostlist: str) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=4096)  # an ended job has the same line at each look
 def parse_job(line: str) -> Job:
     """One line of `scontrol --details --oneliner show job`, with times in seconds."""
     fields = dict(word.split("=", 1) for word in reversed(line.split()) if "=" in word)
@@ -84,6 +94,7 @@ def parse_job(line: str) -> Job:
         for node in hosts(nodes):
             allocs[node] = Alloc(frozenset(numbers(cpus)), int(memory), frozenset(gpus))
     licences = re.fullmatch(r"solver(?::(\d+))?", fields["Licenses"])
+    preemptor = re.search(r"\[snug-state:[^]]* for=(\d+)", line)
     return Job(
         id=number("JobId"),
         name=fields["JobName"],
@@ -102,6 +113,9 @@ def parse_job(line: str) -> Job:
         started=number("StartTime"),
         switched=number("SuspendTime"),
         array=fields.get("ArrayJobId", ""),
+        restarts=number("Restarts"),
+        binds_gpus=fields.get("GresEnforceBind") == "Yes",
+        preemptor=int(preemptor[1]) if preemptor else 0,
     )
 
 

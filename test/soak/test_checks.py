@@ -4,6 +4,7 @@
 import os
 import signal
 import subprocess
+import tempfile
 import unittest
 from collections import Counter
 from pathlib import Path
@@ -14,7 +15,7 @@ import logs
 import policy
 import records
 import workload
-from cluster import wait_until
+from cluster import LIST_JOBS, wait_until
 from records import Job, Process, Alloc
 
 NODES = policy.make_nodes(1)
@@ -46,10 +47,48 @@ class Moment(Case):
         self.turns("GPU given twice", [job(1, gpus=[0]), paused(2, gpus=[1])],
                    [job(1, gpus=[0]), paused(2, gpus=[0])])  # fmt: skip
 
-    def test_cores_for_gpus(self):
+    def test_stranded_gpus(self):
         full = job(1, range(7), on="h1")
-        self.turns("GPU stranded despite CoresPerGPU", [full, job(2, [7], on="h1", gpus=[0, 1])],
-                   [full, job(2, [7], on="h1", gpus=[0])])  # fmt: skip
+        self.turns("GPU stranded despite CoresPerGPU", [full, job(2, [7], on="h1", gpus=[0])],
+                   [full, job(2, [7], on="h1")])  # fmt: skip
+
+    def test_cores_for_each_free_gpu(self):
+        def kept(cores, gpus):
+            return [job(1, range(cores), on="k1", gpus=gpus, partition="kept")]
+
+        self.turns("CoresPerGPU not kept", kept(4, []), kept(5, []))
+        self.turns("CoresPerGPU not kept", kept(6, [0]), kept(7, [0]))
+
+    def test_enforce_binding(self):
+        def bound(cpus, gpus, binds=True):
+            return [job(1, cpus, on="g1", gpus=gpus, binds_gpus=binds)]
+
+        self.turns("enforce-binding broken", bound([3, 4], [0, 1]), bound([2, 3], [0, 1]))
+        self.turns("enforce-binding broken", bound([0], [1], binds=False), bound([0], [1]))
+
+    def test_patience(self):
+        def wide(started, tasks=8, **more):
+            return [job(1, on="n1 n2", partition="patient", tasks=tasks, started=started, **more)]
+
+        name = "Patience cut short"
+        self.turns(name, wide(6), wide(5))
+        self.turns(name, wide(0, tasks=9), wide(0))
+        self.turns(name, wide(0, qos="mid"), wide(0))
+        self.turns(name, wide(2, comment="patience:2"), wide(7, comment="patience:8"))
+
+    def test_collateral(self):
+        def preemption(second_victim, **more):
+            return [
+                job(1, [0, 1], qos="high", partition="bounded", comment="cores:2", started=1),
+                paused(2, [0, 2, 3], preemptor=1),
+                paused(3, second_victim, **{"preemptor": 1} | more),
+            ]
+
+        name, too_many = "MaxCollateral passed", preemption([1, 4])
+        self.turns(name, preemption([1]), too_many)
+        self.turns(name, preemption([0, 1], on="t1"), too_many)
+        self.turns(name, preemption([1, 4], preemptor=9), too_many)
+        self.turns(name, preemption([1, 4], switched=5), too_many)
 
     def test_number_of_gpus(self):
         self.turns("wrong number of GPUs", [job(1, gpus=[0, 1], comment="gpus:2")],
@@ -159,16 +198,87 @@ class End(Case):
         for event in ("suspensions", "stopped processes", "COMPLETED"):
             self.assert_finds(checks.check_effort(busy - Counter([event])), "idle run")
 
-    def test_logs(self):
-        self.assert_finds(
-            logs.check_log("log", "snug: JobId=1 action=wait\nerror: Connection refused")
-        )
+    def test_effort_of_a_long_run(self):
+        busy = Counter(["suspensions", "stopped processes", *checks.RARE_EVENTS])
+        busy.update(jobs=10_000, COMPLETED=10_000)
+        self.assert_finds(checks.check_effort(busy))
+        for event in checks.RARE_EVENTS:
+            self.assert_finds(checks.check_effort(busy - Counter([event])), "idle run")
+
+
+class Logs(Case):
+    def findings(self, *lines, plain=(), report=("none", ""), **evidence):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            for path, text in (
+                ("log/slurmctld.log", "".join(f"[12:00] {line}\n" for line in lines)),
+                (f"reports/{report[0]}", report[1].replace("LIB", f"{folder}/snug/lib")),
+                ("snug/lib/preempt_snug.so", ""),
+            ):
+                (folder / path).parent.mkdir(parents=True)
+                (folder / path).write_text(text)
+            shown = logs.Evidence({logs.kind_of(error) for error in plain}, **evidence)
+            return [*logs.check_logs(folder, shown), *logs.check_reports(folder, shown)]
+
+    def test_grave_errors(self):
+        self.assert_finds(self.findings("snug: JobId=1 action=wait", "error: Connection refused"))
         for line in (
             "error: snug: internal error: JobId=1: the jobs of node n1 differ from a recount",
             "error: job overflow: could not find idle resources for JobId=4",
             "error: Semaphores still set after 30 seconds, can not save state",
+            "error: make_node_idle: JobId=7 node n2 comp_job_cnt underflow",
+            "error: _remove_accrue_time_internal: QOS mid accrue_cnt underflow",
+            "fatal: out of memory",
         ):
-            self.assert_finds(logs.check_log("log", line), "error logged")
+            self.assert_finds(self.findings(line), "error logged")
+
+    def test_plain_slurm_excuses_only_the_same_error(self):
+        plain = ["error: f: JobId=1_2(3) node n1 comp_job_cnt underflow", "error: snug: no"]
+        same, other = (f"error: f: JobId=7 node g2 {c}_job_cnt underflow" for c in ("comp", "run"))
+        self.assert_finds(self.findings(same, plain=plain))
+        self.assert_finds(self.findings(other, plain=plain), "error logged")
+        self.assert_finds(self.findings("error: snug: no", plain=plain), "error logged")
+
+    def test_twin(self):
+        line = "error: Orphan StepId=4.0 reported on node n1"
+        self.assert_finds(self.findings(line, plain=[line], has_twin=True))
+        self.assert_finds(self.findings(line, has_twin=True), "not logged by plain Slurm")
+
+    def test_a_node_that_seems_drained(self):
+        warning = "error: snug: node n3 reads as drained, but job 4 is suspended on it"
+        here, there = (f"error: Duplicate jobid on nodes n{i}, set to state DRAIN" for i in (3, 4))
+        self.assert_finds(self.findings(here, warning, plain=[there]))
+        self.assert_finds(self.findings(there, warning, plain=[there]), "error logged")
+        self.assert_finds(self.findings(here, warning), "error logged")
+
+    def test_a_host_file_of_a_job_that_is_gone(self):
+        line = "error: snug: JobId=4 StepId=batch cannot get the hosts of job 4: "
+        gone, away = line + "it is not running", line + "Unable to contact slurm controller"
+        self.assert_finds(self.findings(gone, interrupted_jobs={4}))
+        self.assert_finds(self.findings(gone, interrupted_jobs={5}), "error logged")
+        self.assert_finds(self.findings(away, interrupted_jobs={4}), "error logged")
+
+    def test_crashes(self):
+        text, plain = f"ERROR: AddressSanitizer: {logs.NULL_NODE_LIST}", [logs.SCONTROL_CRASHES]
+        self.assert_finds(self.findings(report=("scontrol.1", text), plain=plain))
+        self.assert_finds(self.findings(report=("scontrol.1", text)), "sanitizer")
+        for report in (("srun.1", text), ("scontrol.1", text + "#0 LIB/preempt_snug.so")):
+            self.assert_finds(self.findings(report=report, plain=plain), "sanitizer")
+        listing, shown = " ".join(LIST_JOBS), logs.Evidence(set(plain))
+        self.assert_finds(logs.check_crashes([listing], shown))
+        self.assert_finds(logs.check_crashes([listing], logs.Evidence()), "command crashed")
+        self.assert_finds(logs.check_crashes(["sbatch"], shown), "command crashed")
+
+    def test_races(self):
+        def race(write, mutex):
+            return "slurmctld.1", (
+                "WARNING: ThreadSanitizer: data race\n  Read of size 8:\n    #0 (slurmctld+0x1)\n\n"
+                f"  Previous write:\n    #0 ({write}+0x2)\n\n"
+                f"  Mutex M1 created at:\n    #0 ({mutex}+0x3)\n\nSUMMARY"
+            )
+
+        self.assert_finds(self.findings(report=race("slurmctld", "preempt_snug.so")))
+        self.assert_finds(self.findings(report=race("preempt_snug.so", "slurmctld")), "race")
 
 
 class Reading(Case):
@@ -178,12 +288,14 @@ class Reading(Case):
             " Reason=None Restarts=1 BatchFlag=1 ExitCode=0:0 SubmitTime=10 StartTime=11 SuspendTime=14"
             " Partition=all NumNodes=3 NumTasks=9   Nodes=n[1-2] CPU_IDs=1-2,5 Mem=400 GRES=  "
             " Nodes=g1 CPU_IDs=0 Mem=100 GRES=gpu:2(IDX:0-1) Licenses=solver:2 Comment=cap:2"
+            " GresEnforceBind=Yes SystemComment=[snug: for=8] [snug-state: v=1 run=1 for=9]"
         )
         alloc = Alloc(frozenset([1, 2, 5]), 400)
         allocs = {"n1": alloc, "n2": alloc, "g1": Alloc(frozenset([0]), 100, frozenset([0, 1]))}
         self.assertEqual(records.parse_jobs(line), [
             Job(7, "j3", "SUSPENDED", allocs, "2", "irc", "mid", comment="cap:2", tasks=9, licences=2,
-                submitted=10, started=11, switched=14, array="4")
+                submitted=10, started=11, switched=14, array="4", restarts=1, binds_gpus=True,
+                preemptor=9)
         ])  # fmt: skip
 
     def test_kernel(self):
@@ -202,7 +314,7 @@ class Reading(Case):
     def test_a_seed_fixes_the_orders(self):
         def orders(seed):
             dice = Random(seed)
-            return [workload.make_order("j", dice, ["u", "v"], True) for _ in range(500)]
+            return [workload.make_order("j", dice, ["u", "v"], True, False) for _ in range(500)]
 
         self.assertEqual(orders(1), orders(1))
         self.assertNotEqual(orders(1), orders(2))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Random jobs. The same seed gives the same orders."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from random import Random
@@ -14,7 +15,15 @@ KINDS = {
     "tasks": 20, "threads": 7, "nodes": 7, "memory": 10, "gpus": 9, "licences": 3, "array": 14,
     "heterogeneous": 2, "exclusive": 2, "single": 4, "capped": 3, "tight": 5, "bound": 4,
     "host file": 5, "steps": 4, "srun": 4, "salloc": 2, "dependent": 4, "held": 2,
+    "patient": 5, "bounded": 6, "kept": 5, "near GPUs": 4,
 }  # fmt: skip
+# In a brisk run, most orders of these kinds are for several jobs without a process.
+MOST_BARE_JOBS = {
+    "tasks": 30, "threads": 10, "nodes": 8, "memory": 10, "gpus": 4, "tight": 3, "patient": 3,
+    "bounded": 2, "kept": 4, "near GPUs": 3,
+}  # fmt: skip
+BARE_SHARE = 0.8
+BARE_JOBS = "bare_jobs"
 
 
 @dataclass
@@ -25,10 +34,18 @@ class Order:
     kind: str
     user: str
     command: list[str]
-    size: int  # array tasks or components
+    size: int  # array tasks, components or bare jobs
     fewest_ends: int
     may_fail: bool = False
     may_shrink: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        return self.command[0] == BARE_JOBS
+
+    @property
+    def waits_for_its_job(self) -> bool:
+        return self.command[0] in ("srun", "salloc")
 
     def __str__(self) -> str:
         return f"`{shlex.join(self.command)}`"
@@ -45,6 +62,8 @@ def request(kind: str, dice: Random) -> list[str]:
         ["--gpus=1", "--comment=gpus:1"], ["--gpus=2"], ["--gres=gpu:1"], ["--gpus-per-task=1"],
         ["-N1", "--gres=gpu:2", "--comment=gpus:2"],
     ])  # fmt: skip
+    patience = [f"--snug-patience=0:{2 * few}", f"--comment=patience:{2 * few}"]
+    kept = dice.choice([[f"-n{few}"], [f"-n{max(few, 2)}", "--gres=gpu:1"]])
     extras: list[list[str]] = [[], [], [layout], ["--no-requeue"], ["-pall,single"]]
     return {
         "tasks": [
@@ -56,7 +75,7 @@ def request(kind: str, dice: Random) -> list[str]:
         "memory": [f"-n{many}", memory],
         "gpus": ["-pgpu", f"-n{few}", *gpus],
         "licences": [f"-n{many}", f"-Lsolver:{dice.randint(1, policy.LICENCES)}"],
-        "array": [f"-n{min(few, 2)}", f"--array=1-{dice.randint(2, 9)}{dice.choice(['', '%3'])}"],
+        "array": [f"-n{min(few, 2)}"],
         "heterogeneous": [f"-n{few}"],
         "exclusive": [f"-n{few}", "--exclusive"],
         "single": ["-psingle", f"-n{many}"],
@@ -69,23 +88,49 @@ def request(kind: str, dice: Random) -> list[str]:
         "salloc": [f"-n{few}"],
         "dependent": [f"-n{few}"],
         "held": [f"-n{many}", "--hold"],
-    }[kind]
+        "patient": ["-ppatient", f"-n{few + 4}", *(patience if dice.random() < 0.5 else [])],
+        "bounded": ["-pbounded", f"-n{few + 1}", f"--comment=cores:{few + 1}"],
+        "kept": ["-pkept", "-N1", *kept],
+        "near GPUs": ["-pgpu", "-N1", "-n2", f"--gres=gpu:{dice.randint(1, 2)}",
+                      "--gres-flags=enforce-binding"],
+    }[kind]  # fmt: skip
 
 
-def make_order(name: str, dice: Random, users: list[str], with_snug: bool) -> Order:
-    kind = dice.choices(list(KINDS), list(KINDS.values()))[0]
-    user = dice.choice(users)
-    qos = dice.choices(policy.QOS_LEVELS, [5, 2, 2])[0]
-    seconds = round(dice.uniform(*((1, 5) if qos == "low" else (0, 2.5))), 1)
+def choose_qos(kind: str, dice: Random, is_bare: bool) -> str:
+    usual = [20, 1, 1] if is_bare else [5, 2, 2]
+    weights = {"patient": [8, 1, 1], "bounded": [0, 1, 1]}.get(kind, usual)
+    return dice.choices(policy.QOS_LEVELS, weights)[0]
+
+
+def choose_seconds(kind: str, qos: str, dice: Random) -> float:
     # A few outlast the time that the checks give a signal to arrive.
     if dice.random() < 0.01 and kind != "array":
-        seconds = LONGEST_SECONDS
+        return LONGEST_SECONDS
+    return round(dice.uniform(*((1, 5) if qos == "low" else (0, 2.5))), 1)
+
+
+def make_order(name: str, dice: Random, users: list[str], with_snug: bool, is_brisk: bool) -> Order:
+    is_bare = is_brisk and dice.random() < BARE_SHARE
+    kinds = list(MOST_BARE_JOBS if is_bare else KINDS)
+    kind = dice.choices(kinds, [KINDS[kind] for kind in kinds])[0]
+    user = dice.choice(users)
+    qos = choose_qos(kind, dice, is_bare)
+    sleep = ["sleep", str(choose_seconds(kind, qos, dice))]
     common = [f"-J{name}", f"-t{dice.randint(3, 5)}"]
     if kind != "gpus" or qos != "mid":  # that partition has a DefaultQOS
         common.append(f"--qos={qos}")
-    options = [word for word in request(kind, dice) if with_snug or "--snug" not in word]
-    sleep = ["sleep", str(seconds)]
-    size = next((int(word[10]) for word in options if word.startswith("--array")), 1)
+    options = request(kind, dice)
+    if is_bare and kind == "tasks":  # small ones keep the queue moving
+        options[0] = f"-n{dice.randint(1, 2)}"
+    if is_bare or not with_snug:
+        options = [word for word in options if not re.search("--snug|patience:", word)]
+    if is_bare:
+        size = dice.randint(1, MOST_BARE_JOBS[kind] if qos == policy.QOS_LEVELS[0] else 2)
+        command = [BARE_JOBS, "submit", str(size), *common, *options]
+        return Order(name, kind, user, command, size, fewest_ends=size)
+    size = dice.randint(2, 9) if kind == "array" else 1
+    if kind == "array":
+        options.append(f"--array=1-{size}{dice.choice(['', '%3'])}")
 
     if kind == "srun":
         command = ["srun", *common, *options, *sleep]
