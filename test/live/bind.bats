@@ -126,8 +126,8 @@ END
     run -0 batch -n2 --export=NONE <<END
 #SBATCH --snug-bind=explicit:0,1:0,0 --snug-threads=5
 echo \$OMP_NUM_THREADS
-$(command -v srun) --label $(command -v hwloc-bind) --get | sort
-$(command -v srun) --label --snug-bind=auto $(command -v hwloc-bind) --get | sort
+$(type -P srun) --label $(command -v hwloc-bind) --get | sort
+$(type -P srun) --label --snug-bind=auto $(command -v hwloc-bind) --get | sort
 END
     assert_equal "$(cut -d' ' -f2 <<<"$output" | xargs)" "5 $(cores 1 0 0 1)"
     assert_equal "$(salloc --quiet -n2 --snug-bind=explicit:0,1:0,0 srun --label hwloc-bind --get | by_task)" \

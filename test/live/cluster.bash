@@ -108,13 +108,25 @@ nodes_respond() {
     silent=$(sinfo --noheader --states=unknown,no_respond --format=%N) && [[ -z $silent ]]
 }
 
-# Newer releases answer first, and read their configuration afterwards.
+# slurmd_starts: how often each node's slurmd has started, one count a line.
+slurmd_starts() {
+    grep --count --no-filename 'slurmd started on ' "$SNUG_SANDBOX"/log/slurmd-*.log
+}
+
+# Newer releases answer first, read their configuration afterwards, and then have each slurmd start
+# anew. A message that is lost in that start takes its node out of service until it has registered.
 reconfigure() {
-    local readings
+    local readings starts
     readings=$(count_logged 'read_slurm_conf: ')
+    starts=$(slurmd_starts)
     has_read_it() { (($(count_logged 'read_slurm_conf: ') > readings)); }
+    all_started_anew() { paste <(echo "$starts") <(slurmd_starts) | awk '$2 == $1 { exit 1 }'; }
     scontrol reconfigure
     wait_until has_read_it
+    if slurm_since 23.11; then
+        wait_until all_started_anew
+        wait_until has_sent_all
+    fi
     wait_until nodes_respond
 }
 

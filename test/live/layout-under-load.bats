@@ -44,7 +44,8 @@ load layout
 
 @test "load: a wide job's reservation leaves a free node to a long job behind it" {
     start_cluster --conf=SchedulerParameters=batch_sched_delay=0,bf_interval=1
-    occupy n3=8 n4=8 --time=60
+    # One job, since of two the first may end a second sooner.
+    allocate -w 'n[3-4]' -n 16 --time=60
     wide=$(submit -n 24 --time=60)
     wait_until has_estimate "$wide"
     assert_equal "$(job_field "$wide" SchedNodes)" 'n[1,3-4]'
