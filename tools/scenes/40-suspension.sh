@@ -7,7 +7,7 @@ options=('--nodes=n[1-3] CPUs=2 RealMemory=8000' --accounting
 # Plain Slurm at its best. In one partition it would let the high job wait, or take turns with the low.
 plain_options=(--conf=PreemptType=preempt/qos '--conf=PreemptMode=SUSPEND,GANG'
     '--conf=PartitionName=all Nodes=ALL Default=YES PriorityTier=1'
-    '--conf=PartitionName=urgent Nodes=ALL PriorityTier=2 AllowQos=high')
+    '--conf=PartitionName=urgent Nodes=ALL PriorityTier=2')
 snug_options=('--plugins=job_submit,select,spank,preempt')
 log_pattern='action=(suspend|resume)'
 
