@@ -12,4 +12,4 @@ bin_snug_SOURCES = \
 bin_snug_LDADD = libcommand.a libnodecompat.a libsnug.a $(JANSSON_LIBS) $(HWLOC_LIBS) $(SLURM_LIBS)
 
 EXTRA_DIST += tools/build tools/debian-folder tools/demo tools/lint tools/package tools/sandbox \
-	tools/test
+	tools/test tools/test-release

@@ -106,3 +106,23 @@ load cluster
     SNUG_IS_BUILT=1 run -0 "$SNUG_ROOT/tools/demo" suspension
     assert_equal "$(grep 'H arrives' <<<"$output" | grep -o 'L.=S\|H=R' | cut -c1 | xargs)" "L L H L L H"
 }
+
+@test "build: test-release names what is wrong with its source, and deletes nothing of the user's" {
+    cd "$BATS_TEST_TMPDIR"
+    refuses() {
+        run -1 "$SNUG_ROOT/tools/test-release" "${@:2}"
+        assert_contains "$output" "$1"
+    }
+    mkdir -p tree mine/source
+    echo text | tee tree/README notes.txt >mine/source/kept
+    tar --create --gzip --file=tree.tar.gz tree
+    refuses "name a tarball or tree" --work=work
+    refuses "there is no missing.tar.bz2" --work=work missing.tar.bz2
+    refuses "notes.txt is not a tarball" --work=work notes.txt
+    refuses "tree is not Slurm's source" --work=work tree
+    refuses "tree.tar.gz is not Slurm's source" --work=work tree.tar.gz
+    refuses "--work must lie outside the source" --work=tree/work tree
+    refuses "tree has no sbin/slurmctld" --work=work --installed=tree tree
+    refuses "mine is not empty" --work=mine tree
+    assert_equal "$(cat mine/source/kept tree/*)" $'text\ntext'
+}
