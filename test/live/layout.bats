@@ -80,6 +80,7 @@ load layout
 }
 
 @test "layout: a job that backfill starts" {
+    config_file snug.conf Layout=balanced
     start_cluster --nodes='n[1-5] CPUs=8'
     occupy n1=6 n2=6 n5=8 --time=60
     wide=$(submit -n 40 --time=60)
