@@ -5,6 +5,16 @@
 
 #include "common/text.h"
 
+/* A file's name may hold anything. Returns false. */
+static bool keep_to_one_line(struct snug_error *error)
+{
+    for (char *byte = error->text; *byte; byte++) {
+        if ((unsigned char)*byte < ' ' || *byte == '\x7f')
+            *byte = '?';
+    }
+    return false;
+}
+
 bool snug_fail(struct snug_error *error, const char *format, ...)
 {
     struct snug_text text = snug_text_over(error->text, sizeof(error->text));
@@ -13,7 +23,7 @@ bool snug_fail(struct snug_error *error, const char *format, ...)
     va_start(arguments, format);
     snug_text_vadd(&text, format, arguments);
     va_end(arguments);
-    return false;
+    return keep_to_one_line(error);
 }
 
 bool snug_fail_within(struct snug_error *error, const char *format, ...)
@@ -26,5 +36,5 @@ bool snug_fail_within(struct snug_error *error, const char *format, ...)
     snug_text_vadd(&text, format, arguments);
     va_end(arguments);
     snug_text_add(&text, ": %s", cause.text);
-    return false;
+    return keep_to_one_line(error);
 }

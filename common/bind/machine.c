@@ -2,13 +2,23 @@
 #include "common/bind/machine.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "common/text.h"
 
-enum { LARGEST_TOPOLOGY_MB = 16 };
+enum { LARGEST_TOPOLOGY_MB = 16, LONGEST_TRIAL_SECONDS = 60 };
+
+static bool refuse_xml(struct snug_error *error)
+{
+    return snug_fail(error, "hwloc cannot read it as a topology; write one with `lstopo --of xml` "
+                            "(from hwloc 3, add `--export-xml-flags v2`)");
+}
 
 static bool discover(hwloc_topology_t machine, const char *xml, bool with_gpus)
 {
@@ -34,8 +44,7 @@ hwloc_topology_t snug_load_machine(const char *xml, bool with_gpus, struct snug_
     if (discover(machine, xml, with_gpus))
         return machine;
     if (xml)
-        snug_fail(error, "hwloc cannot read it as a topology; write one with `lstopo --of xml` "
-                         "(from hwloc 3, add `--export-xml-flags v2`)");
+        refuse_xml(error);
     else
         snug_fail(error, "hwloc cannot read this host's topology: %s", strerror(errno));
     hwloc_topology_destroy(machine);
@@ -57,6 +66,52 @@ static const char *without_bom_and_cr(char *text)
     return text;
 }
 
+static void end_trial(int signal)
+{
+    _exit(signal);
+}
+
+/* Writes a byte if the topology loads. It leaves no core file, and no line in its parent's log. */
+static _Noreturn void run_trial(const char *xml, int verdict)
+{
+    static const int endings[] = {SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGSEGV};
+    struct snug_error ignored;
+    sigset_t none;
+
+    for (size_t i = 0; i < sizeof(endings) / sizeof(endings[0]); i++)
+        signal(endings[i], end_trial);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    alarm(LONGEST_TRIAL_SECONDS);
+    if (verdict != STDERR_FILENO)
+        close(STDERR_FILENO);
+    _exit(!snug_load_machine(xml, true, &ignored) || write(verdict, "", 1) != 1);
+}
+
+/* hwloc trusts its XML, and crashes if an attribute is missing. That must not end slurmctld. */
+static bool loads_in_a_child(const char *xml, struct snug_error *error)
+{
+    int ends[2];
+    ssize_t length = 0;
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return snug_fail(error, "it cannot be tried out: %s", strerror(errno));
+
+    const pid_t child = fork();
+
+    if (child == 0)
+        run_trial(xml, ends[1]);
+    if (child < 0)
+        snug_fail(error, "it cannot be tried out: %s", strerror(errno));
+    close(ends[1]);
+    if (child > 0) {
+        length = TEMP_FAILURE_RETRY(read(ends[0], (char[1]){0}, 1));
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    }
+    close(ends[0]);
+    return length == 1 || (child > 0 && refuse_xml(error));
+}
+
 /* Read here, because hwloc gives one error for every cause, and takes a file of any size. */
 hwloc_topology_t snug_load_machine_file(const char *path, struct snug_error *error)
 {
@@ -74,8 +129,8 @@ hwloc_topology_t snug_load_machine_file(const char *path, struct snug_error *err
         snug_fail(error, "a topology may have at most %d MB", LARGEST_TOPOLOGY_MB);
     else if (strlen(text) < length)
         snug_fail(error, "this is not text in UTF-8; is it compressed, or saved as UTF-16?");
-    else
-        machine = snug_load_machine(without_bom_and_cr(text), true, error);
+    else if (loads_in_a_child(without_bom_and_cr(text), error))
+        machine = snug_load_machine(text, true, error);
     if (!machine)
         snug_fail_within(error, "%s", snug_quote(path).text);
     if (stream)

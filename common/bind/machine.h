@@ -16,7 +16,7 @@
  * hwloc_topology_destroy().
  */
 hwloc_topology_t snug_load_machine(const char *xml, bool with_gpus, struct snug_error *error);
-/* The same for a file from `lstopo --of xml`, with its GPUs. */
+/* The same for a file from `lstopo --of xml`, with its GPUs. It forks. */
 hwloc_topology_t snug_load_machine_file(const char *path, struct snug_error *error);
 
 /*

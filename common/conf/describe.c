@@ -39,10 +39,16 @@ static void say_factor(struct snug_text *text, uint32_t thousandths)
 
 static void say_budget(struct snug_text *text, struct snug_memory_budget budget)
 {
-    if (budget.amount == UINT64_MAX)
+    const char *unit = budget.is_percent ? "%" : "MGT";
+
+    if (budget.amount == UINT64_MAX) {
         snug_text_add(text, "unlimited");
-    else
-        snug_text_add(text, "%" PRIu64 "%c", budget.amount, budget.is_percent ? '%' : 'M');
+        return;
+    }
+    /* snug.conf takes no number past 32 bits. */
+    for (; budget.amount > UINT32_MAX && unit[1]; unit++)
+        budget.amount /= 1024;
+    snug_text_add(text, "%" PRIu64 "%c", budget.amount, *unit);
 }
 
 /* NULL for a key whose value is a number. */

@@ -28,19 +28,24 @@ static const struct snug_settings *next_in_force(const struct snug_node_settings
     return is_first || snug_is_scoped(settings->node, key) ? settings->node : NULL;
 }
 
+static uint64_t megabytes_of(struct snug_memory_budget budget, uint64_t real_memory)
+{
+    if (!budget.is_percent)
+        return budget.amount;
+    return budget.amount && real_memory > UINT64_MAX / budget.amount
+               ? UINT64_MAX
+               : real_memory * budget.amount / 100;
+}
+
 struct snug_node_limits snug_node_limits(const struct snug_node_settings *settings,
                                          uint64_t real_memory)
 {
     struct snug_node_limits limits = {UINT64_MAX, SNUG_UNLIMITED, true, 0};
     const struct snug_settings *one;
 
-    for (size_t i = 0; (one = next_in_force(settings, SNUG_KEY_SUSPEND_MEMORY, &i));) {
-        const struct snug_memory_budget budget = one->suspend_memory;
-
+    for (size_t i = 0; (one = next_in_force(settings, SNUG_KEY_SUSPEND_MEMORY, &i));)
         limits.memory_budget =
-            snug_min64(limits.memory_budget,
-                       budget.is_percent ? real_memory * budget.amount / 100 : budget.amount);
-    }
+            snug_min64(limits.memory_budget, megabytes_of(one->suspend_memory, real_memory));
     for (size_t i = 0; (one = next_in_force(settings, SNUG_KEY_MAX_SUSPENDED, &i));)
         limits.max_suspended = snug_min(limits.max_suspended, one->max_suspended);
     for (size_t i = 0; (one = next_in_force(settings, SNUG_KEY_LEND_MEMORY, &i));)

@@ -276,8 +276,9 @@ time_t waits_retry_due(time_t now)
     time_t next = SNUG_NEVER;
     bool is_any_due = false;
 
-    for (struct wait *wait = state.waits.items; wait < state.waits.items + state.waits.count;
-         wait++) {
+    for (size_t i = 0; i < state.waits.count; i++) {
+        struct wait *const wait = &state.waits.items[i];
+
         if (wait->runs_out_at <= now)
             remove_note(wait);
         if (wait->retry_at <= now) {

@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/bind/machine.h"
 #include "common/bind/sets.h"
@@ -150,6 +151,41 @@ START_TEST(what_is_no_topology_is_refused)
 }
 END_TEST
 
+/* Without some of them hwloc crashes. */
+START_TEST(a_file_that_lacks_any_one_attribute_is_read_or_refused)
+{
+    hwloc_topology_t whole;
+    int refusals = 0;
+    char *xml;
+    int size;
+
+    ck_assert(hwloc_topology_init(&whole) == 0 &&
+              hwloc_topology_set_synthetic(whole, "core:2 pu:1") == 0 &&
+              hwloc_topology_load(whole) == 0 &&
+              hwloc_topology_export_xmlbuffer(whole, &xml, &size, 0) == 0);
+    for (const char *name = xml; (name = strstr(name + 1, " complete_"));) {
+        char path[] = "/tmp/snug-topology-XXXXXX";
+        const int file = mkstemp(path);
+        struct snug_error error;
+
+        dprintf(file, "%.*s%s", (int)(name - xml), xml, strchr(strchr(name, '"') + 1, '"') + 1);
+        close(file);
+
+        hwloc_topology_t machine = snug_load_machine_file(path, &error);
+
+        remove(path);
+        refusals += !machine;
+        if (machine)
+            hwloc_topology_destroy(machine);
+        else
+            assert_contains(error.text, "hwloc cannot read it as a topology");
+    }
+    ck_assert_int_gt(refusals, 0);
+    hwloc_free_xmlbuffer(whole, xml);
+    hwloc_topology_destroy(whole);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     const char *const data = getenv("SNUG_DATA");
@@ -162,5 +198,6 @@ void add_tests(TCase *tests)
                         COUNT_OF(made_up));
     tcase_add_loop_test(tests, whole_holed_and_half_smt_allocations_satisfy_the_invariants, 0,
                         COUNT_OF(made_up) + (int)files.gl_pathc);
+    tcase_add_test(tests, a_file_that_lacks_any_one_attribute_is_read_or_refused);
     tcase_add_test(tests, what_is_no_topology_is_refused);
 }

@@ -58,6 +58,24 @@ START_TEST(the_digest_follows_the_policy_and_not_its_spelling)
 }
 END_TEST
 
+START_TEST(a_huge_size_is_written_in_a_unit_that_can_be_read)
+{
+    static const char *const sizes[] = {"4294967295M", "4194304G", "4294967295G", "4294967295T"};
+    char value[64];
+
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        snprintf(value, sizeof(value), "SuspendMemory=%s", sizes[i]);
+
+        struct snug_conf *const conf = parse(value);
+        struct snug_text text = snug_text_over(value, sizeof(value));
+
+        snug_say_setting(&text, &conf->cluster, SNUG_KEY_SUSPEND_MEMORY);
+        ck_assert_str_eq(value, sizes[i]);
+        snug_conf_free(conf);
+    }
+}
+END_TEST
+
 START_TEST(values_at_their_edges_are_written_as_they_are_read)
 {
     struct snug_conf *const conf = parse("SpreadAfter=1-0 MaxSuspendTime=23:59:59 MaxSpread=2");
@@ -79,5 +97,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_key_is_written_as_it_is_read_and_counts_in_the_digest, 0,
                         SNUG_KEY_COUNT);
     tcase_add_test(tests, the_digest_follows_the_policy_and_not_its_spelling);
+    tcase_add_test(tests, a_huge_size_is_written_in_a_unit_that_can_be_read);
     tcase_add_test(tests, values_at_their_edges_are_written_as_they_are_read);
 }

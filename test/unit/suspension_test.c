@@ -42,6 +42,16 @@ START_TEST(the_tightest_scoped_limit_holds_on_a_node)
 }
 END_TEST
 
+START_TEST(a_share_of_a_huge_memory_does_not_wrap_around)
+{
+    const struct snug_settings node = {.suspend_memory = {200, true}};
+    const struct snug_node_settings settings = {&node, NULL, 0};
+
+    ck_assert_uint_eq(snug_node_limits(&settings, 1ULL << 62).memory_budget, UINT64_MAX);
+    ck_assert_uint_eq(snug_node_limits(&settings, 1ULL << 50).memory_budget, 1ULL << 51);
+}
+END_TEST
+
 START_TEST(only_a_listed_other_qos_of_no_higher_priority_is_outranked)
 {
     const struct snug_qos low = {1, 10};
@@ -117,6 +127,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_tightest_scoped_limit_holds_on_a_node);
+    tcase_add_test(tests, a_share_of_a_huge_memory_does_not_wrap_around);
     tcase_add_test(tests, only_a_listed_other_qos_of_no_higher_priority_is_outranked);
     tcase_add_test(tests,
                    a_job_holds_what_it_was_given_or_else_asked_for_or_else_its_share_of_the_node);

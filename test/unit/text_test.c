@@ -85,8 +85,20 @@ START_TEST(only_one_is_singular)
 }
 END_TEST
 
+START_TEST(an_error_has_no_control_byte_whatever_a_path_holds)
+{
+    struct snug_error error;
+
+    snug_fail(&error, "%s: absent", "a\nb\033\xc3\xa9");
+    ck_assert_str_eq(error.text, "a?b?\xc3\xa9: absent");
+    snug_fail_within(&error, "%s", "\r\x7f");
+    ck_assert_str_eq(error.text, "??: a?b?\xc3\xa9: absent");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_error_has_no_control_byte_whatever_a_path_holds);
     tcase_add_test(tests, text_that_does_not_fit_is_cut_and_says_so);
     tcase_add_test(tests, quoted_text_cannot_end_its_field_or_its_line);
     tcase_add_loop_test(tests, long_quoted_text_keeps_its_closing_quote, 0, 4);

@@ -13,10 +13,13 @@ void print_waits(const char *title, const struct sums *waits)
 {
     if (waits->count)
         printf("%s:\n", title);
-    for (const struct sum *qos = waits->items; qos < waits->items + waits->count; qos++)
+    for (size_t i = 0; i < waits->count; i++) {
+        const struct sum *const qos = &waits->items[i];
+
         printf("  %-24s %s, of %" PRIu64 " job%s\n", shown(qos->name).text,
                shown_duration(qos->amount / (double)qos->count).text, qos->count,
                snug_plural(qos->count));
+    }
 }
 
 void print_costs(const struct snug_totals *totals)
@@ -27,10 +30,12 @@ void print_costs(const struct snug_totals *totals)
         printf("Cores that were kept for suspended jobs stood idle for %.2f core-hours.\n"
                "Core-hours to refund, which fair-share has charged to suspended jobs:\n",
                totals->idle_core_seconds / HOUR);
-    for (const struct sum *account = refunds->items; account < refunds->items + refunds->count;
-         account++)
+    for (size_t i = 0; i < refunds->count; i++) {
+        const struct sum *const account = &refunds->items[i];
+
         printf("  %-24s %.2f\n", *account->name ? shown(account->name).text : "(no account)",
                account->amount / HOUR);
+    }
     print_waits("Mean wait by QOS", &totals->enforced.seconds_waited);
 }
 
@@ -52,10 +57,13 @@ json_t *waits_as_json(const struct sums *waits)
 {
     json_t *const list = json_array();
 
-    for (const struct sum *qos = waits->items; qos < waits->items + waits->count; qos++)
+    for (size_t i = 0; i < waits->count; i++) {
+        const struct sum *const qos = &waits->items[i];
+
         json_array_append_new(list, json_pack("{s:o, s:I, s:f}", "qos", json_text(qos->name),
                                               "jobs", (json_int_t)qos->count, "mean_wait",
                                               qos->amount / (double)qos->count));
+    }
     return list;
 }
 

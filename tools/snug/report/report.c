@@ -96,9 +96,12 @@ static void print_time_lost(const struct snug_totals *totals)
 
     if (rules->count)
         puts("Time that jobs lost to each rule:");
-    for (const struct sum *rule = rules->items; rule < rules->items + rules->count; rule++)
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct sum *const rule = &rules->items[i];
+
         printf("  %-24s %s, in %" PRIu64 " wait%s\n", rule->name, shown_duration(rule->amount).text,
                rule->count, snug_plural(rule->count));
+    }
 }
 
 static void print_report(const struct report *report)
