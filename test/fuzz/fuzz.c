@@ -1,59 +1,115 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "test/fuzz/fuzz.h"
 
+#include <hwloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "common/names.h"
+#include "tools/snug/site/slurm_conf.h"
+
+enum { MOST_PARSERS = 3, MOST_HOSTS = 200, CPU_SECONDS_OF_AN_INPUT = 60 };
+
+/* Each input of a target goes to all its parsers. */
+struct target {
+    const char *name;
+    parser_test *parsers[MOST_PARSERS];
+};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static fuzz_target *chosen_target(void)
+static const struct target *chosen_target(void)
 {
-    static const struct {
-        const char *name;
-        fuzz_target *run;
-    } targets[] = {
-        {"conf", fuzz_conf},
-        {"environment", fuzz_environment},
-        {"lines", fuzz_lines},
-        {"log", fuzz_log},
-        {"names", fuzz_names},
-        {"notes", fuzz_notes},
-        {"options", fuzz_options},
-        {"replay", fuzz_replay},
-        {"slurm_conf", fuzz_slurm_conf},
-        {"trace", fuzz_trace},
-        {"values", fuzz_values},
+    static const struct target targets[] = {
+        {"commands", {fuzz_commands}},
+        {"conf", {fuzz_conf}},
+        {"files", {fuzz_lines, fuzz_hwloc_file, fuzz_plugin_file}},
+        {"log", {fuzz_log}},
+        {"replay", {fuzz_replay}},
+        {"slurm_conf", {fuzz_slurm_conf}},
+        {"spank", {fuzz_options, fuzz_environment}},
+        {"trace", {fuzz_trace, fuzz_dates, fuzz_qos_file}},
+        {"words", {fuzz_values, fuzz_names, fuzz_notes}},
     };
     const char *const name = getenv("SNUG_FUZZ_TARGET");
 
     for (size_t i = 0; name && i < sizeof(targets) / sizeof(targets[0]); i++) {
         if (strcmp(targets[i].name, name) == 0)
-            return targets[i].run;
+            return &targets[i];
     }
     fail(__FILE__, __LINE__, "$SNUG_FUZZ_TARGET names a target");
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static double cpu_seconds_of(int who)
 {
-    static fuzz_target *target;
-    struct input input = {.bytes = (const char *)data, .size = size};
+    struct rusage usage;
+
+    require(getrusage(who, &usage) == 0);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+static void report_hang(int signal)
+{
+    (void)signal;
+    abort();
+}
+
+/* libFuzzer's own limits are in wall time, which says nothing on a loaded machine. */
+static void limit_cpu_time(void)
+{
+    static unsigned calls;
+    const char *const budget = getenv("SNUG_FUZZ_CPU_SECONDS");
+
+    if (calls++ % 16)
+        return;
+    signal(SIGVTALRM, report_hang);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = CPU_SECONDS_OF_AN_INPUT},
+              NULL);
+    /* At this signal libFuzzer prints its figures and ends. */
+    if (budget &&
+        cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN) >= strtod(budget, NULL))
+        raise(SIGUSR1);
+}
+
+static void try_parser(parser_test *parser, const char *bytes, size_t size)
+{
+    struct input input = {.bytes = bytes, .size = size};
     size_t start = 0;
 
-    target = target ? target : chosen_target();
     for (int i = 0; i < MOST_PARTS; i++) {
-        const char *const feed = memchr(input.bytes + start, '\f', size - start);
-        const size_t end = feed ? (size_t)(feed - input.bytes) : size;
+        const char *const feed = memchr(bytes + start, '\f', size - start);
+        const size_t end = feed ? (size_t)(feed - bytes) : size;
 
-        input.parts[i] = strndup(input.bytes + start, end - start);
+        input.parts[i] = strndup(bytes + start, end - start);
         require(input.parts[i]);
         start = end + (feed != NULL);
     }
-    target(&input);
+    parser(&input);
     for (int i = 0; i < MOST_PARTS; i++)
         free(input.parts[i]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct target *target;
+    static hwloc_topology_t keeps_plugins_loaded;
+
+    if (!target) {
+        target = chosen_target();
+        require(hwloc_topology_init(&keeps_plugins_loaded) == 0);
+    }
+    limit_cpu_time();
+    for (int i = 0; i < MOST_PARSERS && target->parsers[i]; i++)
+        try_parser(target->parsers[i], (const char *)data, size);
     return 0;
 }
 
 void fail(const char *file, int line, const char *condition)
 {
-    fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, condition);
+    dprintf(STDERR_FILENO, "%s:%d: this does not hold: %s\n", file, line, condition);
     abort();
 }
 
@@ -78,4 +134,23 @@ void write_file(const char *name, const void *bytes, size_t size)
     FILE *const stream = fopen(name, "wxe");
 
     require(stream && fwrite(bytes, 1, size, stream) == size && fclose(stream) == 0);
+}
+
+bool could_leave_folder(const char *text)
+{
+    return strpbrk(text, "/\x1f");
+}
+
+bool names_many_hosts(const char *text)
+{
+    char *const copy = strdup(text);
+    bool is_many = false;
+
+    for (char *rest = copy; rest && !is_many;) {
+        const char *const word = strsep(&rest, " \t\v\r\n=\"'#");
+
+        is_many = snug_hosts_within(word, SITE_MOST_NODES) && !snug_hosts_within(word, MOST_HOSTS);
+    }
+    free(copy);
+    return is_many;
 }

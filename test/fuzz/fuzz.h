@@ -12,7 +12,7 @@
 #include "common/error.h"
 #include "tools/snug/trace/trace.h"
 
-enum { MOST_PARTS = 4 };
+enum { MOST_PARTS = 5 };
 
 struct input {
     const char *bytes;
@@ -24,10 +24,12 @@ struct input {
     char *parts[MOST_PARTS];
 };
 
-typedef void fuzz_target(const struct input *input);
+/* Gives the input to one parser, or to a few that belong together, and checks what comes of it. */
+typedef void parser_test(const struct input *input);
 
-fuzz_target fuzz_conf, fuzz_environment, fuzz_lines, fuzz_log, fuzz_names, fuzz_notes, fuzz_options,
-    fuzz_replay, fuzz_slurm_conf, fuzz_trace, fuzz_values;
+parser_test fuzz_commands, fuzz_conf, fuzz_dates, fuzz_environment, fuzz_hwloc_file, fuzz_lines,
+    fuzz_log, fuzz_names, fuzz_notes, fuzz_options, fuzz_plugin_file, fuzz_qos_file, fuzz_replay,
+    fuzz_slurm_conf, fuzz_trace, fuzz_values;
 
 #define require(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
 _Noreturn void fail(const char *file, int line, const char *condition);
@@ -40,6 +42,12 @@ bool outcome(bool is_accepted, const struct snug_error *error);
 
 /* Makes `name` a file of these bytes, in the empty folder that the program runs in. */
 void write_file(const char *name, const void *bytes, size_t size);
+
+/* Whether the text, plain or gzipped, could name a file in another folder. */
+bool could_leave_folder(const char *text);
+
+/* Whether a host list in it is valid, but so long that it takes seconds. */
+bool names_many_hosts(const char *text);
 
 /* The finished trace in `text`, or NULL if it is refused. */
 struct snug_trace *parse_trace(const char *text, const char *columns, char delimiter);

@@ -16,6 +16,8 @@ make_sanitized() {
     local source_flag
     local -a flags=(-O1 -gline-tables-only -fno-sanitize-recover=all
         '-fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link'
+        # The stack's depth varies with its address, and would make each run of a fuzzer differ.
+        -fno-sanitize-coverage=stack-depth
         "-fsanitize-coverage-ignorelist=$SNUG_ROOT/test/fuzz/uncovered")
     ensure_packages clang libclang-rt-dev llvm
     [[ -e $SNUG_BUILD/Makefile ]] || "$SNUG_ROOT/tools/build"

@@ -1,26 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Parts: slurm.conf, and a file named "part" that it may include. */
+/* Parts: slurm.conf, a file named "part" that may be included, and plugstack.conf. */
 #include "tools/snug/site/slurm_conf.h"
 #include "common/layout/layout.h"
-#include "common/names.h"
 #include "test/fuzz/fuzz.h"
-
-enum { MOST_HOSTS = 200 };
-
-/* A million nodes are valid, and take seconds. */
-static bool names_many_hosts(const char *text)
-{
-    char *const copy = strdup(text);
-    bool is_many = false;
-
-    for (char *rest = copy; rest && !is_many;) {
-        const char *const word = strsep(&rest, " \t\v\r\n=\"'#");
-
-        is_many = snug_hosts_within(word, SITE_MOST_NODES) && !snug_hosts_within(word, MOST_HOSTS);
-    }
-    free(copy);
-    return is_many;
-}
+#include "tools/snug/check/audit.h"
 
 static void check_nodes(const struct slurm_conf *conf)
 {
@@ -53,23 +36,40 @@ static void check_lines(const struct slurm_conf *conf)
     }
 }
 
+/* This folder has no plugin, so every plugstack.conf has a fault. */
+static void try_plugstack(const struct slurm_conf *conf)
+{
+    struct audit audit = {.slurm = *conf, .findings = json_array()};
+
+    check_plugstack(&audit);
+    require(json_array_size(audit.findings) > 0);
+    require(json_array_size(audit.findings) ==
+            audit.counts[SEVERITY_WARNING] + audit.counts[SEVERITY_ERROR]);
+    for (size_t i = 0; i < json_array_size(audit.findings); i++) {
+        const json_t *const finding = json_array_get(audit.findings, i);
+
+        require(is_plain(json_string_value(json_object_get(finding, "message"))));
+    }
+    json_decref(audit.findings);
+}
+
 void fuzz_slurm_conf(const struct input *input)
 {
-    static const char *const names[] = {"slurm.conf", "part"};
+    static const char *const names[] = {"slurm.conf", "part", "plugstack.conf"};
     struct snug_error error = {""};
     struct slurm_conf conf;
 
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 3; i++) {
         const char *const text = input->parts[i];
 
-        /* With no slash, plain or gzipped, an Include cannot lead out of this folder. */
-        if (strpbrk(text, "/\x1f") || names_many_hosts(text))
+        if (could_leave_folder(text) || names_many_hosts(text))
             return;
         write_file(names[i], text, strlen(text));
     }
     if (outcome(slurm_conf_read("./slurm.conf", &conf, &error), &error)) {
         check_nodes(&conf);
         check_lines(&conf);
+        try_plugstack(&conf);
     }
     slurm_conf_release(&conf);
 }
