@@ -45,7 +45,8 @@ void find_spread_limits(struct snug_sched *sched)
     spread->fewest = fewest_when_idle(sched);
     if (has_max_spread)
         spread->max_spread.nodes = snug_spread_limit(job->settings.max_spread, spread->fewest);
-    if (now < spread->patience.ends)
+    /* Its victims would have been requeued for nothing, and could be again and again. */
+    if (now < spread->patience.ends && job->victims_overdue_at <= job->eligible_since)
         spread->patience.nodes = spread->fewest;
     impose_spread_limits(sched, now);
 }

@@ -207,6 +207,19 @@ START_TEST(nobody_is_preempted_for_a_layout_and_a_preemptor_waits_for_none)
 }
 END_TEST
 
+START_TEST(a_job_that_has_had_victims_requeued_waits_for_no_layout)
+{
+    given("Patience=1", 2);
+    running(302, "33", 2000);
+    assert_start(301, 4, "waits Patience");
+    ask(301, 4, SNUG_TO_START)->victims_overdue_at = NOW + 1;
+    assert_answer("22");
+    /* That was for an earlier run. */
+    ask(301, 4, SNUG_TO_START)->victims_overdue_at = NOW - 1;
+    assert_answer("waits Patience");
+}
+END_TEST
+
 START_TEST(advice_names_patience_and_does_not_impose_it)
 {
     given("Mode=advise Patience=1", 2);
@@ -242,6 +255,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests,
                    the_estimate_is_the_first_room_on_the_fewest_nodes_or_the_end_of_patience);
     tcase_add_test(tests, nobody_is_preempted_for_a_layout_and_a_preemptor_waits_for_none);
+    tcase_add_test(tests, a_job_that_has_had_victims_requeued_waits_for_no_layout);
     tcase_add_test(tests, advice_names_patience_and_does_not_impose_it);
     tcase_add_test(tests, a_request_for_one_node_or_more_is_packed_like_any_other);
 }

@@ -164,11 +164,12 @@ const struct snug_decision *decide(struct backend *backend, struct job *job, int
         .settings = settings_in(model, job),
         .shape = shape_in(model, job),
         .asked_cap = SNUG_UNLIMITED,
-        .fewest_nodes = job->is->fewest,
+        .fewest_nodes = model->cluster->keeps_cores_for_gpus ? 0 : job->is->fewest,
         .time_limit = job->is->record->limit,
         .eligible_since = job->is->record->submit,
         .held_since = job->held_since,
         .nodes_ran_short_at = *ran_short_at,
+        .victims_overdue_at = job->has_removed_victims ? model->now + 1 : 0,
         .displaceable_on =
             snug_if_some_of(model->cluster, backend->displaceable_on[kind->qos], offered),
         .limits_its_nodes = job->is->gpus_per_node,
@@ -236,8 +237,10 @@ static void describe_alloc(const struct backend *backend, const struct snug_shar
     alloc->node = share->id;
     alloc->cores = gets_all ? sched->free_cores[share->id]
                             : snug_max(cpus, sched->job.shape.demand.cpus_per_node);
-    alloc->gpus =
-        sched->job.shape.demand.whole_node ? node->idle.gpus : backend->job->is->gpus_per_node;
+    /* A victim keeps its GPUs. */
+    alloc->gpus = sched->job.shape.demand.whole_node
+                      ? node->idle.gpus - sched->cluster->nodes[share->id].busy_gpus
+                      : backend->job->is->gpus_per_node;
     if (node->idle.memory != SNUG_MEMORY_NOT_SCHEDULED)
         alloc->memory = (uint64_t)cpus * memory_per_cpu;
     if (sched->cluster->has_caps)

@@ -168,6 +168,7 @@ void start_job(struct model *model, struct job *job)
 {
     job->held_since = SNUG_NEVER;
     job->held_until = 0;
+    job->has_removed_victims = false;
     job->allocated->facts = (struct snug_job_facts){
         .settings = settings_in(model, job),
         .qos_priority = model->scenario->qos[job->is->kind->qos].priority,

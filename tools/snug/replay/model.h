@@ -18,6 +18,7 @@ struct job {
     int64_t end;                /* the real one, which the scheduler does not know */
     int64_t held_since;         /* by Patience, or SNUG_NEVER */
     int64_t held_until;
+    bool has_removed_victims; /* since it last started */
 };
 
 struct model {

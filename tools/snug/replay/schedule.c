@@ -115,7 +115,7 @@ static void remember_refusal(struct scheduler *scheduler, struct refusal refusal
 }
 
 /* Returns whether there was one. The job is then to be decided again, as in the controller. */
-static bool requeue_victims(struct scheduler *scheduler, const struct job *job,
+static bool requeue_victims(struct scheduler *scheduler, struct job *job,
                             const struct snug_victims *victims)
 {
     bool any = false;
@@ -126,7 +126,7 @@ static bool requeue_victims(struct scheduler *scheduler, const struct job *job,
         if (victims->items[i].is_removed) {
             remove_job(scheduler->model, victim, job);
             enqueue(scheduler, victim);
-            any = true;
+            any = job->has_removed_victims = true;
         }
     }
     return any;
