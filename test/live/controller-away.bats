@@ -26,7 +26,8 @@ load layout
 @test "away: a job that asks for a host file waits for the controller" {
     # Holds each step back before snug's plugin sees it.
     start_cluster --nodes='n1 CPUs=2' --conf=MessageTimeout=4 --conf=SlurmdDebug=debug
-    cc -shared -fPIC -o gate.so "$SNUG_ROOT/test/live/spank_gate.c"
+    # shellcheck disable=SC2046 # the flags are several words, or none
+    cc $(configured SLURM_CPPFLAGS) -shared -fPIC -o gate.so "$SNUG_ROOT/test/live/spank_gate.c"
     sed -i "1i required $PWD/gate.so $PWD/reached $PWD/go" ../etc/plugstack.conf
     sandbox stop-daemon n1
     sandbox start-daemon n1

@@ -7,7 +7,7 @@ load cluster
 # Builds canary.c as the soak builds the plugins, and puts it where they are.
 start_with_canary() {
     local -a flags
-    read -ra flags <"$SNUG_ROOT/test/soak/sanitizer-flags"
+    read -ra flags <<<"$(<"$SNUG_ROOT/test/soak/sanitizer-flags") $(configured SLURM_CPPFLAGS)"
     flags+=(-shared -fPIC "$SNUG_ROOT/test/live/canary.c")
     start_cluster --sanitized --nodes='n1 CPUs=2'
     cc "${flags[@]}" -o ../snug/lib/canary.so

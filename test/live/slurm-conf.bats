@@ -109,7 +109,8 @@ random_nodes() {
 @test "slurm.conf: the nodes and partitions of the examples in Slurm's source" {
     source=$(configured_slurm_source)
     mapfile -t examples < <(find "$source/etc" "$source/testsuite" -name 'slurm.conf*' -type f)
-    ((${#examples[@]} >= 5))
+    # Slurm 26.05 has the fewest.
+    ((${#examples[@]} >= 3))
     for example in "${examples[@]}"; do
         # Their addresses are replaced, as those are other people's.
         mapfile -t shape < <(grep -iE '^(NodeName|PartitionName|NodeSet)=' "$example" |
