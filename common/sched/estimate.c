@@ -153,20 +153,37 @@ static void estimate_without(struct snug_sched *sched, const struct snug_victims
     timeline_close(&timeline);
 }
 
-/* Patience counts from when the job could first start on any number of nodes. */
+/* The first moment with room for the job, or SNUG_NEVER. */
+static time_t first_room(struct snug_sched *sched, const struct snug_victims *victims,
+                         bool *displaces)
+{
+    struct timeline timeline = timeline_open(sched, victims);
+    time_t at = later_of(sched->question.now, sched->question.earliest);
+    const bool has_room = find_room(&timeline, &at);
+
+    *displaces = sched->assumed.count > 0;
+    timeline_close(&timeline);
+    return has_room ? at : SNUG_NEVER;
+}
+
+/*
+ * Patience counts from when the job could first start on any number of nodes. Unless the fewest are
+ * free before it would end, that first moment is the one to reserve: under a reservation for the
+ * end, backfill would give the room away each time, and Patience would never begin.
+ */
 static void postpone_patience(struct snug_sched *sched, const struct snug_victims *victims)
 {
     struct snug_node_limit patience = replace_patience(sched, (struct snug_node_limit){0});
-    struct timeline timeline = timeline_open(sched, victims);
-    time_t at = later_of(sched->question.now, sched->question.earliest);
+    bool displaces;
+    const time_t begins = first_room(sched, victims, &displaces);
 
-    find_room(&timeline, &at);
-    patience.ends += at - sched->question.now;
     /* A preemptor does not wait for a layout. */
-    if (sched->assumed.count)
-        patience.nodes = 0;
-    timeline_close(&timeline);
+    if (begins == SNUG_NEVER || displaces)
+        return;
+    patience.ends += begins - sched->question.now;
     replace_patience(sched, patience);
+    if (first_room(sched, victims, &displaces) >= patience.ends)
+        replace_patience(sched, (struct snug_node_limit){0});
 }
 
 void estimate_start(struct snug_sched *sched)

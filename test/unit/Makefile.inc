@@ -26,6 +26,7 @@ check_PROGRAMS += \
 	test/unit/request_text_test \
 	test/unit/resume_test \
 	test/unit/room_test \
+	test/unit/sched_property_test \
 	test/unit/suspension_test \
 	test/unit/text_test \
 	test/unit/totals_test \
@@ -33,6 +34,9 @@ check_PROGRAMS += \
 	test/unit/under_load_test \
 	test/unit/value_test \
 	test/unit/victims_test
+test_unit_sched_property_test_SOURCES = test/unit/sched_property_test.c \
+	test/unit/random_site.c test/unit/random_site.h test/unit/referee.c test/unit/referee.h
+test_unit_sched_property_test_LDADD = $(LDADD) $(JANSSON_LIBS) $(SLURM_LIBS) $(ZLIB_LIBS)
 endif
 
 TESTS = $(check_PROGRAMS)

@@ -174,20 +174,20 @@ START_TEST(max_spread_comes_first_and_patience_begins_only_within_it)
     running(1, "777", 2000);
     assert_start(2, 3, "waits MaxSpread");
     ck_assert(!sched->decision.is_held_by_patience);
-    assert_estimate(2, 3, "at 1360 on 111");
+    assert_estimate(2, 3, "at 1300 on 111");
     assert_start(2, 2, "waits Patience");
     assert_estimate(2, 2, "at 1060 on 110");
 }
 END_TEST
 
-START_TEST(the_estimate_is_the_first_room_on_the_fewest_nodes_or_the_end_of_patience)
+START_TEST(the_estimate_is_on_the_fewest_nodes_within_patience_or_else_its_beginning)
 {
     for (time_t end = 1159; end <= 1161; end += 2) {
         given("Patience=1", 2);
         running(1, "33", 1100);
         running(2, "c0", end);
         running(3, "0c", 2000);
-        assert_estimate(4, 4, end == 1159 ? "at 1159 on 10" : "at 1160 on 11");
+        assert_estimate(4, 4, end == 1159 ? "at 1159 on 10" : "at 1100 on 11");
         ask(4, 4, SNUG_TO_ESTIMATE)->held_since = NOW - 10;
         assert_answer("at 1100 on 11");
     }
@@ -253,7 +253,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_share_is_of_the_time_limit_and_nothing_without_one);
     tcase_add_test(tests, max_spread_comes_first_and_patience_begins_only_within_it);
     tcase_add_test(tests,
-                   the_estimate_is_the_first_room_on_the_fewest_nodes_or_the_end_of_patience);
+                   the_estimate_is_on_the_fewest_nodes_within_patience_or_else_its_beginning);
     tcase_add_test(tests, nobody_is_preempted_for_a_layout_and_a_preemptor_waits_for_none);
     tcase_add_test(tests, a_job_that_has_had_victims_requeued_waits_for_no_layout);
     tcase_add_test(tests, advice_names_patience_and_does_not_impose_it);
