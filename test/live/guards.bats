@@ -15,8 +15,11 @@ setup() {
     ((EUID == 0)) || skip "takes a user who is not the cluster's admin"
 }
 
-needs_export() {
-    ! slurm_since 26.05 || skip "with --export, this Slurm holds the job of a user who cannot log in"
+# exporting NAME=VALUE...: prints an option that gives a job those variables, unseen by sbatch's plugins.
+# With --export, Slurm from 25.11 on would hold the job of a user who cannot log in.
+exporting() {
+    printf '%s\0' "$@" >exported
+    echo "--export-file=$PWD/exported"
 }
 
 user_submits() {
@@ -44,7 +47,6 @@ padded() {
 }
 
 @test "guards: no option, variable, mark or update loosens a cap" {
-    needs_export
     config_file snug.conf 'JobsPerNode=1 UserJobsPerNode=yes FillNode=no'
     start_cluster --nodes='n1 CPUs=16 Features=a'
     # The job on the node asks for a looser cap too, so the site's alone keeps the node closed.
@@ -53,7 +55,7 @@ padded() {
 
     declare -a jobs=()
     for option in --snug-jobs-per-node=65535 --snug-layout=off "--comment=$NOTES" "--job-name=$NOTES" \
-        --export=ALL,SNUG_AUDIT=,SLURM_CONF=/dev/null --oversubscribe --overcommit '--constraint=a*1'; do
+        "$(exporting SNUG_AUDIT=)" --oversubscribe --overcommit '--constraint=a*1'; do
         jobs+=("$(user_submits "$option")")
     done
     jobs+=("$(user_sends "${OPTION}_jobs_per_node=65535 ${OPTION}_mode=off SNUG_MAX_CPUS=0")")
@@ -138,7 +140,6 @@ padded() {
 }
 
 @test "guards: no strategy binds a task outside its job, however it reaches the node" {
-    needs_export
     start_real_nodes n1
     occupy n1=1
     for strategy in explicit:0,0 explicit:0,1:0,0 explicit:65535,65535 linear:2 linear:65535 striding:2:65535; do
@@ -151,11 +152,11 @@ padded() {
     # shellcheck disable=SC2034 # for batch
     submit_as=(as_user)
     for variable in "${OPTION}_bind" "SLURM_SPANK_${OPTION}_bind"; do
-        run -1 batch --export="ALL,$variable=linear:2" <<<'hwloc-bind --get'
+        run -1 batch "$(exporting "$variable=linear:2")" <<<'hwloc-bind --get'
         assert_contains "$output" "the step does not have 2 cores"
     done
     # The site's settings are not options, and the job's cores do not come from its environment.
-    run -0 batch --export="ALL,${OPTION}_mode=off,SLURM_SPANK_${OPTION}_mode=off" <<'SCRIPT'
+    run -0 batch "$(exporting "${OPTION}_mode=off" "SLURM_SPANK_${OPTION}_mode=off")" <<'SCRIPT'
 hwloc-bind --get
 SLURM_JOB_CPUS_PER_NODE=2 SLURM_CPUS_ON_NODE=2 SLURM_SNUG_CPU_BIND_GIVEN=1 srun hwloc-bind --get
 SCRIPT
@@ -164,19 +165,16 @@ SCRIPT
 }
 
 @test "guards: root writes and removes nothing where the user points" {
-    needs_export
     start_cluster --plugins=spank --nodes='n1 CPUs=2'
     mkdir roots
     echo precious >roots/file
     # shellcheck disable=SC2034 # for batch
-    submit_as=(as_user)
-    for variable in SNUG_HOSTFILE PE_HOSTFILE PBS_NODEFILE HWLOC_XMLFILE HWLOC_DUMP_NOFILE_INFO; do
-        pointers+=",$variable=$PWD/roots/file"
-    done
-    pointers+=",TMPDIR=$PWD/roots,HWLOC_FSROOT=$PWD/roots,SLURM_JOB_ID=../..$PWD/roots/file"
+    submit_as=(as_user env --unset=TMPDIR)
+    pointers=$(exporting {SNUG_HOSTFILE,PE_HOSTFILE,PBS_NODEFILE,HWLOC_XMLFILE,HWLOC_DUMP_NOFILE_INFO}"=$PWD/roots/file" \
+        {TMPDIR,HWLOC_FSROOT}"=$PWD/roots" "SLURM_JOB_ID=../..$PWD/roots/file")
 
     for replace in 'ln -s "$PWD/roots/file"' 'ln -s "$PWD/roots"' mkdir; do
-        run -0 batch --export="ALL$pointers" --snug-hostfile=pbs --job-name=../roots/file <<SCRIPT
+        run -0 batch "$pointers" --snug-hostfile=pbs --job-name=../roots/file <<SCRIPT
 stat --format='%U %n' "\$SNUG_HOSTFILE" && rm "\$SNUG_HOSTFILE" && $replace "\$SNUG_HOSTFILE"
 SCRIPT
         [[ ${lines[-1]} =~ ^$(as_user id -un)\ (/tmp/snug_hosts\.[0-9]+\.pbs\.[0-9a-f]{16})$ ]]
@@ -186,7 +184,7 @@ SCRIPT
             wait_until test ! -L "${BASH_REMATCH[1]}"
         fi
     done
-    run -1 batch --export="ALL,${OPTION}_hostfile=../..$PWD/roots/file" <<<true
+    run -1 batch "$(exporting "${OPTION}_hostfile=../..$PWD/roots/file")" <<<true
     assert_contains "$output" "is not one of pe, pbs"
     assert_equal "$(find . -user root -type f) $(<roots/file)" "./roots/file precious"
 }
@@ -225,7 +223,6 @@ SCRIPT
 }
 
 @test "guards: a huge request is refused, or decided on like any other" {
-    needs_export
     config_file snug.conf 'JobsPerNode=1 UserJobsPerNode=yes MaxSpread=1'
     start_cluster --nodes='n[1-2] CPUs=8'
     too_long="the value is longer than the limit of 8192 bytes"
@@ -242,7 +239,7 @@ SCRIPT
     # shellcheck disable=SC2034 # for batch
     submit_as=(as_user)
     assert_equal "$(batch --snug-threads="$(padded 8192 3)" <<<'echo "$OMP_NUM_THREADS"')" 3
-    run -1 batch --export="ALL,SLURM_SPANK_${OPTION}_threads=$(padded 8193 3)" <<<true
+    run -1 batch "$(exporting "SLURM_SPANK_${OPTION}_threads=$(padded 8193 3)")" <<<true
     assert_contains "$output" "--snug-threads: $too_long"
 
     user_sends "$(echo V{1..1024}=x)" --test-only

@@ -63,6 +63,8 @@ def request(kind: str, dice: Random) -> list[str]:
         ["-N1", "--gres=gpu:2", "--comment=gpus:2"],
     ])  # fmt: skip
     patience = [f"--snug-patience=0:{2 * few}", f"--comment=patience:{2 * few}"]
+    # Whole nodes are seldom free, so that some patience runs out.
+    patient_tasks = few * policy.WIDE_NODE_CPUS if few <= 2 else few + 3
     kept = dice.choice([[f"-n{few}"], [f"-n{max(few, 2)}", "--gres=gpu:1"]])
     extras: list[list[str]] = [[], [], [layout], ["--no-requeue"], ["-pall,single"]]
     return {
@@ -88,7 +90,7 @@ def request(kind: str, dice: Random) -> list[str]:
         "salloc": [f"-n{few}"],
         "dependent": [f"-n{few}"],
         "held": [f"-n{many}", "--hold"],
-        "patient": ["-ppatient", f"-n{few + 4}", *(patience if dice.random() < 0.5 else [])],
+        "patient": ["-ppatient", f"-n{patient_tasks}", *(patience if dice.random() < 0.5 else [])],
         "bounded": ["-pbounded", f"-n{few + 1}", f"--comment=cores:{few + 1}"],
         "kept": ["-pkept", "-N1", *kept],
         "near GPUs": ["-pgpu", "-N1", "-n2", f"--gres=gpu:{dice.randint(1, 2)}",
