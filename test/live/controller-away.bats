@@ -9,18 +9,28 @@ load layout
 @test "away: enforce-binding waits until a node has told where its GPUs are" {
     # A node that is silent stays in service for MessageTimeout.
     start_gpu_cluster --conf=MessageTimeout=1000
+    declare -a request=(-w n1 -n4 --gres=gpu:4 --gres-flags=enforce-binding)
+    job=$(submit "${request[@]}")
+    wait_for RUNNING "$job"
+    usual=$(places "$job")
+    # Slurm 25.05 gives such a job every core, with or without snug.
+    [[ $usual == 'n1 0-1,8-9 gpus 0-3' || $(slurmctld -V) == *\ 25.05.* ]]
+    scancel "$job"
+    wait_until queue_is_empty
+    wait_until has_sent_all
+
     slurmd=$(head -n 1 ../run/slurmd-n1.pid)
     kill -STOP "$slurmd"
     sandbox stop-daemon slurmctld
     # So it uses n1 before that has registered, as a backup does when it takes over.
     sed -i 's/^NodeName=n1 /&State=IDLE /' "$SLURM_CONF"
     sandbox start-daemon slurmctld
-    job=$(submit -w n1 -n4 --gres=gpu:4 --gres-flags=enforce-binding)
+    job=$(submit "${request[@]}")
     has_been_tried() { [[ $(job_field "$job" State) == RUNNING || $(job_field "$job" Reason) != None ]]; }
     wait_until has_been_tried
     kill -CONT "$slurmd"
     wait_for RUNNING "$job"
-    assert_equal "$(places "$job")" 'n1 0-1,8-9 gpus 0-3'
+    assert_equal "$(places "$job")" "$usual"
 }
 
 @test "away: a job that asks for a host file waits for the controller" {

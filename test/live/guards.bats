@@ -18,7 +18,7 @@ setup() {
 # exporting NAME=VALUE...: prints an option that gives a job those variables, unseen by sbatch's plugins.
 # With --export, Slurm from 25.11 on would hold the job of a user who cannot log in.
 exporting() {
-    printf '%s\0' "$@" >exported
+    env --null "$@" >exported
     echo "--export-file=$PWD/exported"
 }
 
@@ -55,7 +55,7 @@ padded() {
 
     declare -a jobs=()
     for option in --snug-jobs-per-node=65535 --snug-layout=off "--comment=$NOTES" "--job-name=$NOTES" \
-        "$(exporting SNUG_AUDIT=)" --oversubscribe --overcommit '--constraint=a*1'; do
+        "$(exporting SNUG_AUDIT= SLURM_CONF=/dev/null)" --oversubscribe --overcommit '--constraint=a*1'; do
         jobs+=("$(user_submits "$option")")
     done
     jobs+=("$(user_sends "${OPTION}_jobs_per_node=65535 ${OPTION}_mode=off SNUG_MAX_CPUS=0")")
@@ -169,7 +169,7 @@ SCRIPT
     mkdir roots
     echo precious >roots/file
     # shellcheck disable=SC2034 # for batch
-    submit_as=(as_user env --unset=TMPDIR)
+    submit_as=(as_user)
     pointers=$(exporting {SNUG_HOSTFILE,PE_HOSTFILE,PBS_NODEFILE,HWLOC_XMLFILE,HWLOC_DUMP_NOFILE_INFO}"=$PWD/roots/file" \
         {TMPDIR,HWLOC_FSROOT}"=$PWD/roots" "SLURM_JOB_ID=../..$PWD/roots/file")
 
@@ -186,7 +186,7 @@ SCRIPT
     done
     run -1 batch "$(exporting "${OPTION}_hostfile=../..$PWD/roots/file")" <<<true
     assert_contains "$output" "is not one of pe, pbs"
-    assert_equal "$(find . -user root -type f) $(<roots/file)" "./roots/file precious"
+    assert_equal "$(find . -user root -type f ! -name exported) $(<roots/file)" "./roots/file precious"
 }
 
 @test "guards: no name, option or update puts a line into the log that snug report believes" {
