@@ -105,8 +105,9 @@ def check_gpus_on(node: Node, holders: list[Job]) -> Iterator[Finding]:
 
 def check_gpus_of(job: Job) -> Iterator[Finding]:
     gpus, asked = sum(len(alloc.gpus) for alloc in job.allocs.values()), job.asked("gpus")
-    # Plain Slurm too may spread a job over more nodes than it has GPUs, and give it one on each.
-    if asked and not asked <= gpus <= max(asked, len(job.allocs)):
+    # Plain Slurm too may spread a job over more nodes than it has GPUs, and give it one on each. A
+    # user who shrinks the job may give up the nodes that have them.
+    if asked and not job.is_resized and not asked <= gpus <= max(asked, len(job.allocs)):
         yield Finding("wrong number of GPUs", f"job {job.id} has {gpus}")
     # Each GPU needs a core beside it. Plain Slurm 22.05 too may add cores of the other socket.
     for alloc in job.allocs.values():

@@ -43,6 +43,7 @@ class Job:
     restarts: int = 0
     binds_gpus: bool = False  # --gres-flags=enforce-binding
     preemptor: int = 0
+    is_resized: bool = False
 
     def asked(self, what: str) -> int:
         """What Slurm does not show of a request, the job repeats in its comment, as in `cap:2`."""
@@ -116,6 +117,7 @@ def parse_job(line: str) -> Job:
         restarts=number("Restarts"),
         binds_gpus=fields.get("GresEnforceBind") == "Yes",
         preemptor=int(preemptor[1]) if preemptor else 0,
+        is_resized="ResizeTime" in fields,
     )
 
 

@@ -71,10 +71,10 @@ class Moment(Case):
             return [job(1, on="n1 n2", partition="patient", tasks=tasks, started=started, **more)]
 
         name = "Patience cut short"
-        self.turns(name, wide(6), wide(5))
+        self.turns(name, wide(2), wide(1))
         self.turns(name, wide(0, tasks=9), wide(0))
         self.turns(name, wide(0, qos="mid"), wide(0))
-        self.turns(name, wide(2, comment="patience:2"), wide(7, comment="patience:8"))
+        self.turns(name, wide(1, comment="patience:1"), wide(7, comment="patience:8"))
 
     def test_collateral(self):
         def preemption(second_victim, **more):
@@ -95,6 +95,8 @@ class Moment(Case):
                    [job(1, gpus=[0], comment="gpus:2")])  # fmt: skip
         self.turns("wrong number of GPUs", [job(1, gpus=[0], comment="gpus:1")],
                    [job(1, gpus=[0, 1], comment="gpus:1")])  # fmt: skip
+        self.turns("wrong number of GPUs", [job(1, comment="gpus:1", is_resized=True)],
+                   [job(1, comment="gpus:1")])  # fmt: skip
 
     def test_memory(self):
         def on(node):
