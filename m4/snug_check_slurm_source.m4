@@ -15,12 +15,19 @@ On Debian, tools/build gets one and runs this script.])])
 AS_IF([test ! -f "$with_slurm_source/src/slurmctld/slurmctld.h"],
     [AC_MSG_ERROR([$with_slurm_source is not a Slurm source tree: it has no src/slurmctld/slurmctld.h])])
 snug_source=$(cd "$with_slurm_source" && pwd)
-AS_IF([test ! -f "$snug_source/config.h"],
+snug_config=$snug_source/config.h
+# Slurm's own debian/rules configures in a folder of the tree.
+for snug_dir in "$snug_source"/obj-*; do
+    AS_IF([test ! -f "$snug_config" && test -f "$snug_dir/config.h"],
+        [snug_config=$snug_dir/config.h
+         SLURM_CPPFLAGS="$SLURM_CPPFLAGS -isystem $snug_dir"])
+done
+AS_IF([test ! -f "$snug_config"],
     [AC_MSG_ERROR([$snug_source has no config.h; run Slurm's ./configure there first (no make is needed)])])
 
 AC_MSG_CHECKING([the version of Slurm's source])
 snug_source_version=$(sed -n \
-    's/^.define SLURM_VERSION_STRING "\([[0-9]]*\.[[0-9]]*\.[[0-9]]*\).*/\1/p' "$snug_source/config.h")
+    's/^.define SLURM_VERSION_STRING "\([[0-9]]*\.[[0-9]]*\.[[0-9]]*\).*/\1/p' "$snug_config")
 AC_MSG_RESULT([${snug_source_version:-unknown}])
 AS_IF([test "$snug_source_version" != "$SLURM_VERSION"],
     [AC_MSG_ERROR([$snug_source is Slurm ${snug_source_version:-of unknown version}, but Slurm $SLURM_VERSION is installed.

@@ -4,9 +4,13 @@
 # It runs in a network namespace that has only loopback.
 
 install_cluster() {
-    local -i node
     apt-get -qq update
     apt-get -qq install --no-install-recommends slurmctld slurmd slurm-client iproute2 >/dev/null
+    configure_cluster
+}
+
+configure_cluster() {
+    local -i node
     cat >/etc/slurm/slurm.conf <<END
 ClusterName=clean
 SlurmctldHost=localhost
@@ -41,15 +45,20 @@ nodes_are_idle() {
     [[ $(sinfo --noheader --states=idle --responding --format=%D) == 3 ]]
 }
 
-# The folder's processes all end with its command, so nothing needs stopping.
-start_cluster() {
-    local node
+start_loopback_and_munge() {
     ip link set lo up
     # The resolver gives no IPv4 address to a host whose only one is 127.0.0.1.
     ip address add 127.0.0.2/8 dev lo
-    rm -rf /run/munge /var/lib/slurm/slurmctld/* /var/log/slurm/slurmctld.log
+    rm -rf /run/munge
     install -d -o munge -g munge /run/munge
     runuser -u munge -- munged
+}
+
+# The folder's processes all end with its command, so nothing needs stopping.
+start_cluster() {
+    local node
+    start_loopback_and_munge
+    rm -rf /var/lib/slurm/slurmctld/* /var/log/slurm/slurmctld.log
     slurmctld -D &>/tmp/slurmctld.out &
     for node in n1 n2 n3; do
         mkdir -p "/var/lib/slurm/slurmd/$node"
