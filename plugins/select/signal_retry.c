@@ -12,11 +12,19 @@ static const time_t pauses[] = {3, 5, 20};
 
 enum { REPEATS = sizeof(pauses) / sizeof(*pauses), MOST_MESSAGES_AT_ONCE = 100 };
 
+/*
+ * A node on which a job has not launched holds its suspension back for nine seconds, and applies it
+ * to the job's next run if that launches there meanwhile. This leaves time for a slow delivery.
+ */
+enum { SECONDS_AFTER_REQUEUE = 30 };
+
 struct signal_retry {
     uint32_t job_id;
     uint32_t repeats_made;
     time_t due;
     uint64_t nodes_seen; /* changes when one of the nodes falls silent, answers or restarts */
+    uint32_t restart_cnt;
+    time_t requeued_at;
 };
 
 static uint64_t look_at_nodes(const job_record_t *job, bool *all_respond)
@@ -39,8 +47,9 @@ static void append(const job_record_t *job, uint32_t repeats_made)
     bool ignored;
     const time_t due = time(NULL) + pauses[0];
 
-    SNUG_APPEND(state.signal_retries, (struct signal_retry){job->job_id, repeats_made, due,
-                                                            look_at_nodes(job, &ignored)});
+    SNUG_APPEND(state.signal_retries,
+                (struct signal_retry){job->job_id, repeats_made, due, look_at_nodes(job, &ignored),
+                                      job->restart_cnt, 0});
     timer_wake_at(due);
 }
 
@@ -98,8 +107,18 @@ static bool send_if_due(struct signal_retry *retry, time_t now, uint32_t *messag
     const job_record_t *const job = find_job_record(retry->job_id);
     bool all_respond;
 
-    if (!job || !(IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) || !job->node_bitmap ||
-        !job->details)
+    if (!job || !job->details)
+        return false;
+    if (job->restart_cnt != retry->restart_cnt) {
+        retry->restart_cnt = job->restart_cnt;
+        retry->requeued_at = now;
+        retry->repeats_made = 0;
+    }
+    if (IS_JOB_PENDING(job)) {
+        retry->due = now + pauses[0];
+        return now < retry->requeued_at + SECONDS_AFTER_REQUEUE;
+    }
+    if (!(IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) || !job->node_bitmap)
         return false;
 
     const uint64_t seen = look_at_nodes(job, &all_respond);

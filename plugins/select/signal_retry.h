@@ -2,8 +2,8 @@
 /*
  * Sees to it that a job's processes are stopped or running as its state says. Slurm sends each
  * signal once, never checks, and may deliver two out of order, so the present state is repeated
- * to the job's nodes: a few times after each change, again when one of them has come back, and
- * every 20 seconds while it is suspended.
+ * to the job's nodes: a few times after each change or quick restart, again when one of them has
+ * come back, and every 20 seconds while it is suspended.
  */
 #ifndef SNUG_SELECT_SIGNAL_RETRY_H
 #define SNUG_SELECT_SIGNAL_RETRY_H

@@ -41,6 +41,18 @@ slurm_since() {
     printf '%s\n' "$1" "$(configured SLURM_VERSION)" | sort --version-sort --check=quiet
 }
 
+slurm_is() {
+    [[ $(configured SLURM_VERSION) == "$1".* ]]
+}
+
+# Without slurmdbd, the main scheduler of two releases finds every account invalid. Only backfill starts jobs.
+start_with_main_scheduler() {
+    if slurm_is 23.11 || slurm_is 24.05; then
+        set -- --accounting "$@"
+    fi
+    start_cluster "$@"
+}
+
 # config_file NAME LINE...: a file that the next start_cluster puts beside slurm.conf.
 config_file() {
     mkdir -p "$BATS_TEST_TMPDIR/etc"

@@ -7,6 +7,7 @@ load cluster
 load layout
 
 @test "away: enforce-binding waits until a node has told where its GPUs are" {
+    ! slurm_is 24.05 || skip "plain Slurm too starts the job there, without any GPU"
     # A node that is silent stays in service for MessageTimeout.
     start_gpu_cluster --conf=MessageTimeout=1000
     declare -a request=(-w n1 -n4 --gres=gpu:4 --gres-flags=enforce-binding)
@@ -14,7 +15,7 @@ load layout
     wait_for RUNNING "$job"
     usual=$(places "$job")
     # Slurm 25.05 gives such a job every core, with or without snug.
-    [[ $usual == 'n1 0-1,8-9 gpus 0-3' || $(slurmctld -V) == *\ 25.05.* ]]
+    [[ $usual == 'n1 0-1,8-9 gpus 0-3' ]] || slurm_is 25.05
     scancel "$job"
     wait_until queue_is_empty
     wait_until has_sent_all

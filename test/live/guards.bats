@@ -224,7 +224,8 @@ SCRIPT
 
 @test "guards: a huge request is refused, or decided on like any other" {
     config_file snug.conf 'JobsPerNode=1 UserJobsPerNode=yes MaxSpread=1'
-    start_cluster --nodes='n[1-2] CPUs=8'
+    # Slurm itself takes seconds over the longest of these lists.
+    start_cluster --nodes='n[1-2] CPUs=8' --conf=MessageTimeout=100
     too_long="the value is longer than the limit of 8192 bytes"
 
     user_sends "${OPTION}_jobs_per_node=$(padded 8192 1)" --test-only

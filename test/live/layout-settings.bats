@@ -81,7 +81,7 @@ load layout
 
 @test "settings: after SpreadAfter the job starts by itself, at the time foretold" {
     config_file snug.conf 'MaxSpread=1 SpreadAfter=0:05'
-    start_cluster --conf=SchedulerParameters=batch_sched_delay=0,bf_interval=1,sched_interval=3600
+    start_with_main_scheduler --conf=SchedulerParameters=batch_sched_delay=0,bf_interval=1,sched_interval=3600
     occupy n1=4 n2=4 n3=4 n4=4 --time=60
     export SLURM_TIME_FORMAT=%s
     job=$(submit -n 13 --time=5)

@@ -22,7 +22,7 @@ load layout
 }
 
 @test "load: a partition that empties for a moment is not idle while jobs wait, unless they are held" {
-    start_cluster
+    start_with_main_scheduler
     submit -n 1 --hold
     submit -n 1 --begin=now+1day
     for row in '1 7+6' '2 8+5'; do

@@ -22,7 +22,7 @@ play() {
 }
 
 @test "replay and controller: lay jobs out alike" {
-    start_cluster "${shape[@]}"
+    start_with_main_scheduler "${shape[@]}"
     random_trace 2 100 8 10 1400
     play
     assert_equal "$output" "end=100 start=100"
@@ -31,7 +31,7 @@ play() {
 @test "replay and controller: keep to caps and MaxSpread alike" {
     config_file snug.conf 'JobsPerNode=2 MaxSpread=1.5 SpreadAfter=unlimited' \
         'NodeName=n1 JobsPerNode=1 FillNode=no'
-    start_cluster "${shape[@]}"
+    start_with_main_scheduler "${shape[@]}"
     random_trace 3 80 7 12 1000
     play
     assert_equal "$output" "end=80 start=80"

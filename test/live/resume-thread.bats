@@ -95,6 +95,7 @@ backup_logged() {
 }
 
 @test "thread: rests in a backup that has given control back, and works when it takes over again" {
+    ! slurm_is 24.05 || skip "in plain Slurm too, a backup hangs when it gives control back"
     export CONTROLLER_MAY_BE_DOWN=1
     start_suspending --nodes='n1 CPUs=2' --backup --conf=SlurmctldTimeout=20
     watch_locks backup

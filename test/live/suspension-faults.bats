@@ -146,6 +146,22 @@ load suspension
     wait_for_output T kernel_states L1
 }
 
+@test "faults: a node's late suspension does not freeze the next run of a requeued victim" {
+    start_suspending --nodes='n[1-2] CPUs=2' --conf=SlurmdDebug=debug2
+    # The second run outlasts the two seconds that a suspension takes.
+    # shellcheck disable=SC2016 # for the job's shell
+    launch L1 -N 2 -n 2 --requeue \
+        --wrap='echo $$ >L1.pid; [ -n "$SLURM_RESTART_COUNT" ] || exec sleep 3600; sleep 4'
+    launch H1 -N 1 -n 2 -w n2
+    # Nothing of L1 runs on n2, which therefore waits for a launch to suspend.
+    wait_until grep -q "wait for launch of .* before suspending" ../log/slurmd-n2.log
+    scontrol requeue "${id[L1]}"
+    finish H1
+    wait_for PENDING "${id[L1]}"
+    scontrol update JobId="${id[L1]}" ReqNodeList=n2 NumNodes=1 StartTime=now
+    wait_for COMPLETED "${id[L1]}"
+}
+
 @test "faults: an MPI job on two nodes goes on to the right answer" {
     has_openmpi_4 || skip "Open MPI 5 refuses loopback"
     start_suspending --nodes='n[1-2] CPUs=2'
