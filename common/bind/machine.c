@@ -71,7 +71,8 @@ static void end_trial(int signal)
     _exit(signal);
 }
 
-/* Writes a byte if the topology loads. It leaves no core file, and no line in its parent's log. */
+/* Writes a byte if the topology is sound. It leaves no core file, and no line in its parent's log.
+ */
 static _Noreturn void run_trial(const char *xml, int verdict)
 {
     static const int endings[] = {SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGSEGV};
@@ -85,7 +86,14 @@ static _Noreturn void run_trial(const char *xml, int verdict)
     alarm(LONGEST_TRIAL_SECONDS);
     if (verdict != STDERR_FILENO)
         close(STDERR_FILENO);
-    _exit(!snug_load_machine(xml, true, &ignored) || write(verdict, "", 1) != 1);
+
+    hwloc_topology_t machine = snug_load_machine(xml, true, &ignored);
+
+    /* hwloc loads what precedes a stray character, and its own queries crash on the result. */
+    if (!machine || hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU) < 1)
+        _exit(EXIT_FAILURE);
+    hwloc_topology_check(machine);
+    _exit(write(verdict, "", 1) != 1);
 }
 
 /* hwloc trusts its XML, and crashes if an attribute is missing. That must not end slurmctld. */

@@ -41,13 +41,16 @@ slurm_since() {
     printf '%s\n' "$1" "$(configured SLURM_VERSION)" | sort --version-sort --check=quiet
 }
 
+# slurm_is RELEASE...
 slurm_is() {
-    [[ $(configured SLURM_VERSION) == "$1".* ]]
+    local version
+    version=$(configured SLURM_VERSION)
+    [[ " $* " == *" ${version%.*} "* ]]
 }
 
 # Without slurmdbd, the main scheduler of two releases finds every account invalid. Only backfill starts jobs.
 start_with_main_scheduler() {
-    if slurm_is 23.11 || slurm_is 24.05; then
+    if slurm_is 23.11 24.05; then
         set -- --accounting "$@"
     fi
     start_cluster "$@"

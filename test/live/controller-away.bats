@@ -7,7 +7,7 @@ load cluster
 load layout
 
 @test "away: enforce-binding waits until a node has told where its GPUs are" {
-    ! slurm_is 24.05 || skip "plain Slurm too starts the job there, without any GPU"
+    ! slurm_is 23.11 24.05 || skip "plain Slurm too starts the job there, without any GPU"
     # A node that is silent stays in service for MessageTimeout.
     start_gpu_cluster --conf=MessageTimeout=1000
     declare -a request=(-w n1 -n4 --gres=gpu:4 --gres-flags=enforce-binding)

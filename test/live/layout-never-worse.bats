@@ -54,7 +54,7 @@ billed() {
 @test "never worse: a job whose counts conflict after an update is placed as under plain Slurm" {
     is_decided() { is_in_state "$job" RUNNING || [[ $(job_field "$job" Reason) != None ]]; }
     for plugins in --plain --plugins=job_submit,select; do
-        start_cluster "$plugins"
+        start_with_main_scheduler "$plugins"
         for change in '-n2 CPUsPerTask=3' '-n5 -c2 MinCPUsNode=1' '-n9 -N1-4 NumTasks=2' CPUsPerTask=2; do
             read -ra words <<<"$change"
             job=$(submit --hold "${words[@]::${#words[@]}-1}")

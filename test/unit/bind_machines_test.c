@@ -151,11 +151,35 @@ START_TEST(what_is_no_topology_is_refused)
 }
 END_TEST
 
-/* Without some of them hwloc crashes. */
-START_TEST(a_file_that_lacks_any_one_attribute_is_read_or_refused)
+/* The first `length` bytes of `xml`, then `insertion` and `rest`. One that is read must have cores.
+ */
+static bool is_refused(const char *xml, ptrdiff_t length, const char *insertion, const char *rest)
+{
+    char path[] = "/tmp/snug-topology-XXXXXX";
+    const int file = mkstemp(path);
+    struct snug_error error;
+
+    dprintf(file, "%.*s%s%s", (int)length, xml, insertion, rest);
+    close(file);
+
+    hwloc_topology_t machine = snug_load_machine_file(path, &error);
+
+    remove(path);
+    if (!machine) {
+        assert_contains(error.text, "hwloc cannot read it as a topology");
+        return true;
+    }
+    ck_assert_uint_gt(snug_count_cores(machine, hwloc_topology_get_topology_cpuset(machine)), 0);
+    hwloc_topology_destroy(machine);
+    return false;
+}
+
+/* hwloc crashes on some of these, while it loads them or later. */
+START_TEST(a_file_that_lacks_an_attribute_or_has_a_stray_character_is_read_or_refused)
 {
     hwloc_topology_t whole;
-    int refusals = 0;
+    int without_attribute = 0;
+    int with_stray = 0;
     char *xml;
     int size;
 
@@ -163,24 +187,12 @@ START_TEST(a_file_that_lacks_any_one_attribute_is_read_or_refused)
               hwloc_topology_set_synthetic(whole, "core:2 pu:1") == 0 &&
               hwloc_topology_load(whole) == 0 &&
               hwloc_topology_export_xmlbuffer(whole, &xml, &size, 0) == 0);
-    for (const char *name = xml; (name = strstr(name + 1, " complete_"));) {
-        char path[] = "/tmp/snug-topology-XXXXXX";
-        const int file = mkstemp(path);
-        struct snug_error error;
-
-        dprintf(file, "%.*s%s", (int)(name - xml), xml, strchr(strchr(name, '"') + 1, '"') + 1);
-        close(file);
-
-        hwloc_topology_t machine = snug_load_machine_file(path, &error);
-
-        remove(path);
-        refusals += !machine;
-        if (machine)
-            hwloc_topology_destroy(machine);
-        else
-            assert_contains(error.text, "hwloc cannot read it as a topology");
-    }
-    ck_assert_int_gt(refusals, 0);
+    for (const char *name = xml; (name = strstr(name + 1, " complete_"));)
+        without_attribute +=
+            is_refused(xml, name - xml, "", strchr(strchr(name, '"') + 1, '"') + 1);
+    for (const char *end = xml; (end = strchr(end + 1, '\n'));)
+        with_stray += is_refused(xml, end - xml, "=", end);
+    ck_assert(without_attribute && with_stray);
     hwloc_free_xmlbuffer(whole, xml);
     hwloc_topology_destroy(whole);
 }
@@ -198,6 +210,7 @@ void add_tests(TCase *tests)
                         COUNT_OF(made_up));
     tcase_add_loop_test(tests, whole_holed_and_half_smt_allocations_satisfy_the_invariants, 0,
                         COUNT_OF(made_up) + (int)files.gl_pathc);
-    tcase_add_test(tests, a_file_that_lacks_any_one_attribute_is_read_or_refused);
+    tcase_add_test(tests,
+                   a_file_that_lacks_an_attribute_or_has_a_stray_character_is_read_or_refused);
     tcase_add_test(tests, what_is_no_topology_is_refused);
 }

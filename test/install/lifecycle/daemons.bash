@@ -70,4 +70,5 @@ stop_site() {
     for daemon in "${NODES[@]}" slurmctld slurmdbd mariadbd; do
         kill "$(<"/tmp/$daemon.pid")" || true
     done
+    munged --stop
 }
