@@ -16,7 +16,7 @@ setup() {
 }
 
 # exporting NAME=VALUE...: prints an option that gives a job those variables, unseen by sbatch's plugins.
-# With --export, Slurm from 25.11 on would hold the job of a user who cannot log in.
+# Slurm 26.05 heeds it only with --export=ALL. A list in --export fails from 25.11 on for a user who cannot log in.
 exporting() {
     env --null "$@" >exported
     echo "--export-file=$PWD/exported"
@@ -56,7 +56,7 @@ padded() {
     declare -a jobs=()
     for option in --snug-jobs-per-node=65535 --snug-layout=off "--comment=$NOTES" "--job-name=$NOTES" \
         "$(exporting SNUG_AUDIT= SLURM_CONF=/dev/null)" --oversubscribe --overcommit '--constraint=a*1'; do
-        jobs+=("$(user_submits "$option")")
+        jobs+=("$(user_submits --export=ALL "$option")")
     done
     jobs+=("$(user_sends "${OPTION}_jobs_per_node=65535 ${OPTION}_mode=off SNUG_MAX_CPUS=0")")
     for value in 0 -1 4294967295 unlimited; do
@@ -152,11 +152,11 @@ padded() {
     # shellcheck disable=SC2034 # for batch
     submit_as=(as_user)
     for variable in "${OPTION}_bind" "SLURM_SPANK_${OPTION}_bind"; do
-        run -1 batch "$(exporting "$variable=linear:2")" <<<'hwloc-bind --get'
+        run -1 batch --export=ALL "$(exporting "$variable=linear:2")" <<<'hwloc-bind --get'
         assert_contains "$output" "the step does not have 2 cores"
     done
     # The site's settings are not options, and the job's cores do not come from its environment.
-    run -0 batch "$(exporting "${OPTION}_mode=off" "SLURM_SPANK_${OPTION}_mode=off")" <<'SCRIPT'
+    run -0 batch --export=ALL "$(exporting "${OPTION}_mode=off" "SLURM_SPANK_${OPTION}_mode=off")" <<'SCRIPT'
 hwloc-bind --get
 SLURM_JOB_CPUS_PER_NODE=2 SLURM_CPUS_ON_NODE=2 SLURM_SNUG_CPU_BIND_GIVEN=1 srun hwloc-bind --get
 SCRIPT
@@ -174,7 +174,7 @@ SCRIPT
         {TMPDIR,HWLOC_FSROOT}"=$PWD/roots" "SLURM_JOB_ID=../..$PWD/roots/file")
 
     for replace in 'ln -s "$PWD/roots/file"' 'ln -s "$PWD/roots"' mkdir; do
-        run -0 batch "$pointers" --snug-hostfile=pbs --job-name=../roots/file <<SCRIPT
+        run -0 batch --export=ALL "$pointers" --snug-hostfile=pbs --job-name=../roots/file <<SCRIPT
 stat --format='%U %n' "\$SNUG_HOSTFILE" && rm "\$SNUG_HOSTFILE" && $replace "\$SNUG_HOSTFILE"
 SCRIPT
         [[ ${lines[-1]} =~ ^$(as_user id -un)\ (/tmp/snug_hosts\.[0-9]+\.pbs\.[0-9a-f]{16})$ ]]
@@ -184,7 +184,7 @@ SCRIPT
             wait_until test ! -L "${BASH_REMATCH[1]}"
         fi
     done
-    run -1 batch "$(exporting "${OPTION}_hostfile=../..$PWD/roots/file")" <<<true
+    run -1 batch --export=ALL "$(exporting "${OPTION}_hostfile=../..$PWD/roots/file")" <<<true
     assert_contains "$output" "is not one of pe, pbs"
     assert_equal "$(find . -user root -type f ! -name exported) $(<roots/file)" "./roots/file precious"
 }
@@ -240,7 +240,7 @@ SCRIPT
     # shellcheck disable=SC2034 # for batch
     submit_as=(as_user)
     assert_equal "$(batch --snug-threads="$(padded 8192 3)" <<<'echo "$OMP_NUM_THREADS"')" 3
-    run -1 batch "$(exporting "SLURM_SPANK_${OPTION}_threads=$(padded 8193 3)")" <<<true
+    run -1 batch --export=ALL "$(exporting "SLURM_SPANK_${OPTION}_threads=$(padded 8193 3)")" <<<true
     assert_contains "$output" "--snug-threads: $too_long"
 
     user_sends "$(echo V{1..1024}=x)" --test-only
