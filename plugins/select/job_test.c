@@ -169,6 +169,19 @@ static bool is_short_of_cpus(const struct job_test *test, const struct job_test_
            test->job->total_cpus < test->job->details->min_cpus;
 }
 
+/*
+ * cons_tres leaves its rating of a node's GPUs in the last byte of sched_weight. That of
+ * Slurm 26.05 sorts by it before it rates anew, and so would favour the nodes of an earlier call of
+ * ours.
+ */
+static void forget_gpu_ratings(const struct job_test *test, const snug_bits *nodes)
+{
+    if (!test->job->gres_list_req || test->call.mode != SELECT_MODE_RUN_NOW)
+        return;
+    for (uint32_t i = 0; snug_bits_next(nodes, test->sched->cluster->node_count, &i); i++)
+        node_record_table_ptr[i]->sched_weight |= UINT8_MAX;
+}
+
 int call_cons_tres(const struct job_test *test, const struct cons_tres_call *asked)
 {
     const struct job_test_call call = call_for(test, asked);
@@ -191,6 +204,7 @@ int call_cons_tres(const struct job_test *test, const struct cons_tres_call *ask
     /* Otherwise cons_tres takes all that it can from the first nodes. */
     if (divides_gres)
         gres->gres_per_node = asked->gres_per_node;
+    forget_gpu_ratings(test, asked->nodes);
 
     const int result = make_job_test_call(state.cons_tres.job_test, &call,
                                           asked->excluded ? asked->excluded : test->excluded);

@@ -14,8 +14,8 @@ load layout
     job=$(submit "${request[@]}")
     wait_for RUNNING "$job"
     usual=$(places "$job")
-    # Slurm 25.05 gives such a job every core, with or without snug.
-    [[ $usual == 'n1 0-1,8-9 gpus 0-3' ]] || slurm_is 25.05
+    # Some releases give such a job every core, with or without snug.
+    [[ $usual == n1\ @(0-1,8-9|0-15)\ gpus\ 0-3 ]]
     scancel "$job"
     wait_until queue_is_empty
     wait_until has_sent_all

@@ -28,6 +28,14 @@ load layout
     assert_places 'n[1-2] 0-5,8-13 gpus 0,2' -n4 --gpus=4 -p large
 }
 
+@test "gpus: a node that was tried and found to cost more is not then favoured" {
+    config_file gres.conf "NodeName=n1 Name=gpu File=/dev/"{'null Cores=0-7','zero Cores=0-7','full Cores=8-15','urandom Cores=8-15'} \
+        "NodeName=t1 Name=gpu File=/dev/"{'null Cores=0-2','zero Cores=3-5'}
+    start_cluster --nodes='n1 Sockets=2 CoresPerSocket=8 Gres=gpu:4' --conf=GresTypes=gpu \
+        --nodes='t1 Sockets=2 CoresPerSocket=3 ThreadsPerCore=2 Gres=gpu:2'
+    assert_layout '1 on n1' -n1 --gpus-per-task=2
+}
+
 @test "gpus: where they cannot be dealt evenly, the tasks follow them" {
     start_gpu_cluster
     assert_places 'n1 0-1,8-9 gpus 0-3; n2 0 gpus 0' -n5 --gpus=5

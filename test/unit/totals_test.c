@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <stdio.h>
+
 #include "test/unit/unit.h"
 #include "tools/snug/report/totals.h"
 
@@ -113,11 +115,31 @@ START_TEST(the_cost_of_suspension_is_added_up_by_account_and_qos)
 }
 END_TEST
 
+START_TEST(a_line_past_the_most_actions_counts_nowhere)
+{
+    struct snug_totals totals = {0};
+
+    for (int i = 0; i < SNUG_MOST_TALLIES; i++) {
+        char line[64];
+
+        snprintf(line, sizeof(line), "snug: action=%c%c reason=\"r\"", 'a' + i / 26, 'a' + i % 26);
+        snug_totals_add(&totals, line);
+    }
+    snug_totals_add(&totals, "snug: JobId=1 action=wait rule=MaxSpread reason=\"r\"");
+    snug_totals_add(&totals, LAYOUT);
+    ck_assert_uint_eq(totals.enforced.actions.count, SNUG_MOST_TALLIES);
+    ck_assert(totals.unreadable == 2 && !totals.enforced.waits.count &&
+              !totals.enforced.layouts.jobs);
+    snug_totals_release(&totals);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_decision_counts_in_every_log_format, 0, COUNT_OF(log_formats));
     tcase_add_test(tests, what_a_user_wrote_into_a_line_is_no_decision);
     tcase_add_test(tests, the_indented_rest_of_a_journal_message_is_no_decision);
+    tcase_add_test(tests, a_line_past_the_most_actions_counts_nowhere);
     tcase_add_test(tests, advice_is_compared_with_what_slurm_did);
     tcase_add_test(tests, the_cost_of_suspension_is_added_up_by_account_and_qos);
 }

@@ -111,12 +111,20 @@ static bool read_name(const char *words, const char *key, char name[SNUG_TALLY_N
            !name[strspn(name, LETTERS)];
 }
 
-static bool tally(struct snug_tallies *tallies, const char *name)
+/* SNUG_MOST_TALLIES if there is no room for the name. */
+static uint32_t place_of(const struct snug_tallies *tallies, const char *name)
 {
     uint32_t index = 0;
 
     while (index < tallies->count && strcmp(tallies->items[index].name, name) != 0)
         index++;
+    return index;
+}
+
+static bool tally(struct snug_tallies *tallies, const char *name)
+{
+    const uint32_t index = place_of(tallies, name);
+
     if (index == SNUG_MOST_TALLIES)
         return false;
     if (index == tallies->count)
@@ -172,6 +180,9 @@ static bool add_decision(struct snug_totals *totals, const char *words)
 
     /* Every decision ends in its reason, so one without was cut short. */
     if (!read_name(words, "action", action) || !snug_words_value(words, "reason", name, 1))
+        return false;
+    /* A line that is left out must count nowhere. */
+    if (place_of(&decisions->actions, action) == SNUG_MOST_TALLIES)
         return false;
     if (strcmp(action, "layout") == 0 && !add_layout(totals, words, is_advice))
         return false;
