@@ -24,7 +24,7 @@ struct signal_retry {
     time_t due;
     uint64_t nodes_seen; /* changes when one of the nodes falls silent, answers or restarts */
     uint32_t restart_cnt;
-    time_t requeued_at;
+    time_t pending_since; /* or 0 */
 };
 
 static uint64_t look_at_nodes(const job_record_t *job, bool *all_respond)
@@ -111,13 +111,14 @@ static bool send_if_due(struct signal_retry *retry, time_t now, uint32_t *messag
         return false;
     if (job->restart_cnt != retry->restart_cnt) {
         retry->restart_cnt = job->restart_cnt;
-        retry->requeued_at = now;
         retry->repeats_made = 0;
     }
     if (IS_JOB_PENDING(job)) {
+        retry->pending_since = retry->pending_since ? retry->pending_since : now;
         retry->due = now + pauses[0];
-        return now < retry->requeued_at + SECONDS_AFTER_REQUEUE;
+        return now < retry->pending_since + SECONDS_AFTER_REQUEUE;
     }
+    retry->pending_since = 0;
     if (!(IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) || !job->node_bitmap)
         return false;
 

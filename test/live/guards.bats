@@ -16,10 +16,15 @@ setup() {
 }
 
 # exporting NAME=VALUE...: prints an option that gives a job those variables, unseen by sbatch's plugins.
-# Slurm 26.05 heeds it only with --export=ALL. A list in --export fails from 25.11 on for a user who cannot log in.
+# A list in --export fails from Slurm 25.11 on for a user who cannot log in. The file needs --export=ALL
+# before it on 26.05.
 exporting() {
-    env --null "$@" >exported
-    echo "--export-file=$PWD/exported"
+    if slurm_since 25.11; then
+        env --null "$@" >exported
+        echo "--export-file=$PWD/exported"
+    else
+        printf '%s' --export=ALL "${@/#/,}"
+    fi
 }
 
 user_submits() {

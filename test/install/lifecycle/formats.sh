@@ -26,7 +26,7 @@ END
 
 # What Debian has installed here, in the words of RPM.
 system_provides() {
-    find /usr/lib/*-linux-gnu/ -maxdepth 1 -type f -name '*.so.*' | /usr/lib/rpm/elfdeps --provides
+    find /usr/lib/*-linux-gnu/ -maxdepth 1 -xtype f -name '*.so.*' | /usr/lib/rpm/elfdeps --provides
     pkg-config --list-package-names | sed 's/.*/pkgconfig(&)/'
     printf '%s\n' 'rtld(GNU_HASH)' /bin/{sh,bash} /usr/bin/{bash,env,perl,pkg-config} \
         bash-completion coreutils gcc grep libcsv-devel make munge
