@@ -110,9 +110,21 @@ has_sent_all() {
     [[ $(sdiag | awk '/^Agent (queue size|count):/ { print $NF }' | xargs) == "0 0" ]]
 }
 
-# slurmd requeues a job whose launch it cannot confirm, so no launch may be on its way.
+has_recorded_all() {
+    local queued
+    queued=$(squeue --noheader --format=%A) || return
+    [[ -n $queued ]] || return 0
+    ! grep -qvxFf <(sacct --noheader --allocations --parsable2 --format=JobIDRaw \
+        --jobs="$(paste -sd, <<<"$queued")") <<<"$queued"
+}
+
+# slurmd requeues a job whose launch it cannot confirm, so no launch may be on its way. Before 24.11,
+# a job that slurmdbd is just recording is saved without its DB index, and can never be updated again.
 restart_controller() {
     wait_until has_sent_all
+    if [[ -e $SNUG_SANDBOX/run/slurmdbd.pid ]] && ! slurm_since 24.11; then
+        wait_until has_recorded_all
+    fi
     sandbox stop-daemon slurmctld
     sandbox start-daemon slurmctld
     wait_until nodes_respond

@@ -175,9 +175,19 @@ class People:
             since = self.waiting_since.get((deed, job.id), now)
             if now - since < patience:
                 waiting_since[deed, job.id] = since
-            elif self.cluster.run(*command.format(job.address).split()).returncode == 0:
-                self.deeds[deed] += 1
+            else:
+                self.tidy(job, deed, command)
         self.waiting_since = waiting_since
+
+    def tidy(self, job: Job, deed: str, command: str) -> None:
+        result = self.cluster.run(*command.format(job.address).split())
+        if result.returncode == 0:
+            self.deeds[deed] += 1
+        elif "DB index is being set" in result.stderr:
+            # A controller that went while slurmdbd recorded the job refuses its updates for ever.
+            if order := self.orders.get(job.name):
+                order.fewest_ends, order.may_fail = 0, True
+            self.tidy(job, "jobs without a DB index cancelled", "scancel {}")
         if self.last_look % 10 == 0:
             self.resume_nodes()
             self.hang_up_on_sallocs()
