@@ -178,6 +178,9 @@ class People:
             else:
                 self.tidy(job, deed, command)
         self.waiting_since = waiting_since
+        if self.last_look % 10 == 0:
+            self.resume_nodes()
+            self.hang_up_on_sallocs()
 
     def tidy(self, job: Job, deed: str, command: str) -> None:
         result = self.cluster.run(*command.format(job.address).split())
@@ -188,9 +191,6 @@ class People:
             if order := self.orders.get(job.name):
                 order.fewest_ends, order.may_fail = 0, True
             self.tidy(job, "jobs without a DB index cancelled", "scancel {}")
-        if self.last_look % 10 == 0:
-            self.resume_nodes()
-            self.hang_up_on_sallocs()
 
     def hang_up_on_sallocs(self) -> None:
         """If a job is cancelled just as salloc's command ends, salloc waits for it for ever."""
