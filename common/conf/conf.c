@@ -84,6 +84,15 @@ static bool parse_line(struct snug_conf *conf, char *line, size_t number, struct
     return false;
 }
 
+/* Text that is pasted from a web page has them, and an editor shows them as spaces. */
+static void blank_no_break_spaces(char *text)
+{
+    static const char no_break_space[] = "\xc2\xa0";
+
+    while ((text = strstr(text, no_break_space)))
+        memset(text, ' ', strlen(no_break_space));
+}
+
 static bool parse_text(struct snug_conf *conf, size_t length, const char *file_name,
                        struct snug_error *error)
 {
@@ -95,6 +104,7 @@ static bool parse_text(struct snug_conf *conf, size_t length, const char *file_n
         return snug_fail(error, "%s:%zu: a zero byte, as in UTF-16; save the file as UTF-8",
                          file_name, lexer.line_number ? lexer.line_number : 1);
     }
+    blank_no_break_spaces(conf->storage);
     for (char *line; (line = snug_lexer_line(&lexer));) {
         if (!parse_line(conf, line, lexer.line_number, error))
             return snug_fail_within(error, "%s:%zu", file_name, lexer.line_number);

@@ -29,6 +29,8 @@ START_TEST(files_as_people_save_them_read_like_the_clean_one)
         "\\\nSpreadAfter=10\\",
         "PartitionName=a,big MaxSpread=3 SpreadAfter=10\nLayout=off Layout=pack\n"
         "PartitionName=big MaxSpread=1.5\n",
+        "\u00a0Layout=\u00a0pack\u00a0\n\u00a0\u00a0\n"
+        "PartitionName=big\u00a0MaxSpread=1.5 \\\u00a0\nSpreadAfter=10\n",
     };
     struct snug_conf *const conf = parse(spellings[_i]);
 
@@ -275,7 +277,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, files_as_people_save_them_read_like_the_clean_one, 0, 9);
+    tcase_add_loop_test(tests, files_as_people_save_them_read_like_the_clean_one, 0, 10);
     tcase_add_test(tests, an_error_names_the_file_the_line_and_the_cause);
     tcase_add_test(tests, every_key_is_read_and_a_qos_overrides_a_partition);
     tcase_add_test(tests, host_lists_match_as_slurm_expands_them);
