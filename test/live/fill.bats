@@ -53,7 +53,22 @@ output_of() {
     assert_equal "$(cpus_held "$job")" 8
     assert_contains "$(sinfo --noheader --Format=GresUsed:)" gpu:1
     cancel "$job"
-    assert_equal "$(output_of --mem-per-cpu=1500 'srun echo first; srun --overlap echo second')" "first second"
+    assert_equal "$(output_of --mem-per-cpu=1500 'srun echo first; srun echo second')" "first second"
+}
+
+@test "fill: a step counts --mem-per-cpu for every core, and with --exact only for its tasks" {
+    start_cluster --nodes='n[1-4] CPUs=8 RealMemory=8000' --conf=SelectTypeParameters=CR_Core_Memory \
+        --conf='PartitionName=all Nodes=ALL Default=YES' --conf='PartitionName=lean Nodes=ALL'
+    # beside PARTITION SRUN-OPTION...: whether a second step can run while this one does.
+    beside() {
+        rm -f started verdict
+        output_of -p "$1" -n 2 --mem-per-cpu=1500 "srun -n 1 ${*:2} sh -c 'touch started; exec sleep 3600' &
+            until test -e started; do sleep 0.1; done
+            srun -n 1 --overlap echo runs >verdict || echo refused >verdict" >&2
+        cat verdict
+    }
+    assert_equal "$(beside lean) $(beside lean --mem-per-cpu=700)" "refused runs"
+    assert_equal "$(beside all --mem-per-cpu=700) $(beside all --exact)" "refused runs"
 }
 
 @test "fill: under task/affinity, the script and its steps may use every core" {
