@@ -10,12 +10,11 @@
 #include "common/names.h"
 #include "tools/snug/site/slurm_conf.h"
 
-enum { MOST_PARSERS = 3, MOST_HOSTS = 200, CPU_SECONDS_OF_AN_INPUT = 60 };
+enum { MOST_HOSTS = 200, CPU_SECONDS_OF_AN_INPUT = 60 };
 
-/* Each input of a target goes to all its parsers. */
 struct target {
     const char *name;
-    parser_test *parsers[MOST_PARSERS];
+    parser_test *parser;
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -23,15 +22,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static const struct target *chosen_target(void)
 {
     static const struct target targets[] = {
-        {"commands", {fuzz_commands}},
-        {"conf", {fuzz_conf}},
-        {"files", {fuzz_lines, fuzz_hwloc_file, fuzz_plugin_file}},
-        {"log", {fuzz_log}},
-        {"replay", {fuzz_replay}},
-        {"slurm_conf", {fuzz_slurm_conf}},
-        {"spank", {fuzz_options, fuzz_environment}},
-        {"trace", {fuzz_trace, fuzz_dates, fuzz_qos_file}},
-        {"words", {fuzz_values, fuzz_names, fuzz_notes}},
+        {"commands", fuzz_commands},
+        {"conf", fuzz_conf},
+        {"dates", fuzz_dates},
+        {"environment", fuzz_environment},
+        {"hwloc_file", fuzz_hwloc_file},
+        {"lines", fuzz_lines},
+        {"log", fuzz_log},
+        {"names", fuzz_names},
+        {"notes", fuzz_notes},
+        {"options", fuzz_options},
+        {"plugin_file", fuzz_plugin_file},
+        {"qos_file", fuzz_qos_file},
+        {"replay", fuzz_replay},
+        {"slurm_conf", fuzz_slurm_conf},
+        {"trace", fuzz_trace},
+        {"values", fuzz_values},
     };
     const char *const name = getenv("SNUG_FUZZ_TARGET");
 
@@ -102,8 +108,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         require(hwloc_topology_init(&keeps_plugins_loaded) == 0);
     }
     limit_cpu_time();
-    for (int i = 0; i < MOST_PARSERS && target->parsers[i]; i++)
-        try_parser(target->parsers[i], (const char *)data, size);
+    try_parser(target->parser, (const char *)data, size);
     return 0;
 }
 

@@ -44,8 +44,6 @@ void fuzz_hwloc_file(const struct input *input)
 {
     struct snug_error error = {""};
 
-    if (!memmem(input->bytes, input->size, "<topology", strlen("<topology")))
-        return;
     write_file("machine", input->bytes, input->size);
 
     hwloc_topology_t machine = snug_load_machine_file("machine", &error);

@@ -2,8 +2,6 @@
 /* A shared object, in which `snug check` looks for a plugin's version and name. */
 #include "tools/snug/check/plugin_file.h"
 
-#include <elf.h>
-
 #include "test/fuzz/fuzz.h"
 
 static bool has(const struct input *input, const void *bytes, size_t size)
@@ -13,8 +11,6 @@ static bool has(const struct input *input, const void *bytes, size_t size)
 
 void fuzz_plugin_file(const struct input *input)
 {
-    if (!has(input, ELFMAG, SELFMAG))
-        return;
     write_file("plugin", input->bytes, input->size);
 
     const struct plugin_file plugin = read_plugin_file("plugin");

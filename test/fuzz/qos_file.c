@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Parts: three that are the trace's, and then --qos-file. */
+/* The file that --qos-file names. */
 #include "tools/snug/replay/qos_file.h"
 #include "test/fuzz/fuzz.h"
 
@@ -8,11 +8,9 @@ void fuzz_qos_file(const struct input *input)
     static struct snug_trace trace = {
         .qos = {{(char *)"", (char *)"high", (char *)"low", (char *)"absent"}, 4}};
     static struct scenario scenario;
-    const char *const text = input->parts[3];
+    const char *const text = input->parts[0];
     struct snug_error error = {""};
 
-    if (!*text)
-        return;
     write_file("qos", text, strlen(text));
     scenario = (struct scenario){.trace = &trace};
     outcome(read_qos_file("qos", &scenario, &error), &error);
