@@ -16,10 +16,10 @@ setup() {
 }
 
 # exporting NAME=VALUE...: prints an option that gives a job those variables, unseen by sbatch's plugins.
-# A list in --export fails from Slurm 25.11 on for a user who cannot log in. The file needs --export=ALL
+# A list in --export fails from Slurm 25.05 on for a user who cannot log in. The file needs --export=ALL
 # before it on 26.05.
 exporting() {
-    if slurm_since 25.11; then
+    if slurm_since 25.05; then
         env --null "$@" >exported
         echo "--export-file=$PWD/exported"
     else
