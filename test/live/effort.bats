@@ -66,7 +66,8 @@ offers() {
         export SLURM_TIME_FORMAT=%s
         began=$EPOCHSECONDS
         occupy n1=5 n3=2 n6=8 --time=100
-        occupy n2=4 n3=6 --time=200
+        # These may end a second apart. With n2 free first, -n 16 would get three nodes.
+        occupy n3=6 n2=4 --time=200
         occupy n1=3 n4=7 --time=300
         occupy n2=4 n5=3 --time=400
         occupy n4=1 n5=5 --time=500
