@@ -7,12 +7,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/text.h"
 
 enum { LARGEST_TOPOLOGY_MB = 16, LONGEST_TRIAL_SECONDS = 60 };
+
+/* The memory that loading a topology may take: this much, and this many times its size. */
+enum { TRIAL_BASE_KB = 64 << 10, TRIAL_SIZE_FACTOR = 32 };
+
+static long trial_limit_kb; /* set in the trial's process only */
 
 static bool refuse_xml(struct snug_error *error)
 {
@@ -71,6 +78,35 @@ static void end_trial(int signal)
     _exit(signal);
 }
 
+static long peak_memory_kb(void)
+{
+    struct rusage usage = {0};
+
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): a bare system call on Linux. */
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+static void end_trial_if_too_large(int signal)
+{
+    if (peak_memory_kb() > trial_limit_kb)
+        _exit(signal);
+}
+
+/*
+ * A missing or huge os_index makes hwloc fill gigabytes. An rlimit would not do: hwloc passes over
+ * the failed allocation, and the parent would then make it.
+ */
+static void limit_trial_memory(const char *xml)
+{
+    const struct timeval interval = {.tv_usec = 2000};
+
+    trial_limit_kb =
+        peak_memory_kb() + TRIAL_BASE_KB + (long)(strlen(xml) * TRIAL_SIZE_FACTOR >> 10);
+    signal(SIGPROF, end_trial_if_too_large);
+    setitimer(ITIMER_PROF, &(struct itimerval){interval, interval}, NULL);
+}
+
 /* Writes a byte if the topology is sound. It leaves no core file, and no line in its parent's log.
  */
 static _Noreturn void run_trial(const char *xml, int verdict)
@@ -84,6 +120,7 @@ static _Noreturn void run_trial(const char *xml, int verdict)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     alarm(LONGEST_TRIAL_SECONDS);
+    limit_trial_memory(xml);
     if (verdict != STDERR_FILENO)
         close(STDERR_FILENO);
 
@@ -93,6 +130,7 @@ static _Noreturn void run_trial(const char *xml, int verdict)
     if (!machine || hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU) < 1)
         _exit(EXIT_FAILURE);
     hwloc_topology_check(machine);
+    end_trial_if_too_large(SIGPROF);
     _exit(write(verdict, "", 1) != 1);
 }
 

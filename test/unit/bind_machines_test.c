@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/bind/machine.h"
@@ -174,12 +175,9 @@ static bool is_refused(const char *xml, ptrdiff_t length, const char *insertion,
     return false;
 }
 
-/* hwloc crashes on some of these, while it loads them or later. */
-START_TEST(a_file_that_lacks_an_attribute_or_has_a_stray_character_is_read_or_refused)
+static char *xml_of_two_cores(void)
 {
     hwloc_topology_t whole;
-    int without_attribute = 0;
-    int with_stray = 0;
     char *xml;
     int size;
 
@@ -187,14 +185,46 @@ START_TEST(a_file_that_lacks_an_attribute_or_has_a_stray_character_is_read_or_re
               hwloc_topology_set_synthetic(whole, "core:2 pu:1") == 0 &&
               hwloc_topology_load(whole) == 0 &&
               hwloc_topology_export_xmlbuffer(whole, &xml, &size, 0) == 0);
+
+    char *const copy = strdup(xml);
+
+    hwloc_free_xmlbuffer(whole, xml);
+    hwloc_topology_destroy(whole);
+    return copy;
+}
+
+/* hwloc crashes on some of these, while it loads them or later. */
+START_TEST(a_file_that_lacks_an_attribute_or_has_a_stray_character_is_read_or_refused)
+{
+    char *const xml = xml_of_two_cores();
+    int without_attribute = 0;
+    int with_stray = 0;
+
     for (const char *name = xml; (name = strstr(name + 1, " complete_"));)
         without_attribute +=
             is_refused(xml, name - xml, "", strchr(strchr(name, '"') + 1, '"') + 1);
     for (const char *end = xml; (end = strchr(end + 1, '\n'));)
         with_stray += is_refused(xml, end - xml, "=", end);
     ck_assert(without_attribute && with_stray);
-    hwloc_free_xmlbuffer(whole, xml);
-    hwloc_topology_destroy(whole);
+    free(xml);
+}
+END_TEST
+
+/* hwloc makes a set as large as its highest number, and takes a missing number as 2^32 - 1. */
+START_TEST(a_file_with_a_missing_or_huge_os_index_takes_little_memory)
+{
+    static const char *const numbers[] = {"", "os_index=\"4000000000\""};
+    static const char *const types[] = {"\"PU\" ", "\"NUMANode\" "};
+    enum { MOST_KB = 256 << 10 };
+    char *const xml = xml_of_two_cores();
+    const char *const index = strstr(strstr(xml, types[_i / 2]), "os_index");
+    struct rusage own;
+    struct rusage trial;
+
+    ck_assert(is_refused(xml, index - xml, numbers[_i % 2], strchr(index, ' ')));
+    ck_assert(getrusage(RUSAGE_SELF, &own) == 0 && getrusage(RUSAGE_CHILDREN, &trial) == 0);
+    ck_assert_int_lt(trial.ru_maxrss, own.ru_maxrss + MOST_KB);
+    free(xml);
 }
 END_TEST
 
@@ -212,5 +242,6 @@ void add_tests(TCase *tests)
                         COUNT_OF(made_up) + (int)files.gl_pathc);
     tcase_add_test(tests,
                    a_file_that_lacks_an_attribute_or_has_a_stray_character_is_read_or_refused);
+    tcase_add_loop_test(tests, a_file_with_a_missing_or_huge_os_index_takes_little_memory, 0, 4);
     tcase_add_test(tests, what_is_no_topology_is_refused);
 }
