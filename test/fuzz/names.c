@@ -9,16 +9,23 @@
 
 enum { MOST_HOSTS = 64 };
 
-/* libslurm renames a host whose number does not fit 64 bits. */
-static bool has_long_number(const struct hosts *hosts)
+static bool has_long_number(const char *text)
 {
-    for (size_t i = 0; i < hosts->count; i++) {
-        for (const char *cursor = hosts->names[i]; *cursor; cursor++) {
-            if (strspn(cursor, "0123456789") > 18)
-                return true;
-        }
+    for (; *text; text++) {
+        if (strspn(text, "0123456789") > 15)
+            return true;
     }
     return false;
+}
+
+/* libslurm changes or shortens a very long number, which brackets can also put together. */
+static bool may_be_renamed(const char *list, const struct hosts *hosts)
+{
+    for (size_t i = 0; i < hosts->count; i++) {
+        if (has_long_number(hosts->names[i]))
+            return true;
+    }
+    return has_long_number(list);
 }
 
 static void require_same_hosts(const char *list, const struct hosts *hosts, const char *name)
@@ -43,7 +50,7 @@ static void try_hosts(const char *list, const char *name)
     if (!snug_hosts_within(list, MOST_HOSTS))
         return;
     require(is_list);
-    if (outcome(hosts_expand(list, &hosts, &error), &error) && !has_long_number(&hosts))
+    if (outcome(hosts_expand(list, &hosts, &error), &error) && !may_be_renamed(list, &hosts))
         require_same_hosts(list, &hosts, name);
     hosts_release(&hosts);
 }

@@ -204,6 +204,8 @@ START_TEST(names_and_ranges_reach_their_limits)
     ck_assert(snug_hosts_have("n[100000000-999999999]", "n999999999"));
     ck_assert(snug_hosts_within("n[9-11]", 3) && !snug_hosts_within("n[9-11]", 2));
     ck_assert(!snug_hosts_have("n[1-999999999]", "n4294967297"));
+    ck_assert(snug_hosts_have("g18446744073709551615,g0", "g18446744073709551615"));
+    ck_assert(!snug_hosts_have("g18446744073709551615,g0", "g1844674407370955"));
 }
 END_TEST
 
