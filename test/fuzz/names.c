@@ -12,13 +12,13 @@ enum { MOST_HOSTS = 64 };
 static bool has_long_number(const char *text)
 {
     for (; *text; text++) {
-        if (strspn(text, "0123456789") > 15)
+        if (strspn(text, "0123456789") > 18)
             return true;
     }
     return false;
 }
 
-/* libslurm changes or shortens a very long number, which brackets can also put together. */
+/* libslurm renames a host whose number fills or exceeds 64 bits, to a shorter name at times. */
 static bool may_be_renamed(const char *list, const struct hosts *hosts)
 {
     for (size_t i = 0; i < hosts->count; i++) {
