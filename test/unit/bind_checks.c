@@ -2,6 +2,7 @@
 #include "test/unit/bind_checks.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "common/bind/sets.h"
 #include "test/unit/unit.h"
@@ -138,4 +139,28 @@ bool check_plan(hwloc_topology_t machine, hwloc_const_cpuset_t cpus, uint32_t ta
         check_auto(&subject);
     snug_plan_destroy(plan);
     return true;
+}
+
+hwloc_topology_t synthetic(const char *description)
+{
+    hwloc_topology_t machine;
+
+    ck_assert_int_eq(hwloc_topology_init(&machine), 0);
+    ck_assert_int_eq(hwloc_topology_set_synthetic(machine, description), 0);
+    ck_assert_int_eq(hwloc_topology_load(machine), 0);
+    return machine;
+}
+
+char *into_xml(hwloc_topology_t draft)
+{
+    char *xml;
+    int size;
+
+    ck_assert_int_eq(hwloc_topology_export_xmlbuffer(draft, &xml, &size, 0), 0);
+
+    char *const copy = strdup(xml);
+
+    hwloc_free_xmlbuffer(draft, xml);
+    hwloc_topology_destroy(draft);
+    return copy;
 }

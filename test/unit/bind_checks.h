@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What must hold of every binding plan, checked with hwloc alone. */
+/* Machines to plan on, and what must hold of every binding plan, checked with hwloc alone. */
 #ifndef SNUG_TEST_BIND_CHECKS_H
 #define SNUG_TEST_BIND_CHECKS_H
 
@@ -7,6 +7,11 @@
 #include <stdint.h>
 
 #include "common/bind/plan.h"
+
+hwloc_topology_t synthetic(const char *description);
+
+/* Destroys `draft`. The caller frees the result. */
+char *into_xml(hwloc_topology_t draft);
 
 /* A non-empty part of the allowed CPUs: whole cores with holes, and perhaps one CPU of each. */
 hwloc_cpuset_t random_allocation(hwloc_topology_t machine, uint64_t *seed, bool has_holes,

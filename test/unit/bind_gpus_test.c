@@ -6,6 +6,7 @@
 #include "common/bind/machine.h"
 #include "common/bind/sets.h"
 #include "common/text.h"
+#include "test/unit/bind_checks.h"
 #include "test/unit/unit.h"
 
 #define DEVICE(address, class, vendor)             \
@@ -31,15 +32,9 @@ static hwloc_topology_t machine_with_gpus(void)
 {
     static char buffer[32768];
     struct snug_text text = snug_text_over(buffer, sizeof(buffer));
-    hwloc_topology_t draft;
+    char *const xml = into_xml(synthetic("pack:2 group:2 [numa] core:2 pu:1"));
     struct snug_error error;
-    char *xml;
-    int size;
 
-    ck_assert_int_eq(hwloc_topology_init(&draft), 0);
-    ck_assert_int_eq(hwloc_topology_set_synthetic(draft, "pack:2 group:2 [numa] core:2 pu:1"), 0);
-    ck_assert_int_eq(hwloc_topology_load(draft), 0);
-    ck_assert_int_eq(hwloc_topology_export_xmlbuffer(draft, &xml, &size, 0), 0);
     for (char *rest = xml; rest;) {
         const char *const line = strsep(&rest, "\n");
 
@@ -47,8 +42,7 @@ static hwloc_topology_t machine_with_gpus(void)
         for (int i = 0; i < COUNT_OF(devices); i++)
             snug_text_add(&text, "%s", strstr(line, devices[i][0]) ? devices[i][1] : "");
     }
-    hwloc_free_xmlbuffer(draft, xml);
-    hwloc_topology_destroy(draft);
+    free(xml);
 
     hwloc_topology_t machine = snug_load_machine(buffer, true, &error);
 

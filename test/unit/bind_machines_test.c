@@ -75,8 +75,6 @@ static hwloc_topology_t make_up(const struct made_up *shape)
     hwloc_bitmap_t mems = set_or_null(shape->allowed_mems);
     hwloc_topology_t draft;
     struct snug_error error;
-    char *xml;
-    int size;
 
     ck_assert_int_eq(hwloc_topology_init(&draft), 0);
     ck_assert_int_eq(hwloc_topology_set_flags(draft, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED), 0);
@@ -84,13 +82,12 @@ static hwloc_topology_t make_up(const struct made_up *shape)
     ck_assert_int_eq(hwloc_topology_load(draft), 0);
     ck_assert(!online || hwloc_topology_restrict(draft, online, 0) == 0);
     ck_assert_int_eq(hwloc_topology_allow(draft, cpus, mems, HWLOC_ALLOW_FLAG_CUSTOM), 0);
-    ck_assert_int_eq(hwloc_topology_export_xmlbuffer(draft, &xml, &size, 0), 0);
 
+    char *const xml = into_xml(draft);
     hwloc_topology_t machine = snug_load_machine(xml, false, &error);
 
     ck_assert_msg(machine, "%s", error.text);
-    hwloc_free_xmlbuffer(draft, xml);
-    hwloc_topology_destroy(draft);
+    free(xml);
     hwloc_bitmap_free(online);
     hwloc_bitmap_free(cpus);
     hwloc_bitmap_free(mems);
@@ -175,28 +172,10 @@ static bool is_refused(const char *xml, ptrdiff_t length, const char *insertion,
     return false;
 }
 
-static char *xml_of_two_cores(void)
-{
-    hwloc_topology_t whole;
-    char *xml;
-    int size;
-
-    ck_assert(hwloc_topology_init(&whole) == 0 &&
-              hwloc_topology_set_synthetic(whole, "core:2 pu:1") == 0 &&
-              hwloc_topology_load(whole) == 0 &&
-              hwloc_topology_export_xmlbuffer(whole, &xml, &size, 0) == 0);
-
-    char *const copy = strdup(xml);
-
-    hwloc_free_xmlbuffer(whole, xml);
-    hwloc_topology_destroy(whole);
-    return copy;
-}
-
 /* hwloc crashes on some of these, while it loads them or later. */
 START_TEST(a_file_that_lacks_an_attribute_or_has_a_stray_character_is_read_or_refused)
 {
-    char *const xml = xml_of_two_cores();
+    char *const xml = into_xml(synthetic("core:2 pu:1"));
     int without_attribute = 0;
     int with_stray = 0;
 
@@ -216,7 +195,7 @@ START_TEST(a_file_with_a_missing_or_huge_os_index_takes_little_memory)
     static const char *const numbers[] = {"", "os_index=\"4000000000\""};
     static const char *const types[] = {"\"PU\" ", "\"NUMANode\" "};
     enum { MOST_KB = 256 << 10 };
-    char *const xml = xml_of_two_cores();
+    char *const xml = into_xml(synthetic("core:2 pu:1"));
     const char *const index = strstr(strstr(xml, types[_i / 2]), "os_index");
     struct rusage own;
     struct rusage trial;

@@ -14,16 +14,6 @@
 #define WITH_SMT "pack:2 [numa] core:2 pu:2"
 #define LIKE_NAPLES "pack:2 group:4 [numa] l3:2 core:3 pu:2(indexes=2*48:1*2)"
 
-static hwloc_topology_t synthetic(const char *description)
-{
-    hwloc_topology_t machine;
-
-    ck_assert_int_eq(hwloc_topology_init(&machine), 0);
-    ck_assert_int_eq(hwloc_topology_set_synthetic(machine, description), 0);
-    ck_assert_int_eq(hwloc_topology_load(machine), 0);
-    return machine;
-}
-
 static void describe(const struct snug_plan *plan, struct snug_text *text)
 {
     for (uint32_t task = 0; task < plan->tasks; task++)
