@@ -22,13 +22,16 @@ EXTRA_DIST = README.md debian docs snug.spec tools/lib tools/scenes
 dist_doc_DATA = NEWS
 
 include common/Makefile.inc
+include common/rules/Makefile.inc
 include common/bind/Makefile.inc
+include common/usage/Makefile.inc
 include plugins/controller/Makefile.inc
 include plugins/job_submit/Makefile.inc
 include plugins/select/Makefile.inc
 include plugins/preempt/Makefile.inc
 include plugins/stand_in/Makefile.inc
 include plugins/spank/Makefile.inc
+include plugins/lend/Makefile.inc
 include tools/Makefile.inc
 include tools/snug/Makefile.inc
 include etc/Makefile.inc
@@ -37,6 +40,7 @@ include test/unit/Makefile.inc
 include test/bench/Makefile.inc
 include test/unit/Makefile-bind.inc
 include test/fuzz/Makefile.inc
+include test/gpu/Makefile.inc
 
 # Once more at the end of the command line, where they win over a distribution's "-z now".
 lib_job_submit_snug_so_LDADD += $(PLUGIN_LDFLAGS)

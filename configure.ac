@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 AC_PREREQ([2.69])
-AC_INIT([snug], [0.2.0])
+AC_INIT([snug], [0.3.0])
 AC_CONFIG_SRCDIR([common/error.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -16,6 +16,7 @@ PKG_PROG_PKG_CONFIG
 
 SNUG_FIND_SLURM
 SNUG_CHECK_SLURM_SOURCE
+SNUG_CHECK_INVENTORY
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.10])

@@ -9,7 +9,7 @@
 %global __requires_exclude ^select_cons_tres[.]so
 
 Name:           snug
-Version:        0.2.0
+Version:        0.3.0
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Make Slurm jobs fit their cluster (SPANK plugin and command)
 License:        GPL-2.0-or-later
@@ -65,7 +65,7 @@ install -d -m 755 %{_libdir}/snug
 %license COPYING
 %{_bindir}/snug
 %dir %{_libdir}/snug
-%{_libdir}/snug/rank_threads
+%{_libdir}/snug/snug-lend
 %{_libdir}/snug/spank_snug.so
 %{_datadir}/bash-completion/
 %{_docdir}/%{name}/

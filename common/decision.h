@@ -3,7 +3,7 @@
 #ifndef SNUG_DECISION_H
 #define SNUG_DECISION_H
 
-#include "common/layout/layout.h"
+#include "common/place/layout.h"
 #include "common/text.h"
 
 #define SNUG_DECISION_SIZE 1024

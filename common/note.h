@@ -15,6 +15,7 @@
 #define SNUG_NOTE_STATUS "snug"        /* the latest decision to hold, stop or resume it */
 #define SNUG_NOTE_STATE "snug-state"   /* what suspension must remember */
 #define SNUG_NOTE_HELD "snug-held"     /* since when Patience holds it back */
+#define SNUG_NOTE_GPU "snug-gpu"       /* the loan of its GPU; in AdminComment, the node's answer */
 
 #define SNUG_LONGEST_NOTE 1023 /* its words; anything longer is no note */
 

@@ -44,9 +44,18 @@ bool snug_parse_patience_option(const char *text, struct snug_patience *patience
            snug_fail_within(error, "--snug-patience");
 }
 
+static bool parse_jobs(const char *text, uint32_t *jobs, struct snug_error *error)
+{
+    return snug_check_option_length(text, error) &&
+           snug_parse_count(text, 1, SNUG_MOST_JOBS_PER_NODE, jobs, error);
+}
+
 bool snug_parse_jobs_per_node_option(const char *text, uint32_t *cap, struct snug_error *error)
 {
-    return (snug_check_option_length(text, error) &&
-            snug_parse_count(text, 1, SNUG_MOST_JOBS_PER_NODE, cap, error)) ||
-           snug_fail_within(error, "--snug-jobs-per-node");
+    return parse_jobs(text, cap, error) || snug_fail_within(error, "--snug-jobs-per-node");
+}
+
+bool snug_parse_own_jobs_option(const char *text, uint32_t *jobs, struct snug_error *error)
+{
+    return parse_jobs(text, jobs, error) || snug_fail_within(error, "--snug-own-jobs-per-node");
 }

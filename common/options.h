@@ -36,5 +36,6 @@ bool snug_parse_patience(const char *text, struct snug_patience *patience,
 bool snug_parse_patience_option(const char *text, struct snug_patience *patience,
                                 struct snug_error *error);
 bool snug_parse_jobs_per_node_option(const char *text, uint32_t *cap, struct snug_error *error);
+bool snug_parse_own_jobs_option(const char *text, uint32_t *jobs, struct snug_error *error);
 
 #endif

@@ -45,6 +45,13 @@ uint32_t snug_gpus_on_node(const struct snug_demand *demand, const struct snug_s
                : 0;
 }
 
+uint32_t snug_free_gpus_taken(const struct snug_demand *demand, const struct snug_supply *supply,
+                              uint32_t tasks)
+{
+    return demand->gres_is_share ? snug_min(supply->gpus, 1)
+                                 : snug_gpus_on_node(demand, supply, tasks);
+}
+
 uint32_t snug_cores_on_node(const struct snug_demand *demand, const struct snug_supply *supply,
                             uint32_t tasks)
 {
@@ -56,23 +63,57 @@ uint32_t snug_cores_on_node(const struct snug_demand *demand, const struct snug_
                                    snug_cpus_per_core(demand, supply->threads)));
 }
 
+/* What is left of `amount` to a job with `own_gpus`, if `per_gpu` is kept for each free GPU. */
+static uint64_t not_kept(uint64_t amount, uint64_t per_gpu, uint32_t free_gpus, uint32_t own_gpus)
+{
+    /* Where too little is left for every free GPU, the first to come has its part. */
+    const uint64_t own = snug_min64(per_gpu * own_gpus, amount);
+    const uint64_t rest = snug_left(amount, per_gpu * snug_left(free_gpus, own_gpus));
+
+    return own > rest ? own : rest;
+}
+
 uint32_t snug_cores_not_kept(const struct snug_supply *supply, uint32_t gpus)
 {
-    const uint64_t for_others = (uint64_t)supply->cores_per_gpu * snug_left(supply->gpus, gpus);
-    /* Where too few are left for every free GPU, the first to come has its part. */
-    const uint64_t own = snug_min64((uint64_t)supply->cores_per_gpu * gpus, supply->cores);
-    const uint64_t rest = snug_left(supply->cores, for_others);
+    return (uint32_t)not_kept(supply->cores, supply->cores_per_gpu, supply->gpus, gpus);
+}
 
-    return (uint32_t)(own > rest ? own : rest);
+uint64_t snug_memory_of_a_core(const struct snug_supply *supply)
+{
+    return supply->all_memory / snug_max(supply->all_cores, 1);
+}
+
+uint32_t snug_gpus_stranded_in(const struct snug_supply *supply)
+{
+    const uint64_t least_memory = snug_memory_of_a_core(supply);
+
+    return (uint32_t)snug_left(
+        supply->gpus,
+        least_memory ? snug_min64(supply->cores, supply->memory / least_memory) : supply->cores);
+}
+
+uint64_t snug_memory_on_node(const struct snug_demand *demand, const struct snug_supply *supply,
+                             uint32_t tasks)
+{
+    const uint32_t cores = snug_cores_on_node(demand, supply, tasks);
+    const uint64_t cpus = demand->is_billed_by_thread
+                              ? (uint64_t)tasks * demand->cpus_per_task
+                              : (uint64_t)cores * snug_cpus_per_core(demand, supply->threads);
+
+    return demand->all_memory ? supply->all_memory
+                              : demand->memory_per_node + demand->memory_per_cpu * cpus +
+                                    demand->memory_per_gres * gres_on_node(demand, supply, tasks);
 }
 
 static bool has_what_goes_with_gres(const struct snug_demand *demand,
                                     const struct snug_supply *supply, uint32_t tasks)
 {
     const uint32_t cores = snug_cores_on_node(demand, supply, tasks);
+    const uint32_t gpus = snug_free_gpus_taken(demand, supply, tasks);
 
-    return cores <= snug_cores_not_kept(supply, snug_gpus_on_node(demand, supply, tasks)) &&
-           demand->memory_per_gres * gres_on_node(demand, supply, tasks) <= supply->memory;
+    return cores <= snug_cores_not_kept(supply, gpus) &&
+           snug_memory_on_node(demand, supply, tasks) <=
+               not_kept(supply->memory, supply->memory_per_gpu, supply->gpus, gpus);
 }
 
 uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *supply)
@@ -97,7 +138,10 @@ uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *s
         tasks = (uint32_t)snug_min64(tasks, supply->gres / demand->gres_per_task);
     if (demand->tasks_per_node)
         tasks = snug_min(tasks, demand->tasks_per_node);
-    if (demand->cpus_per_gres || demand->memory_per_gres || supply->cores_per_gpu) {
+    if (demand->most_tasks_per_node)
+        tasks = snug_min(tasks, demand->most_tasks_per_node);
+    if (demand->cpus_per_gres || demand->memory_per_gres || supply->cores_per_gpu ||
+        supply->memory_per_gpu) {
         while (tasks && !has_what_goes_with_gres(demand, supply, tasks))
             tasks--;
     }

@@ -16,6 +16,8 @@ struct snug_demand {
     uint32_t cpus_per_task; /* at least 1 */
     uint32_t threads_per_core;
     uint32_t tasks_per_node;
+    uint32_t tasks_per_socket;
+    uint32_t most_tasks_per_node; /* by snug's own rule */
     uint32_t cpus_per_node;
     bool whole_node;
     bool all_memory;
@@ -24,6 +26,7 @@ struct snug_demand {
     uint64_t memory_per_cpu;
     /* Of its GPUs, or if it wants none, of its first GRES. */
     bool gres_is_gpu;
+    bool gres_is_share; /* of a GPU, as shards and MPS are */
     uint64_t gres_per_node;
     uint64_t gres_per_task;
     uint64_t gres_per_job;
@@ -43,6 +46,7 @@ struct snug_supply {
     uint64_t gres;
     uint32_t gpus;          /* of any type */
     uint32_t cores_per_gpu; /* that are kept for each of them */
+    uint32_t memory_per_gpu;
 };
 
 uint32_t snug_room(const struct snug_demand *demand, const struct snug_supply *supply);
@@ -56,10 +60,22 @@ uint32_t snug_cores_for(const struct snug_demand *demand, uint32_t tasks, uint32
 /* What so many tasks take on this node, with the cores that their GPUs and --mincpus add. */
 uint32_t snug_cores_on_node(const struct snug_demand *demand, const struct snug_supply *supply,
                             uint32_t tasks);
+uint64_t snug_memory_on_node(const struct snug_demand *demand, const struct snug_supply *supply,
+                             uint32_t tasks);
 uint32_t snug_gpus_on_node(const struct snug_demand *demand, const struct snug_supply *supply,
                            uint32_t tasks);
 
+/* The free GPUs that are no longer so with the job there. A share counts as one. */
+uint32_t snug_free_gpus_taken(const struct snug_demand *demand, const struct snug_supply *supply,
+                              uint32_t tasks);
+
 /* The free cores that CoresPerGPU leaves to a job that takes so many GPUs. */
 uint32_t snug_cores_not_kept(const struct snug_supply *supply, uint32_t gpus);
+
+/* One core's part of the node's memory. */
+uint64_t snug_memory_of_a_core(const struct snug_supply *supply);
+
+/* The free GPUs for which not even one core is left, or one core's part of the memory. */
+uint32_t snug_gpus_stranded_in(const struct snug_supply *supply);
 
 #endif

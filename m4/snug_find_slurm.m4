@@ -21,8 +21,8 @@ AC_MSG_RESULT([$SLURM_VERSION])
 
 # The plugins bind lazily, so on an unknown release they could build and then crash the controller.
 snug_release=$(echo "$SLURM_VERSION" | awk -F. '{ print $[]1 * 100 + $[]2 }')
-AS_IF([test "$snug_release" -lt 2205 || test "$snug_release" -gt 2605],
-    [AC_MSG_ERROR([Slurm $SLURM_VERSION is installed, but this snug supports only Slurm 22.05 to 26.05.
+AS_IF([test "$snug_release" -lt 2205 || test "$snug_release" -gt 2611],
+    [AC_MSG_ERROR([Slurm $SLURM_VERSION is installed, but this snug supports only Slurm 22.05 to 26.11.
 Its plugins use the controller's private structures, which change with each release.])])
 
 AC_ARG_WITH([slurm-plugindir],

@@ -9,7 +9,8 @@ bin_snug_SOURCES = \
 	tools/snug/layout/print.c tools/snug/layout/print.h \
 	tools/snug/layout/layout.c tools/snug/layout/layout.h \
 	tools/snug/main.c
-bin_snug_LDADD = libcommand.a libnodecompat.a libsnug.a $(JANSSON_LIBS) $(HWLOC_LIBS) $(SLURM_LIBS)
+bin_snug_LDADD = libcommand.a libgpudriver.a libnodecompat.a libsnug.a $(JANSSON_LIBS) $(HWLOC_LIBS) \
+	$(SLURM_LIBS) -ldl
 
 EXTRA_DIST += tools/build tools/debian-folder tools/demo tools/lint tools/package tools/sandbox \
 	tools/test tools/test-release

@@ -1,9 +1,12 @@
 libsnug_a_SOURCES += \
 	common/bind/binding.c common/bind/binding.h \
 	common/bind/partition_cores.c common/bind/partition_cores.h \
+	common/bind/distribution.c common/bind/distribution.h \
 	common/bind/env.c common/bind/env.h \
 	common/bind/gpus.c common/bind/gpus.h \
 	common/bind/hostfile.c common/bind/hostfile.h \
+	common/bind/job_topology.c common/bind/job_topology.h \
+	common/bind/mpirun_options.c common/bind/mpirun_options.h \
 	common/bind/machine.c common/bind/machine.h \
 	common/bind/openmpi.c common/bind/openmpi.h \
 	common/bind/outer_job.c common/bind/outer_job.h \

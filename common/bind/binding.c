@@ -18,9 +18,18 @@ static struct snug_bind_request request_of(const struct snug_step *step,
         .cpus = step->cpus,
         .tasks = step->tasks,
         .cpus_per_task = MIN(step->cpus_per_task, real_cpus) * scale,
+        .threads = step->user_options.threads,
         .threads_per_core = step->user_options.threads_per_core,
         .thread_per_cpu = step->user_options.thread_per_cpu,
     };
+}
+
+/* Equal shares would starve the one task that does the work, such as the shell of --pty. */
+static bool has_unequal_tasks(const struct snug_step *step,
+                              const struct snug_spank_settings *settings)
+{
+    return (step->user_options.has_terminal || step->user_options.has_several_programs) &&
+           step->tasks > 1 && !settings->given_by_user[SNUG_OPTION_BIND];
 }
 
 static struct snug_plan *plan_step(const struct snug_step *step,
@@ -28,10 +37,20 @@ static struct snug_plan *plan_step(const struct snug_step *step,
                                    struct snug_error *error)
 {
     static const struct snug_strategy everything = {.kind = SNUG_BIND_AUTO};
+    static const struct snug_strategy shared = {.kind = SNUG_BIND_NONE};
     struct snug_bind_request request = request_of(step, &settings->strategy);
 
-    if (step->kind == SNUG_STEP_TASKS)
+    if (step->kind == SNUG_STEP_TASKS) {
+        /* The user's order of the tasks wins over the site's choice of cores. */
+        if (step->user_options.distribution != SNUG_SOCKETS_BLOCK &&
+            !settings->given_by_user[SNUG_OPTION_BIND] &&
+            !snug_follows_hardware(&settings->strategy))
+            request.strategy = &everything;
+        if (has_unequal_tasks(step, settings))
+            request.strategy = &shared;
+        request.distribution = step->user_options.distribution;
         return snug_plan_create(step->machine, &request, error);
+    }
 
     /* A script is bound to all its cores. Test the user's strategy now, to fail before any step. */
     if (step->kind == SNUG_STEP_SCRIPT && settings->given_by_user[SNUG_OPTION_BIND]) {
@@ -49,14 +68,14 @@ enum snug_bind_outcome snug_outcome_of_failure(const struct snug_spank_settings 
 {
     return settings->given_by_user[SNUG_OPTION_BIND] && settings->strategy.kind != SNUG_BIND_AUTO
                ? SNUG_STEP_REFUSED
-               : SNUG_STEP_LEFT_ALONE;
+               : SNUG_STEP_UNBOUND;
 }
 
 struct snug_binding snug_decide_binding(const struct snug_step *step,
                                         const struct snug_spank_settings *settings)
 {
     struct snug_binding binding = {
-        .outcome = SNUG_STEP_LEFT_ALONE,
+        .outcome = SNUG_STEP_UNBOUND,
         .membind = step->user_options.leave_memory ? SNUG_MEMBIND_OFF : settings->membind,
     };
 
@@ -68,6 +87,7 @@ struct snug_binding snug_decide_binding(const struct snug_step *step,
         binding.reason = step->load_error;
         binding.outcome = snug_outcome_of_failure(settings);
     } else {
+        binding.keeps_narrower_mask = has_unequal_tasks(step, settings);
         binding.plan = plan_step(step, settings, &binding.reason);
         binding.outcome = binding.plan ? SNUG_STEP_BOUND : snug_outcome_of_failure(settings);
     }
@@ -88,64 +108,37 @@ bool snug_needs_memory_policy(hwloc_topology_t machine, hwloc_const_nodeset_t me
     return false;
 }
 
-bool snug_must_contain_mpirun(const struct snug_spank_settings *settings,
-                              const struct snug_step *step)
-{
-    const bool has_all_of_its_only_host =
-        step->cpus && step->job_hosts == 1 &&
-        hwloc_bitmap_isincluded(hwloc_topology_get_topology_cpuset(step->machine), step->cpus);
-
-    return settings->contain_mpirun && settings->strategy.kind != SNUG_BIND_NONE &&
-           !has_all_of_its_only_host;
-}
-
-/* What the mask holds, but no more than a part in `sharers` of the step. */
-static uint32_t threads_in_shared_mask(const struct snug_step *step, hwloc_const_cpuset_t mask,
-                                       uint32_t sharers)
+/* The threads that fit in the mask, at most one task's share of the step. */
+static uint32_t threads_in_shared_mask(const struct snug_step *step, hwloc_const_cpuset_t mask)
 {
     const bool per_cpu = step->user_options.thread_per_cpu;
     const uint32_t in_step =
         step->cpus ? snug_count_threads(step->machine, step->cpus, per_cpu) : step->slurm_cores;
     const uint32_t in_mask = snug_count_threads(step->machine, mask, per_cpu || !step->machine);
 
-    return MAX(1, MIN(in_mask, in_step / sharers));
+    return MAX(1, MIN(in_mask, in_step / MAX(1, step->sharers)));
 }
 
-struct snug_thread_count snug_decide_threads(const struct snug_step *step, uint32_t setting,
-                                             const struct snug_task_share *share,
-                                             hwloc_const_cpuset_t mask, uint32_t tasks)
+uint32_t snug_decide_threads(const struct snug_step *step,
+                             const struct snug_spank_settings *settings,
+                             const struct snug_task_share *share, hwloc_const_cpuset_t mask)
 {
-    struct snug_thread_count count = {.scope = SNUG_SCOPE_ALL};
+    /* Such a script may run one program on all its cores, or many. */
+    const bool is_script_of_several =
+        step->kind == SNUG_STEP_SCRIPT && (step->sharers > 1 || step->job_hosts > 1);
 
-    if (setting != SNUG_THREADS_AUTO && setting != SNUG_THREADS_PER_TASK) {
-        count.threads = setting == SNUG_THREADS_OFF ? 0 : setting;
-        return count;
+    switch (settings->threads) {
+    case SNUG_THREADS_OFF:
+        return 0;
+    case SNUG_THREADS_AUTO:
+        if (!settings->thread_variables.is_from_site || is_script_of_several)
+            return 0;
+        break;
+    case SNUG_THREADS_PER_TASK:
+        break;
+    default:
+        return settings->threads;
     }
-    count.threads = share && step->kind == SNUG_STEP_TASKS
-                        ? share->threads
-                        : threads_in_shared_mask(step, mask, tasks);
-    if (setting == SNUG_THREADS_PER_TASK)
-        return count;
-
-    const uint32_t in_mask = snug_count_threads(
-        step->machine, mask, step->user_options.thread_per_cpu || !step->machine);
-
-    count.scope = count.threads < in_mask ? SNUG_SCOPE_SHARED_MASK : SNUG_SCOPE_OWN_MASK;
-    if (step->kind == SNUG_STEP_TASKS)
-        return count;
-    /*
-     * The script of several tasks may run one program on all its cores, or many, and MPICH would
-     * carry its count to other hosts.
-     */
-    if (step->kind == SNUG_STEP_SCRIPT && (tasks > 1 || step->job_hosts > 1))
-        count.threads = 0;
-
-    const uint32_t cores = threads_in_shared_mask(step, mask, 1);
-
-    /* The script's own count of 1 suits every rank. */
-    if (cores > 1 || !count.threads) {
-        count.cores_for_ranks = cores;
-        count.cpus_for_ranks = (uint32_t)hwloc_bitmap_weight(mask) * cores / MAX(1, in_mask);
-    }
-    return count;
+    return share && step->kind == SNUG_STEP_TASKS ? share->threads
+                                                  : threads_in_shared_mask(step, mask);
 }

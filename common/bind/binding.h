@@ -16,6 +16,10 @@ struct snug_step {
     enum snug_step_kind kind;
     struct snug_user_bind_options user_options;
     uint32_t tasks;
+    /* On this host, both are `tasks` for a step of tasks, and the job's for a script or launcher.
+     */
+    uint32_t sharers; /* among which the cores are divided */
+    uint32_t slots;   /* as mpirun counts them; 0 if unknown */
     uint32_t job_hosts;
     /* As Slurm counts them, which need not be the hardware's cores and CPUs. */
     uint32_t slurm_cores;
@@ -29,8 +33,8 @@ struct snug_step {
 
 enum snug_bind_outcome {
     SNUG_STEP_BOUND,
-    SNUG_STEP_LEFT_ALONE, /* the tasks stay where Slurm puts them */
-    SNUG_STEP_REFUSED,    /* the user's own request cannot be met */
+    SNUG_STEP_UNBOUND, /* the tasks stay where Slurm puts them */
+    SNUG_STEP_REFUSED, /* the user's own request cannot be met */
 };
 
 struct snug_binding {
@@ -38,6 +42,7 @@ struct snug_binding {
     struct snug_plan *plan;   /* only with SNUG_STEP_BOUND; the caller destroys it */
     struct snug_error reason; /* otherwise */
     enum snug_membind membind;
+    bool keeps_narrower_mask; /* that Slurm has given a task within its share */
 };
 
 struct snug_binding snug_decide_binding(const struct snug_step *step,
@@ -54,25 +59,11 @@ bool snug_needs_memory_policy(hwloc_topology_t machine, hwloc_const_nodeset_t me
                               enum snug_membind membind);
 
 /*
- * Whether mpirun's own binding could reach other jobs' cores, if no cgroup hides them.
+ * The count for the thread variables of a task that runs on `mask`, or 0 to set none. `share` is
+ * its part of the plan, or NULL.
  */
-bool snug_must_contain_mpirun(const struct snug_spank_settings *settings,
-                              const struct snug_step *step);
-
-struct snug_thread_count {
-    uint32_t threads; /* 0 to set none */
-    enum snug_thread_scope scope;
-    /* What the ranks of mpirun on this host divide among them, or 0 to leave their count alone. */
-    uint32_t cores_for_ranks;
-    uint32_t cpus_for_ranks;
-};
-
-/*
- * For a task that runs on `mask`, under the value of --snug-threads. `share` is its part of the
- * plan, or NULL. `tasks` counts the step's on this host; for a script or a launcher, the job's.
- */
-struct snug_thread_count snug_decide_threads(const struct snug_step *step, uint32_t setting,
-                                             const struct snug_task_share *share,
-                                             hwloc_const_cpuset_t mask, uint32_t tasks);
+uint32_t snug_decide_threads(const struct snug_step *step,
+                             const struct snug_spank_settings *settings,
+                             const struct snug_task_share *share, hwloc_const_cpuset_t mask);
 
 #endif

@@ -48,13 +48,6 @@ void snug_env_put_number(const struct snug_env *env, const char *name, uint32_t 
     env->put(env->context, name, number ? value : NULL);
 }
 
-void snug_env_set_default(const struct snug_env *env, const char *marker, const char *name,
-                          const char *value)
-{
-    env->put(env->context, name, value);
-    env->put(env->context, marker, value);
-}
-
 void snug_env_unset_default(const struct snug_env *env, const char *marker, const char *name)
 {
     const char *const ours = snug_env_text(env, marker);

@@ -27,13 +27,10 @@ uint32_t snug_env_number(const struct snug_env *env, const char *name);
 void snug_env_put_number(const struct snug_env *env, const char *name, uint32_t number);
 
 /*
- * Sets a variable, and `marker` to the same value to record that snug set it. A marker's name
- * starts with SLURM_, so that Slurm passes it on whatever --export says.
+ * Removes a variable that snug set for an outer script or task, unless the user changed it.
+ * `marker` holds the value that was set. Its name starts with SLURM_, so that Slurm passes it on
+ * whatever --export says.
  */
-void snug_env_set_default(const struct snug_env *env, const char *marker, const char *name,
-                          const char *value);
-
-/* Removes a variable that snug set for an outer script or task, unless the user changed it. */
 void snug_env_unset_default(const struct snug_env *env, const char *marker, const char *name);
 
 #endif

@@ -57,11 +57,6 @@ struct snug_set_text snug_format_gpus(snug_gpu_set gpus)
     return text;
 }
 
-bool snug_may_follow_gpus(const struct snug_strategy *strategy)
-{
-    return strategy->kind == SNUG_BIND_AUTO || strategy->kind == SNUG_BIND_SPREAD;
-}
-
 /* Excludes the BMC's video adapter, which is of another vendor, and Intel's integrated VGA. */
 static bool is_gpu(const struct hwloc_pcidev_attr_s *device)
 {

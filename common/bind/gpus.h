@@ -10,7 +10,7 @@
 #include "common/bind/plan.h"
 #include "common/bind/sets.h"
 #include "common/error.h"
-#include "common/layout/cores.h"
+#include "common/place/cores.h"
 
 /* Bit n stands for the n-th GPU on the PCI bus, which is how Slurm numbers them. */
 typedef uint64_t snug_gpu_set;
@@ -30,8 +30,5 @@ snug_gpu_set snug_gpus_of_task(const snug_gpu_set *visible, uint32_t tasks, uint
 /* Reorders the shares. Fails, leaving the plan as it was, if the machine lacks one of the GPUs. */
 bool snug_plan_follow_gpus(struct snug_plan *plan, hwloc_topology_t machine,
                            const snug_gpu_set *visible, struct snug_error *error);
-
-/* Whether the strategy leaves the order of the tasks to us. */
-bool snug_may_follow_gpus(const struct snug_strategy *strategy);
 
 #endif

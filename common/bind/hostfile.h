@@ -11,10 +11,7 @@
 #include "common/bind/env.h"
 #include "common/error.h"
 
-/*
- * No part of a path is the user's choice, because it is root who removes the file. Open MPI 5.0
- * rejects a rankfile whose path has a hyphen.
- */
+/* Open MPI 5.0 rejects a rankfile whose path has a hyphen. */
 #define SNUG_HOSTFILE_START "/tmp/snug_hosts."
 
 enum snug_hostfile_format {

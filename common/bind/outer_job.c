@@ -20,8 +20,9 @@ static const char *join(char name[static 80], const char *start, const char *end
 
 void snug_forget_outer_options(const struct snug_env *env)
 {
-    static const char *const options[] = {"bind",   "threads",  "hostfile",      "report",
-                                          "layout", "patience", "jobs_per_node", NULL};
+    static const char *const options[] = {
+        "bind",     "threads",       "hostfile",          "report", "layout",
+        "patience", "jobs_per_node", "own_jobs_per_node", NULL};
     char name[80];
 
     for (const char *const *option = options; *option && is_in_job(env); option++) {

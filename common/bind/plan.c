@@ -15,6 +15,8 @@ struct planner {
     hwloc_cpuset_t usable;
     struct snug_core_list list;
     bool list_is_cpus;
+    bool is_unbound;         /* every task gets the whole list */
+    uint32_t cpus_wanted;    /* by each task, and no more than all can have */
     uint32_t items_per_task; /* how many items cover a task's cpus_per_task */
     uint32_t *starts;        /* from snug_partition_cores(), or NULL for even ranges */
 };
@@ -74,14 +76,26 @@ static struct snug_boundary boundary_between(const struct planner *planner, hwlo
     };
 }
 
-/* A task always keeps more than half of an even share, and what it asked for. */
+/*
+ * A task may get less than an even share to keep a socket's boundary out of it, but only where it
+ * is known to need no more. Otherwise it may start a thread for each core of an even share.
+ */
+static uint32_t least_items(const struct planner *planner)
+{
+    const struct snug_bind_request *const request = planner->request;
+    const uint32_t even = planner->list.count / request->tasks;
+
+    if (planner->list_is_cpus)
+        return MIN(even, planner->cpus_wanted);
+    if (request->strategy->kind == SNUG_BIND_AUTO && request->threads == 0)
+        return even;
+    return MIN(even, MAX(MAX(even / 2 + 1, planner->items_per_task), request->threads));
+}
+
 static bool partition_list(struct planner *planner, struct snug_error *error)
 {
     const struct snug_core_list *const list = &planner->list;
     const uint32_t tasks = planner->request->tasks;
-    const uint32_t even = list->count / tasks;
-    const uint32_t least =
-        planner->list_is_cpus ? 1 : MIN(even, MAX(even / 2 + 1, planner->items_per_task));
     struct snug_boundary *const boundaries = calloc(list->count, sizeof(*boundaries));
 
     planner->starts = calloc(tasks + 1, sizeof(*planner->starts));
@@ -91,30 +105,63 @@ static bool partition_list(struct planner *planner, struct snug_error *error)
     }
     for (uint32_t i = 1; i < list->count; i++)
         boundaries[i] = boundary_between(planner, list->items[i - 1], list->items[i]);
-    snug_partition_cores(boundaries, list->count, tasks, least, planner->starts);
+    snug_partition_cores(boundaries, list->count, tasks, least_items(planner), planner->starts);
     free(boundaries);
     return true;
+}
+
+/* Whole cores would leave some task fewer CPUs than it wants, as with -c3 and two threads a core.
+ */
+static bool must_split_cores(const struct planner *planner)
+{
+    const struct snug_bind_request *const request = planner->request;
+    const uint64_t cpus = (uint64_t)hwloc_bitmap_weight(planner->usable);
+    const uint32_t cores = planner->list.count;
+
+    return request->tasks > cores ||
+           (request->strategy->kind == SNUG_BIND_AUTO &&
+            cores / request->tasks * cpus < (uint64_t)planner->cpus_wanted * cores);
+}
+
+static hwloc_const_cpuset_t cpus_of_item(const void *item)
+{
+    return (*(const hwloc_obj_t *)item)->cpuset;
+}
+
+static hwloc_const_cpuset_t cpus_of_share(const void *share)
+{
+    return ((const struct snug_task_share *)share)->cpus;
 }
 
 static bool prepare_list(struct planner *planner, struct snug_error *error)
 {
     const struct snug_bind_request *const request = planner->request;
     const enum snug_strategy_kind kind = request->strategy->kind;
-    const bool follows_hardware = kind == SNUG_BIND_AUTO || kind == SNUG_BIND_SPREAD;
-    const uint64_t cpus = (uint64_t)hwloc_bitmap_weight(planner->usable);
-    const uint64_t wanted = MIN(cpus, MAX(1, request->cpus_per_task));
+    const bool follows_hardware = snug_follows_hardware(request->strategy);
+    const bool mixes_sockets = follows_hardware && request->distribution == SNUG_SOCKETS_FCYCLIC;
+    const uint32_t cpus = (uint32_t)hwloc_bitmap_weight(planner->usable);
+    const uint64_t asked = MIN(cpus, MAX(1, request->cpus_per_task));
+    struct snug_core_list *const list = &planner->list;
 
-    if (kind == SNUG_BIND_NONE)
+    /* The kernel shares two CPUs evenly among three tasks, which no masks can. */
+    planner->is_unbound =
+        kind == SNUG_BIND_NONE ||
+        (kind == SNUG_BIND_AUTO && request->tasks > cpus && request->tasks % cpus);
+    if (planner->is_unbound)
         return true;
-    planner->items_per_task = (uint32_t)howmany(wanted * planner->list.count, cpus);
+    planner->cpus_wanted = MAX(1, MIN(MAX(asked, request->threads), cpus / request->tasks));
+    planner->items_per_task = (uint32_t)howmany(asked * list->count, cpus);
     if (!follows_hardware && !pick_cores(planner, error))
         return false;
-    planner->list_is_cpus = request->tasks > planner->list.count;
-    if (planner->list_is_cpus &&
-        !snug_core_list_expand_to_cpus(&planner->list, planner->usable, error))
+    if (mixes_sockets && !snug_deal_over_sockets(list->machine, list->items, list->count,
+                                                 sizeof(hwloc_obj_t), cpus_of_item))
+        return snug_fail(error, "out of memory");
+    planner->list_is_cpus = must_split_cores(planner);
+    if (planner->list_is_cpus && !snug_core_list_expand_to_cpus(list, planner->usable, error))
         return false;
     /* Cores may differ in their number of CPUs, so even ranges of CPUs could straddle two. */
-    if (request->tasks <= planner->list.count && (follows_hardware || planner->list_is_cpus))
+    if (request->tasks <= list->count &&
+        ((follows_hardware && !mixes_sockets) || planner->list_is_cpus))
         return partition_list(planner, error);
     return true;
 }
@@ -123,12 +170,12 @@ static struct snug_range range_of(const struct planner *planner, uint32_t task)
 {
     const enum snug_strategy_kind kind = planner->request->strategy->kind;
 
-    if (kind == SNUG_BIND_NONE)
+    if (planner->is_unbound)
         return (struct snug_range){0, planner->list.count};
-    if (!planner->starts)
-        return snug_even_range(planner->list.count, planner->request->tasks, task);
 
-    struct snug_range range = {planner->starts[task], planner->starts[task + 1]};
+    struct snug_range range =
+        planner->starts ? (struct snug_range){planner->starts[task], planner->starts[task + 1]}
+                        : snug_even_range(planner->list.count, planner->request->tasks, task);
 
     if (kind == SNUG_BIND_SPREAD && !planner->list_is_cpus)
         range.end = MIN(range.end, range.first + planner->items_per_task);
@@ -158,7 +205,7 @@ static bool fill_share(const struct planner *planner, struct snug_range range,
         failed |= hwloc_bitmap_copy(share->mems, allowed);
 
     share->threads = snug_count_threads(machine, share->cpus, planner->request->thread_per_cpu);
-    if (planner->request->strategy->kind == SNUG_BIND_NONE)
+    if (planner->is_unbound)
         share->threads = MAX(1, share->threads / planner->request->tasks);
     return !failed;
 }
@@ -171,6 +218,10 @@ static struct snug_plan *make_plan(const struct planner *planner, struct snug_er
 
     for (uint32_t task = 0; is_filled && task < tasks; task++)
         is_filled = fill_share(planner, range_of(planner, task), &plan->shares[plan->tasks++]);
+    if (is_filled && snug_follows_hardware(planner->request->strategy) &&
+        planner->request->distribution == SNUG_SOCKETS_CYCLIC)
+        is_filled = snug_deal_over_sockets(planner->list.machine, plan->shares, tasks,
+                                           sizeof(plan->shares[0]), cpus_of_share);
     if (is_filled)
         return plan;
     snug_plan_destroy(plan);

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/bind/distribution.h"
 #include "common/bind/strategy.h"
 #include "common/error.h"
 
@@ -20,6 +21,9 @@ struct snug_bind_request {
     uint32_t cpus_per_task;    /* 0 counts as 1 */
     uint32_t threads_per_core; /* the most CPUs to use in a core; 0 for all */
     bool thread_per_cpu;       /* count a thread for each CPU, not for each core */
+    uint32_t threads;          /* that each task is known to run, or 0 */
+    enum snug_socket_distribution
+        distribution; /* applies where the strategy follows the hardware */
 };
 
 /* Neither set is empty, and `cpus` lies within the step's. */

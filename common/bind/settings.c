@@ -9,16 +9,18 @@
 
 const char *const snug_node_option_names[] = {"bind", "threads", "hostfile", "report"};
 
-enum key { BIND, THREADS, HOSTFILE, MODE, MEMBIND, MPIRUN, THREAD_VARS };
+enum key { BIND, THREADS, HOSTFILE, MODE, MEMBIND, MPIRUN, THREAD_VARS, USAGE, USAGE_SECONDS };
 
-static const char *const key_names[] = {"bind",    "threads", "hostfile",    "mode",
-                                        "membind", "mpirun",  "thread_vars", NULL};
+static const char *const key_names[] = {"bind",          "threads", "hostfile",    "mode",
+                                        "membind",       "mpirun",  "thread_vars", "usage",
+                                        "usage_seconds", NULL};
 
 static bool apply(enum key key, const char *value, struct snug_spank_settings *settings,
                   struct snug_error *error)
 {
     static const char *const membind_names[] = {"prefer", "strict", "off", NULL};
     static const char *const mpirun_names[] = {"contain", "off", NULL};
+    static const char *const usage_names[] = {"log", "show", "off", NULL};
     uint32_t choice;
 
     if (!snug_check_option_length(value, error))
@@ -50,6 +52,13 @@ static bool apply(enum key key, const char *value, struct snug_spank_settings *s
             return false;
         settings->contain_mpirun = choice == 0;
         break;
+    case USAGE:
+        if (!snug_parse_choice(value, usage_names, &choice, error))
+            return false;
+        settings->usage = (enum snug_usage_mode)choice;
+        break;
+    case USAGE_SECONDS:
+        return snug_parse_count(value, 1, 86400, &settings->usage_seconds, error);
     }
     return true;
 }
@@ -81,6 +90,8 @@ bool snug_read_site_settings(int count, char *const *arguments,
         .membind = SNUG_MEMBIND_PREFER,
         .hostfile = SNUG_HOSTFILE_NONE,
         .contain_mpirun = true,
+        .usage = SNUG_USAGE_LOG,
+        .usage_seconds = 20,
     };
     for (int i = 0; i < count; i++) {
         if (!read_argument(arguments[i], settings, error)) {

@@ -14,6 +14,8 @@
 
 enum snug_membind { SNUG_MEMBIND_PREFER, SNUG_MEMBIND_STRICT, SNUG_MEMBIND_OFF };
 
+enum snug_usage_mode { SNUG_USAGE_LOG, SNUG_USAGE_SHOW, SNUG_USAGE_OFF };
+
 enum snug_node_option {
     SNUG_OPTION_BIND,
     SNUG_OPTION_THREADS,
@@ -33,6 +35,8 @@ struct snug_spank_settings {
     enum snug_membind membind;
     enum snug_hostfile_format hostfile;
     bool contain_mpirun;
+    enum snug_usage_mode usage;
+    uint32_t usage_seconds; /* a shorter step gets no finding */
     bool given_by_user[SNUG_NODE_OPTION_COUNT];
 };
 

@@ -35,6 +35,12 @@ struct snug_strategy {
     struct snug_core_name named[SNUG_MOST_EXPLICIT_CORES]; /* `amount` of them, for explicit */
 };
 
+/* Whether the strategy leaves the choice of cores, and the order of the tasks, to snug. */
+static inline bool snug_follows_hardware(const struct snug_strategy *strategy)
+{
+    return strategy->kind == SNUG_BIND_AUTO || strategy->kind == SNUG_BIND_SPREAD;
+}
+
 /* On failure `*strategy` is unchanged. */
 bool snug_parse_strategy(const char *text, struct snug_strategy *strategy,
                          struct snug_error *error);

@@ -4,22 +4,17 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/param.h>
 
 #include "common/text.h"
 #include "common/value.h"
 
+/* Marks the count that snug gave a script, so that its steps do not take it for the user's. */
 static const char marker[] = "SLURM_SNUG_SET_COUNT";
-/* How many names from the start of the list were set. Without it, all were. */
-static const char names_marker[] = "SLURM_SNUG_SET_NAMES";
-static const char host_cores[] = "SLURM_SNUG_HOST_CORES";
-static const char host_cpus[] = "SLURM_SNUG_HOST_CPUS";
 
 /* Given more threads than this limit, numexpr prints an error and runs one. */
 static const char numexpr_limit[] = "NUMEXPR_MAX_THREADS";
 enum { NUMEXPR_DEFAULT_LIMIT = 64 };
 
-/* In the order of enum snug_thread_scope. */
 const struct snug_thread_variables snug_usual_thread_variables = {
     .count = 6,
     .names = {"OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
@@ -108,69 +103,30 @@ static bool user_sets_any(const struct snug_env *env, const struct snug_thread_v
                           const char *script)
 {
     for (uint32_t i = 0; i < variables->count; i++) {
-        if (*snug_env_text(env, variables->names[i]) ||
-            (script && script_assigns(script, variables->names[i])))
+        if (*snug_env_text(env, variables->names[i]) || script_assigns(script, variables->names[i]))
             return true;
     }
     return false;
 }
 
 void snug_offer_threads(const struct snug_env *env, const struct snug_thread_variables *variables,
-                        enum snug_thread_scope scope, uint32_t threads, const char *script)
+                        uint32_t threads, const char *script)
 {
-    const bool sets_all = variables->is_from_site || scope == SNUG_SCOPE_ALL;
-    const uint32_t names = sets_all ? variables->count : (uint32_t)scope + 1;
-
-    /* A limit below our count would make numexpr fail, whichever variable holds the count. */
-    if (script && script_assigns(script, numexpr_limit))
-        return;
-    if (!sets_all)
-        script = NULL;
     if (user_sets_any(env, variables, script) || user_sets_any(env, &also_respected, script))
         return;
-    for (uint32_t i = 0; i < names; i++)
+    for (uint32_t i = 0; i < variables->count; i++)
         snug_env_put_number(env, variables->names[i], threads);
     if (threads > NUMEXPR_DEFAULT_LIMIT)
         snug_env_put_number(env, numexpr_limit, threads);
     snug_env_put_number(env, marker, threads);
-    snug_env_put_number(env, names_marker, names);
 }
 
 void snug_withdraw_threads(const struct snug_env *env,
                            const struct snug_thread_variables *variables)
 {
-    const uint32_t noted = snug_env_number(env, names_marker);
-    const uint32_t names = noted ? MIN(noted, variables->count) : variables->count;
-
-    for (uint32_t i = 0; i < names; i++)
+    for (uint32_t i = 0; i < variables->count; i++)
         snug_env_unset_default(env, marker, variables->names[i]);
     if (snug_env_number(env, marker) > NUMEXPR_DEFAULT_LIMIT)
         snug_env_unset_default(env, marker, numexpr_limit);
     env->put(env->context, marker, NULL);
-    env->put(env->context, names_marker, NULL);
-}
-
-void snug_note_host_cores(const struct snug_env *env, uint32_t cores, uint32_t cpus)
-{
-    snug_env_put_number(env, host_cores, cores);
-    snug_env_put_number(env, host_cpus, cpus);
-}
-
-void snug_offer_rank_threads(const struct snug_env *env,
-                             const struct snug_thread_variables *variables, uint32_t ranks,
-                             uint32_t cpus)
-{
-    const uint32_t cores = snug_env_number(env, host_cores);
-    const uint32_t all_cpus = snug_env_number(env, host_cpus);
-
-    if (!cores || !all_cpus || !ranks)
-        return;
-
-    const uint32_t in_mask = (uint32_t)((uint64_t)cores * MIN(cpus, all_cpus) / all_cpus);
-    const uint32_t threads = MAX(1, MIN(in_mask, cores / ranks));
-
-    snug_withdraw_threads(env, variables);
-    snug_offer_threads(env, variables,
-                       threads < in_mask ? SNUG_SCOPE_SHARED_MASK : SNUG_SCOPE_OWN_MASK, threads,
-                       NULL);
 }

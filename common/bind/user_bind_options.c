@@ -6,6 +6,8 @@
 #include <strings.h>
 
 static const char cpu_bind_note[] = "SLURM_SNUG_CPU_BIND_GIVEN";
+static const char terminal_note[] = "SLURM_SNUG_PTY_GIVEN";
+static const char programs_note[] = "SLURM_SNUG_MULTI_PROG_GIVEN";
 
 static bool is_one_of(const char *word, size_t length, const char *const *choices)
 {
@@ -39,10 +41,12 @@ bool snug_is_mpi_launcher(const char *program)
     return is_one_of(name, strlen(name), launchers);
 }
 
-void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments)
+void snug_note_srun_options(const struct snug_env *env, FILE *arguments)
 {
     static const char *const verbosity[] = {"v", "verbose", "q", "quiet", NULL};
     bool is_given = has_word(snug_env_text(env, "SLURM_CPU_BIND"), false, verbosity);
+    bool has_terminal = false;
+    bool has_several_programs = false;
     bool value_follows = false;
     char *argument = NULL;
     size_t size = 0;
@@ -56,15 +60,19 @@ void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments)
         if (value_follows || (is_option && equals))
             is_given = has_word(value_follows ? argument : equals + 1, false, verbosity);
         value_follows = is_option && !equals;
+        has_terminal |= strncmp(argument, "--pty", 5) == 0;
+        has_several_programs |= strncmp(argument, "--multi-p", 9) == 0;
     }
     free(argument);
-    env->put(env->context, cpu_bind_note, is_given ? "1" : NULL);
+    snug_env_put_number(env, cpu_bind_note, is_given);
+    snug_env_put_number(env, terminal_note, has_terminal);
+    snug_env_put_number(env, programs_note, has_several_programs);
 }
 
 /*
  * srun also derives the types "cores" and "threads" from --hint, --threads-per-core and
  * --ntasks-per-core, each of which sets one of the two counts. The type alone is then ambiguous,
- * and the variable that snug_note_cpu_bind() set in srun decides.
+ * and the variable that snug_note_srun_options() set in srun decides.
  */
 static bool gave_cpu_bind(const struct snug_env *env)
 {
@@ -104,6 +112,11 @@ struct snug_user_bind_options snug_read_user_bind_options(const struct snug_env 
      */
     if (kind != SNUG_STEP_TASKS)
         return user_options;
+    user_options.has_terminal = snug_env_number(env, terminal_note);
+    user_options.has_several_programs = snug_env_number(env, programs_note);
+    user_options.distribution =
+        snug_read_socket_distribution(snug_env_text(env, "SLURM_DISTRIBUTION"));
+    user_options.threads = snug_env_number(env, "OMP_NUM_THREADS");
     /* Slurm binds memory to match its own CPU masks. Other masks would make that memory remote. */
     if (binds_memory)
         user_options.overriding_option = "--mem-bind";

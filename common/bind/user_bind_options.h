@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "common/bind/distribution.h"
 #include "common/bind/env.h"
 
 enum snug_step_kind {
@@ -17,7 +18,11 @@ enum snug_step_kind {
 
 struct snug_user_bind_options {
     const char *overriding_option; /* the Slurm option that places the tasks instead, or NULL */
+    bool has_terminal;             /* --pty */
+    bool has_several_programs;     /* --multi-prog */
     bool leave_memory;
+    enum snug_socket_distribution distribution;
+    uint32_t threads;          /* the OMP_NUM_THREADS that each task will run, or 0 */
     uint32_t threads_per_core; /* 0 for all */
     bool thread_per_cpu;
 };
@@ -25,7 +30,7 @@ struct snug_user_bind_options {
 bool snug_is_mpi_launcher(const char *program);
 
 /* For srun to call, with its own arguments as in /proc/self/cmdline (or NULL). */
-void snug_note_cpu_bind(const struct snug_env *env, FILE *arguments);
+void snug_note_srun_options(const struct snug_env *env, FILE *arguments);
 
 struct snug_user_bind_options snug_read_user_bind_options(const struct snug_env *env,
                                                           enum snug_step_kind kind);

@@ -7,9 +7,13 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/arena.h"
 #include "common/array.h"
 
 typedef uint64_t snug_bits;
+
+/* Large enough for any node, since Slurm counts its cores in 16 bits. */
+typedef snug_bits snug_core_map[(UINT16_MAX + 1) / 64];
 
 static inline size_t snug_bits_words(uint32_t size)
 {
@@ -20,6 +24,18 @@ static inline size_t snug_bits_words(uint32_t size)
 static inline snug_bits *snug_bits_create(uint32_t size)
 {
     return snug_allocate(snug_bits_words(size), sizeof(snug_bits));
+}
+
+/* Empty. */
+static inline snug_bits *snug_bits_in(struct snug_arena *arena, uint32_t size)
+{
+    return snug_arena_allocate(arena, snug_bits_words(size), sizeof(snug_bits));
+}
+
+static inline snug_bits *snug_bits_clone(struct snug_arena *arena, const snug_bits *bits,
+                                         uint32_t size)
+{
+    return snug_arena_copy(arena, bits, snug_bits_words(size), sizeof(*bits));
 }
 
 static inline bool snug_bits_has(const snug_bits *bits, uint32_t index)

@@ -6,12 +6,12 @@
 #ifndef SNUG_CLUSTER_H
 #define SNUG_CLUSTER_H
 
-#include "common/cluster/job.h"
+#include "common/cluster/power.h"
+#include "common/cluster/suspension.h"
+#include "common/cluster/topology.h"
+#include "common/cluster/usage.h"
 #include "common/conf/conf.h"
-#include "common/layout/cores.h"
-#include "common/layout/layout.h"
 #include "common/room.h"
-#include "common/sched/suspension.h"
 
 struct snug_node_facts {
     struct snug_supply idle;
@@ -19,21 +19,24 @@ struct snug_node_facts {
     uint32_t cores_per_socket;
     /* In an L3 cache and in a NUMA node, the fewer first; 0 for what is not known. */
     uint16_t cores_within_socket[SNUG_SOCKET_LEVEL];
-    uint64_t weight;
+    uint64_t weight; /* its Weight in slurm.conf */
+    enum snug_power power;
     bool is_down;
 };
 
 struct snug_cluster_node {
     struct snug_node_facts facts;
     struct snug_alloc *allocs;
-    uint32_t busy_cores; /* of running jobs; a shared core counts for each */
-    uint32_t busy_gpus;
     uint32_t leaf;
-    uint32_t running_jobs;
     uint32_t least_cap; /* no job here has a lower one */
-    uint32_t completing_jobs;
-    uint32_t irregular_jobs; /* not running, or sharing cores: `busy_cores` does not tell all */
-    uint64_t allocated_memory;
+    char *name;         /* NULL if it has none */
+};
+
+/* Where PreemptorQOS lets a QOS preempt, and where a node's or a partition's names it. */
+struct snug_preemptor_nodes {
+    char *qos;
+    snug_bits *allowed;
+    snug_bits *owned;
 };
 
 struct snug_cluster {
@@ -45,28 +48,32 @@ struct snug_cluster {
     bool has_caps;
     bool has_owners; /* PreemptorQOS may differ from node to node */
     bool has_gpus;
+    bool has_unlike_nodes; /* in their size or their weight */
     bool keeps_cores_for_gpus;
+    bool keeps_memory_for_gpus;
+    bool lends_gpus;          /* on some node */
     bool knows_inner_domains; /* some node's `cores_within_socket` */
 
     /* The owner sets these, and the nodes' leaves. */
     const struct snug_tree *tree; /* NULL if the topology does not matter */
-    bool has_foreign_topology;    /* one that snug cannot model, so Slurm must choose the nodes */
+    bool is_dragonfly;
     bool snug_preempts;
+    /* Seconds. slurmd keeps no order among the requests that come while it is stopping a job. */
+    uint32_t least_suspension;
+    time_t in_charge_since; /* an earlier controller may not have saved that a loan has ended */
+    bool kills_over_memory; /* by OverMemoryKill, which knows nothing of a GPU's copy */
+    bool preempts_youngest_first; /* whatever their QOS */
     /* Whether one job's QOS may preempt the other's. The first may be the job being decided. */
     bool (*outranks)(void *owner, uint32_t preemptor, uint32_t victim);
     void *owner;
 
     /* Each state's jobs. The running ones are by their ends, the latest first. */
     struct snug_jobs jobs[SNUG_JOB_STATES];
-    snug_bits *nodes_not_full;
+    struct snug_usage usage;
     snug_bits *nodes_unlike_previous; /* in their facts */
-    uint16_t *busy_cores_by_node;     /* or UINT16_MAX where there are irregular jobs */
     uint64_t cores;
-    uint64_t busy_cores;
     uint32_t most_cores;   /* on one node */
     uint32_t most_threads; /* on one core */
-    uint32_t sharing_jobs;
-    uint64_t assumption;
 
     struct {
         struct snug_partition *items;
@@ -89,8 +96,9 @@ void snug_cluster_add_node(struct snug_cluster *cluster, uint32_t node, const ch
 void snug_cluster_update_node(struct snug_cluster *cluster, uint32_t node,
                               const struct snug_node_facts *facts);
 
-/* The nodes on which PreemptorQOS lets this QOS preempt. The set is the cluster's. */
-const snug_bits *snug_cluster_nodes_of_preemptor(struct snug_cluster *cluster, const char *qos);
+/* The sets are the cluster's. */
+struct snug_preemptor_nodes snug_cluster_nodes_of_preemptor(struct snug_cluster *cluster,
+                                                            const char *qos);
 
 /*
  * Adds that QOS's nodes to `displaceable`, for a job that it outranks. The set is created when it
@@ -107,24 +115,45 @@ void snug_cluster_add_job(struct snug_cluster *cluster, struct snug_job *job,
                           struct snug_job *sibling);
 void snug_cluster_update_job(struct snug_cluster *cluster, struct snug_job *job,
                              enum snug_job_state state, const struct snug_job_facts *facts);
+/* Its memory follows, as far as that counts the copy of its GPU. */
+void snug_cluster_update_loan(struct snug_cluster *cluster, struct snug_job *job,
+                              const struct snug_loan *loan);
 /* A completing job has left one node. */
 void snug_cluster_release(struct snug_cluster *cluster, struct snug_alloc *alloc);
 /* Frees the job. */
 void snug_cluster_remove_job(struct snug_cluster *cluster, struct snug_job *job);
 
-/* For estimates, which undo it before they return. */
-void snug_cluster_assume_ended(struct snug_cluster *cluster, struct snug_job *job, bool has_ended);
+/* Takes over the jobs of a cluster with the same nodes. That one is left with none. */
+void snug_cluster_take_jobs(struct snug_cluster *cluster, struct snug_cluster *from);
+
+/* Where the job stands in the list of its state, or would. */
+size_t snug_place_among(const struct snug_jobs *jobs, const struct snug_job *job);
 
 /*
  * The end of the run of `nodes` from `first` that have the same facts and as many busy cores,
- * as many GPUs and, if it `heeds_memory`, as much memory. A long run may be reported in parts.
+ * as many GPUs and, if it `heeds_memory`, as much memory. Without `usage`, only the facts count.
+ * A long run may be reported in parts.
  */
-uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster, const snug_bits *nodes,
+uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster,
+                                        const struct snug_usage *usage, const snug_bits *nodes,
                                         uint32_t first, bool heeds_memory);
 
 /* False only if the free cores and `more_cores` cannot have so many CPUs. */
-bool snug_cluster_may_have_cpus(const struct snug_cluster *cluster, uint64_t cpus,
-                                uint64_t more_cores);
+bool snug_cluster_may_have_cpus(const struct snug_cluster *cluster, const struct snug_usage *usage,
+                                uint64_t cpus, uint64_t more_cores);
+
+/* Slurm shows a node as powered down until it gets round to resuming it for a job. */
+static inline enum snug_power snug_power_of(const struct snug_cluster *cluster, uint32_t node)
+{
+    const struct snug_cluster_node *const own = &cluster->nodes[node];
+
+    return own->facts.power == SNUG_POWERED_DOWN && own->allocs ? SNUG_POWERING_UP
+                                                                : own->facts.power;
+}
+
+bool snug_cluster_runs_a_job_on(const struct snug_cluster *cluster, const snug_bits *nodes);
+
+uint32_t snug_stranded_gpus(const struct snug_cluster *cluster, uint32_t node);
 
 /* What suspended jobs hold on a node, whoever suspended them. */
 struct snug_suspended_load {

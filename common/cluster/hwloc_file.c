@@ -5,13 +5,6 @@
 #include "common/minmax.h"
 #include "common/text.h"
 
-struct snug_hwloc_file {
-    const char *path;
-    uint32_t cores;
-    uint32_t domain_cores[SNUG_SOCKET_LEVEL]; /* ascending; 0 where the domains differ in size */
-    bool has_failed;
-};
-
 static hwloc_obj_t l3_cache_of(hwloc_obj_t core)
 {
     while (core && core->type != HWLOC_OBJ_L3CACHE)
@@ -35,47 +28,48 @@ static uint32_t cores_in_each(hwloc_topology_t machine, hwloc_obj_t (*domain_of)
     return size;
 }
 
-static bool read_file(struct snug_hwloc_file *file, struct snug_error *error)
+struct snug_hwloc_file snug_read_hwloc_file(const char *path)
 {
-    hwloc_topology_t machine = snug_load_machine_file(file->path, error);
+    struct snug_hwloc_file file = {.path = path};
+    hwloc_topology_t machine = snug_load_machine_file(path, &file.fault);
 
     if (!machine)
-        return false;
+        return file;
 
     const uint32_t in_cache = cores_in_each(machine, l3_cache_of);
     const uint32_t in_numa_node = cores_in_each(machine, snug_local_numa_node);
 
-    file->cores = snug_count_cores(machine, hwloc_topology_get_topology_cpuset(machine));
-    file->domain_cores[0] = snug_min(in_cache, in_numa_node);
-    file->domain_cores[1] = snug_max(in_cache, in_numa_node);
+    file.cores = snug_count_cores(machine, hwloc_topology_get_topology_cpuset(machine));
+    file.domain_cores[0] = snug_min(in_cache, in_numa_node);
+    file.domain_cores[1] = snug_max(in_cache, in_numa_node);
     hwloc_topology_destroy(machine);
-    return true;
+    return file;
+}
+
+struct snug_hwloc_file *snug_find_hwloc_file(const struct snug_hwloc_files *files, const char *path)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        if (strcmp(files->items[i].path, path) == 0)
+            return &files->items[i];
+    }
+    return NULL;
 }
 
 bool snug_apply_hwloc_file(struct snug_hwloc_files *files, const char *path,
                            struct snug_node_facts *facts, struct snug_error *error)
 {
-    size_t index = 0;
+    if (!snug_find_hwloc_file(files, path))
+        SNUG_APPEND(*files, snug_read_hwloc_file(path));
 
-    while (index < files->count && strcmp(files->items[index].path, path) != 0)
-        index++;
-
-    const bool is_new = index == files->count;
-
-    if (is_new)
-        SNUG_APPEND(*files, (struct snug_hwloc_file){.path = path});
-
-    struct snug_hwloc_file *const file = &files->items[index];
+    struct snug_hwloc_file *const file = snug_find_hwloc_file(files, path);
     uint32_t outer = facts->cores_per_socket;
 
-    if (is_new && !read_file(file, error)) {
-        file->has_failed = true;
-        return false;
-    }
     if (file->cores != facts->core_count) {
         const bool is_known = file->has_failed;
 
         file->has_failed = true;
+        if (!file->cores)
+            return is_known || snug_fail(error, "%s", file->fault.text);
         return is_known || snug_fail(error, "%s has %u cores, but the node has %u in slurm.conf",
                                      snug_quote(path).text, file->cores, facts->core_count);
     }

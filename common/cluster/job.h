@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "common/cluster/bits.h"
+#include "common/cluster/loan.h"
 #include "common/conf/settings.h"
 
 #define SNUG_NEVER ((time_t)INT64_MAX)
@@ -24,12 +25,15 @@ struct snug_alloc {
     uint32_t node;
     uint32_t cores;
     uint32_t gpus;
-    uint32_t cap;         /* the job's own, on this node */
-    bool is_released;     /* the job is completing, and has left this node */
-    bool seems_drained;   /* the node, as the owner has last warned */
-    uint64_t memory;      /* allocated, so 0 where memory is not scheduled */
-    uint64_t memory_held; /* what it counts against SuspendMemory */
-    snug_bits *core_map;  /* NULL only in a cluster that suspends, shares and denies no cores */
+    uint32_t cap;     /* the job's own, on this node */
+    bool is_released; /* the job is completing, and has left this node */
+
+    uint64_t gpu_map;     /* a bit for each that it has whole, where Slurm numbers them */
+    uint64_t shared_gpus; /* and for each on which it has shards or MPS */
+    /* Both count the copy of a GPU that it lends. */
+    uint64_t memory;          /* allocated, so 0 where memory is not scheduled */
+    uint64_t budgeted_memory; /* what it counts against SuspendMemory */
+    snug_bits *core_map;      /* NULL only in a cluster that suspends, shares and denies no cores */
 };
 
 /* What can change without the job changing its state. */
@@ -49,6 +53,7 @@ struct snug_job_facts {
 
 struct snug_job {
     uint32_t id;
+    uint32_t user;
     enum snug_job_state state;
     struct snug_alloc *allocs;
     uint32_t alloc_count;
@@ -57,16 +62,13 @@ struct snug_job {
     bool is_enforced;      /* else its cap counts only in advice */
     bool shares_cores;     /* by OverSubscribe or gang scheduling */
     bool is_component;     /* of a heterogeneous job, and not its leader */
+    bool has_other_gres;   /* than GPUs, or takes whole nodes */
+    struct snug_loan
+        loan; /* in the cluster, it may change only between stages of the same memory */
     uint32_t suspensions;
     uint32_t preemptor;              /* for whom snug has it suspended; else 0 */
     struct snug_job *next_component; /* a ring of the components that are not completing */
     struct snug_job_facts facts;
-
-    /* What the present decision assumes of it. */
-    bool is_assumed_ended;
-    bool may_yield;
-    bool is_removed;
-    uint64_t victim_in; /* it is a victim while this is the cluster's `assumption` */
 };
 
 struct snug_jobs {
@@ -90,6 +92,15 @@ static inline bool snug_awaits_resume(const struct snug_job *job)
     return job->state == SNUG_JOB_SUSPENDED && job->preemptor && !job->facts.is_stopped_by_hand;
 }
 
+static inline bool snug_has_lent_gpu(const struct snug_job *job)
+{
+    return job->state == SNUG_JOB_SUSPENDED && job->loan.stage == SNUG_LOAN_LENT;
+}
+
 bool snug_job_is_on(const struct snug_job *job, const snug_bits *nodes);
+bool snug_any_component_is_on(const struct snug_job *leader, const snug_bits *nodes);
+
+/* Slurm kills a victim that it fails to requeue, or any component of which it does. */
+bool snug_allows_requeue(const struct snug_job *leader);
 
 #endif

@@ -2,15 +2,11 @@
 /* The model's nodes, and what snug.conf says of each. */
 #include "common/cluster/cluster.h"
 
+#include "common/cluster/node_delays.h"
 #include "common/minmax.h"
 
 struct snug_partition {
     struct snug_settings settings;
-    snug_bits *nodes;
-};
-
-struct snug_preemptor_nodes {
-    char *qos;
     snug_bits *nodes;
 };
 
@@ -26,10 +22,11 @@ struct snug_cluster *snug_cluster_create(const struct snug_conf *conf, uint32_t 
         .limits = snug_allocate(node_count, sizeof(*cluster->limits)),
         .has_caps = snug_conf_has_caps(conf),
         .has_owners = snug_conf_scopes(conf, SNUG_KEY_PREEMPTOR_QOS),
-        .nodes_not_full = snug_bits_create(node_count),
+        .usage = {.nodes = snug_allocate(node_count, sizeof(*cluster->usage.nodes)),
+                  .nodes_not_full = snug_bits_create(node_count),
+                  .busy_cores_by_node = snug_allocate(node_count, sizeof(uint16_t))},
         .nodes_unlike_previous = snug_bits_create(node_count),
-        .busy_cores_by_node = snug_allocate(node_count, sizeof(uint16_t)),
-        .assumption = 1,
+        .least_suspension = snug_seconds_to_stop(NULL) + 1,
     };
     return cluster;
 }
@@ -45,13 +42,17 @@ void snug_cluster_free(struct snug_cluster *cluster)
         free(cluster->partitions.items[i].nodes);
     for (size_t i = 0; i < cluster->preemptors.count; i++) {
         free(cluster->preemptors.items[i].qos);
-        free(cluster->preemptors.items[i].nodes);
+        free(cluster->preemptors.items[i].allowed);
+        free(cluster->preemptors.items[i].owned);
     }
+    for (uint32_t i = 0; i < cluster->node_count; i++)
+        free(cluster->nodes[i].name);
     free(cluster->partitions.items);
     free(cluster->preemptors.items);
-    free(cluster->nodes_not_full);
+    free(cluster->usage.nodes);
+    free(cluster->usage.nodes_not_full);
     free(cluster->nodes_unlike_previous);
-    free(cluster->busy_cores_by_node);
+    free(cluster->usage.busy_cores_by_node);
     free(cluster->limits);
     free(cluster->settings);
     free(cluster->nodes);
@@ -89,10 +90,12 @@ void snug_cluster_add_node(struct snug_cluster *cluster, uint32_t node, const ch
     cluster->settings[node] = snug_conf_for_node(cluster->conf, name);
     cluster->limits[node] = snug_node_limits(&settings, real_memory);
     cluster->nodes[node].leaf = SNUG_NO_SWITCH;
+    cluster->nodes[node].name = name ? snug_duplicate(name) : NULL;
+    cluster->usage.nodes[node].core_count = facts->core_count;
     cluster->cores += facts->core_count;
     cluster->most_cores = snug_max(cluster->most_cores, facts->core_count);
     cluster->most_threads = snug_max(cluster->most_threads, facts->idle.threads);
-    snug_bits_put(cluster->nodes_not_full, node, facts->core_count > 0);
+    snug_bits_put(cluster->usage.nodes_not_full, node, facts->core_count > 0);
     snug_cluster_update_node(cluster, node, facts);
     free((void *)settings.partitions);
 }
@@ -107,7 +110,8 @@ static bool is_like_previous(const struct snug_cluster *cluster, uint32_t node)
            a->idle.gpus == b->idle.gpus && a->cores_per_socket == b->cores_per_socket &&
            !memcmp(a->cores_within_socket, b->cores_within_socket,
                    sizeof(a->cores_within_socket)) &&
-           cluster->limits[node - 1].cores_per_gpu == cluster->limits[node].cores_per_gpu;
+           cluster->limits[node - 1].cores_per_gpu == cluster->limits[node].cores_per_gpu &&
+           cluster->limits[node - 1].memory_per_gpu == cluster->limits[node].memory_per_gpu;
 }
 
 void snug_cluster_update_node(struct snug_cluster *cluster, uint32_t node,
@@ -115,55 +119,68 @@ void snug_cluster_update_node(struct snug_cluster *cluster, uint32_t node,
 {
     cluster->nodes[node].facts = *facts;
     cluster->has_gpus |= facts->idle.gpus > 0;
+    cluster->has_unlike_nodes |= node > 0 && !is_like_previous(cluster, node);
     cluster->keeps_cores_for_gpus |= facts->idle.gpus && cluster->limits[node].cores_per_gpu;
+    cluster->keeps_memory_for_gpus |= facts->idle.gpus && cluster->limits[node].memory_per_gpu;
+    cluster->lends_gpus |= facts->idle.gpus && cluster->limits[node].lends_gpus;
     cluster->knows_inner_domains |= facts->cores_within_socket[SNUG_SOCKET_LEVEL - 1] > 0;
     for (uint32_t i = snug_max(node, 1); i <= node + 1 && i < cluster->node_count; i++)
-        snug_bits_put(cluster->nodes_unlike_previous, i, !is_like_previous(cluster, i));
+        snug_bits_put(cluster->nodes_unlike_previous, i,
+                      !is_like_previous(cluster, i) ||
+                          cluster->nodes[i - 1].facts.power != cluster->nodes[i].facts.power);
 }
 
-uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster, const snug_bits *nodes,
+uint32_t snug_cluster_end_of_like_nodes(const struct snug_cluster *cluster,
+                                        const struct snug_usage *usage, const snug_bits *nodes,
                                         uint32_t first, bool heeds_memory)
 {
-    const uint16_t *const busy = cluster->busy_cores_by_node;
     const uint32_t word = first / 64;
     const snug_bits stops =
         (~nodes[word] | cluster->nodes_unlike_previous[word]) >> first % 64 >> 1;
     const uint32_t limit = stops ? first + 1 + (uint32_t)__builtin_ctzll(stops) : 64 * (word + 1);
-    const struct snug_cluster_node *const own = &cluster->nodes[first];
-    const bool cores_tell_all = !heeds_memory && !own->facts.idle.gpus;
+
+    if (!usage)
+        return limit;
+
+    const uint16_t *const busy = usage->busy_cores_by_node;
+    const struct snug_node_usage *const own = &usage->nodes[first];
+    const bool only_cores_matter = !heeds_memory && !cluster->nodes[first].facts.idle.gpus;
     uint32_t end = first + 1;
 
     if (busy[first] == UINT16_MAX)
         return end;
     /* An array is all alike if it equals itself shifted by one. */
-    if (cores_tell_all && memcmp(busy + first, busy + end, (limit - end) * sizeof(*busy)) == 0)
+    if (only_cores_matter && memcmp(busy + first, busy + end, (limit - end) * sizeof(*busy)) == 0)
         return limit;
     while (end < limit && busy[end] == busy[first] &&
-           (cores_tell_all ||
-            (cluster->nodes[end].busy_gpus == own->busy_gpus &&
-             (!heeds_memory || cluster->nodes[end].allocated_memory == own->allocated_memory))))
+           (only_cores_matter ||
+            (usage->nodes[end].busy_gpus == own->busy_gpus &&
+             (!heeds_memory || usage->nodes[end].allocated_memory == own->allocated_memory))))
         end++;
     return end;
 }
 
-const snug_bits *snug_cluster_nodes_of_preemptor(struct snug_cluster *cluster, const char *qos)
+struct snug_preemptor_nodes snug_cluster_nodes_of_preemptor(struct snug_cluster *cluster,
+                                                            const char *qos)
 {
     for (size_t i = 0; i < cluster->preemptors.count; i++) {
         if (strcmp(cluster->preemptors.items[i].qos, qos) == 0)
-            return cluster->preemptors.items[i].nodes;
+            return cluster->preemptors.items[i];
     }
 
-    const struct snug_preemptor_nodes open = {snug_duplicate(qos),
-                                              snug_bits_create(cluster->node_count)};
+    const struct snug_preemptor_nodes nodes = {snug_duplicate(qos),
+                                               snug_bits_create(cluster->node_count),
+                                               snug_bits_create(cluster->node_count)};
 
     for (uint32_t node = 0; node < cluster->node_count; node++) {
         const struct snug_node_settings settings = settings_on(cluster, node);
 
-        snug_bits_put(open.nodes, node, snug_may_preempt_on(&settings, qos));
+        snug_bits_put(nodes.allowed, node, snug_may_preempt_on(&settings, qos));
+        snug_bits_put(nodes.owned, node, snug_is_owner_of(&settings, qos));
         free((void *)settings.partitions);
     }
-    SNUG_APPEND(cluster->preemptors, open);
-    return open.nodes;
+    SNUG_APPEND(cluster->preemptors, nodes);
+    return nodes;
 }
 
 void snug_cluster_add_preemptor(struct snug_cluster *cluster, const char *qos,
@@ -171,7 +188,8 @@ void snug_cluster_add_preemptor(struct snug_cluster *cluster, const char *qos,
 {
     if (!*displaceable)
         *displaceable = snug_bits_create(cluster->node_count);
-    snug_bits_or(*displaceable, snug_cluster_nodes_of_preemptor(cluster, qos), cluster->node_count);
+    snug_bits_or(*displaceable, snug_cluster_nodes_of_preemptor(cluster, qos).allowed,
+                 cluster->node_count);
 }
 
 const snug_bits *snug_if_some_of(const struct snug_cluster *cluster, const snug_bits *displaceable,
@@ -185,12 +203,32 @@ const snug_bits *snug_if_some_of(const struct snug_cluster *cluster, const snug_
     return NULL;
 }
 
-bool snug_cluster_may_have_cpus(const struct snug_cluster *cluster, uint64_t cpus,
-                                uint64_t more_cores)
+bool snug_cluster_may_have_cpus(const struct snug_cluster *cluster, const struct snug_usage *usage,
+                                uint64_t cpus, uint64_t more_cores)
 {
-    return cluster->sharing_jobs ||
-           (snug_left(cluster->cores, cluster->busy_cores) + more_cores) * cluster->most_threads >=
+    return usage->sharing_jobs ||
+           (snug_left(cluster->cores, usage->busy_cores) + more_cores) * cluster->most_threads >=
                cpus;
+}
+
+bool snug_cluster_runs_a_job_on(const struct snug_cluster *cluster, const snug_bits *nodes)
+{
+    for (uint32_t node = 0; snug_bits_next(nodes, cluster->node_count, &node); node++) {
+        if (cluster->usage.nodes[node].running_jobs)
+            return true;
+    }
+    return false;
+}
+
+uint32_t snug_stranded_gpus(const struct snug_cluster *cluster, uint32_t node)
+{
+    struct snug_supply supply = cluster->nodes[node].facts.idle;
+    const struct snug_node_usage *const usage = &cluster->usage.nodes[node];
+
+    supply.cores = (uint32_t)snug_left(supply.cores, usage->busy_cores);
+    supply.memory = snug_left(supply.memory, usage->allocated_memory);
+    supply.gpus = (uint32_t)snug_left(supply.gpus, usage->busy_gpus);
+    return snug_gpus_stranded_in(&supply);
 }
 
 struct snug_suspended_load snug_suspended_load(const struct snug_cluster *cluster, uint32_t node)
@@ -200,7 +238,7 @@ struct snug_suspended_load snug_suspended_load(const struct snug_cluster *cluste
     for (const struct snug_alloc *alloc = cluster->nodes[node].allocs; alloc; alloc = alloc->next) {
         if (alloc->job->state == SNUG_JOB_SUSPENDED) {
             load.jobs++;
-            load.memory += alloc->memory_held;
+            load.memory += alloc->budgeted_memory;
         }
     }
     return load;
@@ -216,16 +254,17 @@ uint64_t snug_idle_cores_kept(const struct snug_cluster *cluster)
 
     for (const struct snug_cluster_node *node = cluster->nodes;
          node < cluster->nodes + cluster->node_count; node++) {
+        const struct snug_node_usage *const usage = &cluster->usage.nodes[node - cluster->nodes];
         const uint32_t count = node->facts.core_count;
 
-        if (!node->irregular_jobs)
+        if (!usage->jobs_needing_core_maps)
             continue;
         snug_bits_fill(cores, count, false);
         for (const struct snug_alloc *alloc = node->allocs; alloc; alloc = alloc->next) {
             if (alloc->job->state == SNUG_JOB_RUNNING || snug_awaits_resume(alloc->job))
                 snug_bits_or(cores, alloc->core_map, count);
         }
-        idle += snug_left(snug_bits_count(cores, count), node->busy_cores);
+        idle += snug_left(snug_bits_count(cores, count), usage->busy_cores);
     }
     free(cores);
     return idle;

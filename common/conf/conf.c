@@ -25,14 +25,7 @@ static struct snug_conf_rule *add_rule(struct snug_conf *conf, enum snug_scope s
                   snug_scope_name(scope));
         return NULL;
     }
-
-    void *const grown = snug_try_grow(conf->rules, count, sizeof(*conf->rules));
-
-    if (!grown) {
-        snug_fail(error, "out of memory");
-        return NULL;
-    }
-    conf->rules = grown;
+    conf->rules = snug_grow(conf->rules, count, sizeof(*conf->rules));
     conf->rules[count] = (struct snug_conf_rule){.scope = scope, .names = names};
     return &conf->rules[conf->rule_count++];
 }
@@ -120,13 +113,9 @@ struct snug_conf *snug_conf_parse(const char *text, size_t length, const char *f
         return NULL;
     }
 
-    struct snug_conf *const conf = calloc(1, sizeof(*conf));
+    struct snug_conf *const conf = snug_allocate(1, sizeof(*conf));
 
-    if (!conf || !(conf->storage = calloc(2, length + 1))) {
-        snug_fail(error, "%s: out of memory", file_name);
-        free(conf);
-        return NULL;
-    }
+    conf->storage = snug_allocate(2, length + 1);
     memcpy(conf->storage, text, length);
     conf->text = memcpy(conf->storage + length + 1, text, length);
     conf->length = length;

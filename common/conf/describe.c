@@ -65,6 +65,8 @@ static const char *word_of(const struct snug_settings *settings, enum snug_key k
         return settings->user_jobs_per_node ? "yes" : "no";
     case SNUG_KEY_LEND_MEMORY:
         return settings->lend_memory ? "yes" : "no";
+    case SNUG_KEY_LEND_GPUS:
+        return settings->lend_gpus ? "yes" : "no";
     case SNUG_KEY_DEFAULT_QOS:
         return settings->default_qos ? settings->default_qos : "none";
     case SNUG_KEY_HWLOC_FILE:
@@ -96,6 +98,9 @@ void snug_say_setting(struct snug_text *text, const struct snug_settings *settin
         break;
     case SNUG_KEY_CORES_PER_GPU:
         say_count(text, settings->cores_per_gpu);
+        break;
+    case SNUG_KEY_MEMORY_PER_GPU:
+        say_budget(text, (struct snug_memory_budget){.amount = settings->memory_per_gpu});
         break;
     case SNUG_KEY_JOBS_PER_NODE:
         say_count(text, settings->jobs_per_node);
@@ -147,26 +152,15 @@ static void mix_settings(uint64_t *sum, const struct snug_settings *settings, ui
     }
 }
 
-/* A key that snug 0.1.0 lacks counts only if it is used, so that hosts of both agree. */
-static uint32_t keys_in_digest(const struct snug_conf *conf)
-{
-    static const enum snug_key later_keys[] = {SNUG_KEY_PATIENCE, SNUG_KEY_CORES_PER_GPU,
-                                               SNUG_KEY_HWLOC_FILE, SNUG_KEY_MAX_COLLATERAL};
-    uint32_t keys = UINT32_MAX;
-
-    for (size_t i = 0; i < sizeof(later_keys) / sizeof(later_keys[0]); i++) {
-        if (!snug_conf_changes(conf, later_keys[i]))
-            keys &= ~(1U << later_keys[i]);
-    }
-    return keys;
-}
-
 struct snug_digest snug_conf_digest(const struct snug_conf *conf)
 {
     uint64_t sum = 14695981039346656037ULL;
     struct snug_digest digest;
 
-    mix_settings(&sum, &conf->cluster, keys_in_digest(conf));
+    mix_settings(&sum, &conf->cluster, UINT32_MAX);
+    /* The default of MaxCollateral exempts owners, and the same value in snug.conf does not. */
+    if (conf->cluster.max_collateral.spares_owners)
+        mix(&sum, "default");
     for (size_t i = 0; i < conf->rule_count; i++) {
         mix(&sum, snug_scope_name(conf->rules[i].scope));
         mix(&sum, conf->rules[i].names);

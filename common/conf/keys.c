@@ -20,7 +20,7 @@ const struct snug_settings snug_default_settings = {
     .fill_node = true,
     .suspend_memory = {.amount = 100, .is_percent = true},
     .max_suspended = SNUG_UNLIMITED,
-    .max_collateral.cores = SNUG_UNLIMITED,
+    .max_collateral = {.percent = 50, .cores = 16, .spares_owners = 1},
     .when_blocked = SNUG_BLOCKED_WAIT,
     .max_suspensions = SNUG_UNLIMITED,
     .max_suspend_time = SNUG_UNLIMITED,
@@ -76,6 +76,17 @@ static bool read_cap(const char *text, void *field, struct snug_error *error)
 static bool read_count(const char *text, void *field, struct snug_error *error)
 {
     return snug_parse_count(text, 0, UINT16_MAX, field, error);
+}
+
+static bool read_size(const char *text, void *field, struct snug_error *error)
+{
+    uint64_t megabytes;
+
+    if (!snug_parse_size(text, &megabytes, error))
+        return false;
+    *(uint32_t *)field = (uint32_t)megabytes;
+    return megabytes <= UINT32_MAX ||
+           snug_fail(error, "%s is not below the limit of 4096T", snug_quote(text).text);
 }
 
 static bool read_qos_list(const char *text, void *field, struct snug_error *error)
@@ -165,6 +176,7 @@ static const struct key {
                                OF_JOBS | MAY_BE_UNLIMITED},
     [SNUG_KEY_PATIENCE] = {"Patience", FIELD(patience), read_patience, OF_JOBS},
     [SNUG_KEY_CORES_PER_GPU] = {"CoresPerGPU", FIELD(cores_per_gpu), read_count, OF_NODES},
+    [SNUG_KEY_MEMORY_PER_GPU] = {"MemoryPerGPU", FIELD(memory_per_gpu), read_size, OF_NODES},
     [SNUG_KEY_HWLOC_FILE] = {"HwlocFile", FIELD(hwloc_file), read_path, CLUSTER | NODE},
     [SNUG_KEY_JOBS_PER_NODE] = {"JobsPerNode", FIELD(jobs_per_node), read_cap,
                                 OF_JOBS | NODE | MAY_BE_UNLIMITED},
@@ -178,6 +190,7 @@ static const struct key {
     [SNUG_KEY_MAX_COLLATERAL] = {"MaxCollateral", FIELD(max_collateral), read_collateral, OF_JOBS},
     [SNUG_KEY_WHEN_BLOCKED] = {"WhenBlocked", FIELD(when_blocked), read_when_blocked, OF_JOBS},
     [SNUG_KEY_LEND_MEMORY] = {"LendMemory", FIELD(lend_memory), read_flag, OF_NODES},
+    [SNUG_KEY_LEND_GPUS] = {"LendGPUs", FIELD(lend_gpus), read_flag, OF_NODES},
     [SNUG_KEY_MIN_RUN_TIME] = {"MinRunTime", FIELD(min_run_time), read_time, OF_JOBS},
     [SNUG_KEY_MAX_SUSPENSIONS] = {"MaxSuspensions", FIELD(max_suspensions), read_count,
                                   OF_JOBS | MAY_BE_UNLIMITED},
@@ -302,7 +315,7 @@ bool snug_key_is_default(enum snug_key key, const struct snug_settings *settings
     const struct snug_memory_budget *const budget = &settings->suspend_memory;
     const struct snug_memory_budget *const usual = &snug_default_settings.suspend_memory;
 
-    /* The one value with padding in it. */
+    /* This struct has padding, which memcmp() would compare. */
     if (key == SNUG_KEY_SUSPEND_MEMORY)
         return budget->amount == usual->amount && budget->is_percent == usual->is_percent;
     return memcmp((const char *)settings + keys[key].offset,

@@ -16,6 +16,7 @@ enum snug_key {
     SNUG_KEY_SPREAD_AFTER,
     SNUG_KEY_PATIENCE,
     SNUG_KEY_CORES_PER_GPU,
+    SNUG_KEY_MEMORY_PER_GPU,
     SNUG_KEY_HWLOC_FILE,
     SNUG_KEY_JOBS_PER_NODE,
     SNUG_KEY_FILL_NODE,
@@ -26,6 +27,7 @@ enum snug_key {
     SNUG_KEY_MAX_COLLATERAL,
     SNUG_KEY_WHEN_BLOCKED,
     SNUG_KEY_LEND_MEMORY,
+    SNUG_KEY_LEND_GPUS,
     SNUG_KEY_MIN_RUN_TIME,
     SNUG_KEY_MAX_SUSPENSIONS,
     SNUG_KEY_MAX_SUSPEND_TIME,
@@ -40,10 +42,11 @@ struct snug_memory_budget {
     bool is_percent;
 };
 
-/* Beyond a preemptor's own cores: a share of those, and so many more or SNUG_UNLIMITED. */
+/* Cores that may be stopped beyond the preemptor's own: `percent` of those, plus `cores`. */
 struct snug_collateral {
     uint32_t percent;
     uint32_t cores;
+    uint32_t spares_owners; /* 1 only in the default: PreemptorQOS exempts from the bound */
 };
 
 /* Counts and times may be SNUG_UNLIMITED. Times are in seconds. Texts belong to the snug_conf. */
@@ -55,7 +58,8 @@ struct snug_settings {
     uint32_t spread_after;
     struct snug_patience patience;
     uint32_t cores_per_gpu;
-    const char *hwloc_file; /* or NULL */
+    uint32_t memory_per_gpu; /* in megabytes */
+    const char *hwloc_file;  /* or NULL */
     uint32_t jobs_per_node;
     bool fill_node;
     bool user_jobs_per_node;
@@ -65,6 +69,7 @@ struct snug_settings {
     struct snug_collateral max_collateral;
     enum snug_when_blocked when_blocked;
     bool lend_memory;
+    bool lend_gpus;
     uint32_t min_run_time;
     uint32_t max_suspensions;
     uint32_t max_suspend_time;

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/array.h"
+
 struct contents {
     char *bytes;
     size_t length;
@@ -39,8 +41,8 @@ static bool read_file(const char *path, struct contents *contents, struct snug_e
         close(file);
         return snug_fail(error, "%s: not a regular file", path);
     }
-    contents->bytes = malloc(SNUG_CONF_MOST_BYTES + 1);
-    while (contents->bytes && got > 0) {
+    contents->bytes = snug_allocate(SNUG_CONF_MOST_BYTES + 1, 1);
+    while (got > 0) {
         got = TEMP_FAILURE_RETRY(read(file, contents->bytes + contents->length,
                                       SNUG_CONF_MOST_BYTES + 1 - contents->length));
         contents->length += got > 0 ? (size_t)got : 0;
@@ -74,9 +76,7 @@ static bool file_holds(const char *path, const char *bytes, size_t length)
     return same;
 }
 
-/* After a crash, the file is whole: either the old one or the new. */
-static void replace_file(const char *path, const char *bytes, size_t length,
-                         struct snug_error *error)
+bool snug_replace_file(const char *path, const char *bytes, size_t length, struct snug_error *error)
 {
     char draft[PATH_MAX];
 
@@ -84,17 +84,19 @@ static void replace_file(const char *path, const char *bytes, size_t length,
 
     const int file = mkostemp(draft, O_CLOEXEC);
 
-    if (file < 0) {
-        snug_fail(error, "%s: %s", path, strerror(errno));
-        return;
-    }
+    if (file < 0)
+        return snug_fail(error, "%s: %s", path, strerror(errno));
     errno = ENOSPC; /* a short write sets none */
-    if (TEMP_FAILURE_RETRY(write(file, bytes, length)) != (ssize_t)length || fsync(file) != 0 ||
-        rename(draft, path) != 0) {
+
+    const bool is_replaced = TEMP_FAILURE_RETRY(write(file, bytes, length)) == (ssize_t)length &&
+                             fsync(file) == 0 && rename(draft, path) == 0;
+
+    if (!is_replaced) {
         snug_fail(error, "%s: %s", path, strerror(errno));
         unlink(draft);
     }
     close(file);
+    return is_replaced;
 }
 
 static struct snug_conf *checked(struct snug_conf *conf, snug_conf_check *check, const char *path,
@@ -123,7 +125,7 @@ struct snug_conf_loaded snug_conf_load(const char *path, const char *copy_path,
                               path, &loaded.fault);
         loaded.is_new = loaded.conf && !file_holds(copy_path, bytes, contents.length);
         if (loaded.is_new)
-            replace_file(copy_path, bytes, contents.length, &loaded.copy_fault);
+            snug_replace_file(copy_path, bytes, contents.length, &loaded.copy_fault);
     }
     free(contents.bytes);
     if (loaded.conf) {

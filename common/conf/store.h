@@ -42,4 +42,8 @@ typedef bool snug_conf_check(const struct snug_conf *conf, struct snug_error *er
 struct snug_conf_loaded snug_conf_load(const char *path, const char *copy_path,
                                        snug_conf_check *check);
 
+/* After a crash, the file is whole: either the old one or the new. */
+bool snug_replace_file(const char *path, const char *bytes, size_t length,
+                       struct snug_error *error);
+
 #endif

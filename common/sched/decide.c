@@ -1,177 +1,258 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The order in which a decision tries things. */
-#include "common/sched/rules.h"
+#include "common/sched/decide.h"
 
+#include "common/conf/keys.h"
 #include "common/minmax.h"
+#include "common/place/idle.h"
+#include "common/place/plan.h"
+#include "common/place/style.h"
+#include "common/rules/cap.h"
+#include "common/rules/max_spread.h"
+#include "common/rules/owners.h"
+#include "common/rules/patience.h"
+#include "common/rules/suspended.h"
+#include "common/rules/table.h"
+#include "common/sched/displace.h"
+#include "common/sched/estimate.h"
+#include "common/sched/explain.h"
+#include "common/sched/explain_preemption.h"
+#include "common/sched/prefer.h"
+#include "common/sched/refine.h"
 
-struct snug_sched *snug_sched_create(struct snug_cluster *cluster, void *context)
+static struct snug_surroundings surroundings_of(const struct snug_query *query)
 {
-    struct snug_sched *const sched = snug_allocate(1, sizeof(*sched));
-    const uint32_t nodes = cluster->node_count;
-    const size_t most_room =
-        (size_t)snug_min64((uint64_t)cluster->most_cores * cluster->most_threads, SNUG_MOST_ROOM);
+    const struct snug_pending_job *const job = &query->job;
 
-    *sched = (struct snug_sched){
-        .cluster = cluster,
-        .context = context,
-        .decision.nodes = snug_bits_create(nodes),
-        .runs = snug_allocate(nodes, sizeof(*sched->runs)),
-        .room = snug_allocate(nodes, sizeof(*sched->room)),
-        .free_cores = snug_allocate(nodes, sizeof(*sched->free_cores)),
-        .free_gres = snug_allocate(nodes, sizeof(*sched->free_gres)),
-        .tally = {snug_allocate(most_room + 1, sizeof(uint32_t)), (uint32_t)most_room, 0, 0, 0},
-        .eligible = snug_bits_create(nodes),
-        .open = snug_bits_create(nodes),
-        .surveyed = snug_bits_create(nodes),
-        .cores = snug_bits_create(cluster->most_cores),
-        .chosen_cores = snug_bits_create(cluster->most_cores),
-        .shortlist = snug_allocate(nodes, sizeof(*sched->shortlist)),
+    return (struct snug_surroundings){
+        .is_idle = job->has_idle_partition,
+        .nodes_power_down = job->nodes_power_down,
+        .has_nodes_to_itself =
+            snug_cap_for(&job->settings, &query->cluster->conf->cluster, job->asked_cap) == 1 ||
+            (job->has_memory_scheduled && job->shape.demand.all_memory),
     };
-    return sched;
 }
 
-void snug_sched_free(struct snug_sched *sched)
+static const struct snug_query *open_query(const struct snug_query *asked)
 {
-    snug_layout_release(&sched->decision.advised_layout);
-    free(sched->decision.victims.items);
-    free(sched->decision.nodes);
-    free(sched->assumed.items);
-    free(sched->runs);
-    free(sched->room);
-    free(sched->free_cores);
-    free(sched->free_gres);
-    free(sched->chosen_cores);
-    free(sched->tally.nodes_with_room);
-    free(sched->eligible);
-    free(sched->open);
-    free(sched->surveyed);
-    free(sched->cores);
-    free(sched->shortlist);
-    free(sched);
+    struct snug_query *const query = snug_open_query(asked, snug_rule_table);
+
+    query->job.shape.request.style = snug_style_in(&asked->job.shape, surroundings_of(asked));
+    /* A limit on nodes counts from a layout that keeps to the limit on tasks. */
+    for (uint32_t i = 0; i < query->rule_count; i++) {
+        if (query->rules[i].rule->max_nodes)
+            return snug_with_tasks_per_node_limit(query);
+    }
+    return query;
 }
 
-static void begin_decision(struct snug_sched *sched)
+static struct snug_decision undecided(const struct snug_query *query)
 {
-    const struct snug_pending_job *const job = &sched->job;
-    struct snug_decision *const decision = &sched->decision;
-    const bool preempts = job->preemptor_qos && sched->cluster->snug_preempts &&
-                          job->settings.mode == SNUG_MODE_ENFORCE;
+    return (struct snug_decision){.query = query,
+                                  .what_if = snug_as_things_are(query),
+                                  .start = SNUG_NEVER,
+                                  .retry_at = SNUG_NEVER};
+}
 
-    snug_layout_release(&decision->advised_layout);
-    *decision = (struct snug_decision){.start = SNUG_NEVER,
-                                       .victims.items = decision->victims.items,
-                                       .nodes = decision->nodes,
-                                       .retry_at = SNUG_NEVER};
-    sched->left_alone = snug_left_alone_because(&job->shape);
-    sched->may_preempt_on =
-        preempts ? snug_cluster_nodes_of_preemptor(sched->cluster, job->preemptor_qos) : NULL;
-    sched->own_max_nodes = job->shape.request.max_nodes;
-    sched->protection = SNUG_PROTECT_ALL;
-    sched->knows_eligible = false;
-    sched->job.shape.demand.job_tasks = job->shape.request.tasks;
-    assume_no_victims(sched);
-    find_whether_cores_are_kept(sched);
-    if (job->shape.request.style == SNUG_STYLE_AUTO)
-        sched->job.shape.request.style = choose_style(sched);
+struct snug_decision snug_advise_preemption(const struct snug_query *asked)
+{
+    struct snug_query *const query = snug_open_query(asked, snug_rule_table);
+
+    /* Slurm offers no nodes that it keeps for other jobs, or that it sees no way to clear. */
+    query->question.offered = snug_eligible_nodes(query);
+    query->question.purpose = SNUG_TO_TEST_NOW;
+
+    struct snug_decision advice = undecided(query);
+    const struct snug_what_if what_if = snug_without(
+        query, snug_without(query, advice.what_if, &snug_patience_rule), &snug_max_spread_rule);
+
+    if (snug_nodes_needed(query, what_if, snug_open_among(query, what_if, query->question.offered)))
+        return advice;
+
+    const struct snug_displacement found = snug_find_mildest_victims(query, what_if);
+
+    advice.what_if = found.what_if;
+    advice.victims = found.what_if.victims;
+    if (found.verdict != SNUG_VICTIMS_CHOSEN)
+        advice.advised_wait =
+            snug_preemption_in_the_way(query, found.what_if, found.verdict, &advice.retry_at);
+    return advice;
 }
 
 /* By the model alone: the backend is not asked. */
-static void advise(struct snug_sched *sched)
+static void advise(const struct snug_query *query, struct snug_decision *decision)
 {
-    struct snug_decision *const decision = &sched->decision;
+    const struct snug_what_if what_if = snug_as_things_are(query);
 
-    find_spread_limits(sched);
-    decision->advised_wait = setting_in_the_way(sched);
-    if (!decision->advised_wait.rule && is_planned(sched))
-        snug_plan_start(sched, open_among(sched, sched->question.offered),
-                        &decision->advised_layout);
-    impose_spread_limits(sched, SNUG_NEVER);
+    decision->advised_wait = snug_rule_in_the_way(query, what_if);
+    if (decision->advised_wait.rule || !snug_is_planned(query))
+        return;
+
+    const struct snug_survey survey = snug_survey_open(query, what_if, query->question.offered);
+
+    decision->advised_layout = snug_plan_start(query, &survey).layout;
 }
 
-const struct snug_decision *snug_advise_preemption(struct snug_sched *sched)
+static bool has_all_nodes_to_itself(const struct snug_query *query)
 {
-    const struct snug_pending_job job = sched->job;
-    const struct snug_question question = sched->question;
-    struct snug_decision *const decision = &sched->decision;
+    const snug_bits *const eligible = snug_eligible_nodes(query);
 
-    begin_decision(sched);
-    sched->spread = (struct snug_spread){0};
-    sched->may_preempt_on = snug_cluster_nodes_of_preemptor(sched->cluster, job.preemptor_qos);
-    /* Slurm offers no nodes that it keeps for other jobs, or that it sees no way to clear. */
-    sched->question.offered = eligible_to_job(sched);
-    sched->question.purpose = SNUG_TO_TEST_NOW;
-    mark_yielding_jobs(sched);
-    if (!snug_nodes_needed(sched, open_among(sched, sched->question.offered), SNUG_SURVEY_FREE) &&
-        !choose_mildest_victims(sched))
-        decision->advised_wait = preemption_in_the_way(sched);
-    for (size_t i = 0; i < decision->victims.count; i++)
-        assume_displaced(sched, decision->victims.items[i]);
-    sched->job = job;
-    sched->question = question;
-    return decision;
+    for (uint32_t node = 0; snug_bits_next(eligible, query->cluster->node_count, &node); node++) {
+        if (query->cluster->nodes[node].allocs || !snug_bits_has(query->question.offered, node))
+            return false;
+    }
+    return true;
 }
 
-/* From the mildest way to the harshest: idle cores, those of suspended jobs, then new victims. */
-static bool starts_now(struct snug_sched *sched, bool some_may_yield)
+/* Lifts the rules that limit room, if there is one and nothing else could make more. */
+static bool lift_hopeless_limits(const struct snug_query *query, struct snug_what_if *what_if)
 {
-    if (fits_now(sched))
-        return true;
+    const uint32_t before = what_if->rules_lifted;
+    const struct snug_rule *rule;
+
+    for (uint32_t i = 0; (rule = snug_next_rule(query, *what_if, &i));) {
+        if (rule->limit_room && has_all_nodes_to_itself(query))
+            *what_if = snug_without(query, *what_if, rule);
+    }
+    return what_if->rules_lifted != before;
+}
+
+/* On idle cores, and then on those of suspended jobs. */
+static struct snug_start start_without_victims(struct snug_decision *decision)
+{
+    const struct snug_query *const query = decision->query;
+    struct snug_start start = snug_try_start(query, decision->what_if);
+
     /* The model may have thought that the job can comply, where cons_tres never lets it. */
-    if (sched->keeps_cores_for_gpus && has_all_nodes_to_itself(sched)) {
-        sched->keeps_cores_for_gpus = false;
-        if (fits_now(sched))
+    if (!start.grant && lift_hopeless_limits(query, &decision->what_if))
+        start = snug_try_start(query, decision->what_if);
+    while (!start.grant && decision->what_if.protection < SNUG_PROTECT_FROM_LOWER &&
+           snug_some_may_yield(query)) {
+        decision->what_if.protection++;
+        start = snug_try_start(query, decision->what_if);
+    }
+    decision->room = start.room;
+    return start;
+}
+
+/* Nobody is preempted for the sake of a layout, nor does a preemptor wait for one. */
+static struct snug_start start_with_victims(struct snug_decision *decision)
+{
+    const struct snug_query *const query = decision->query;
+    const struct snug_what_if at_once = snug_without(query, decision->what_if, &snug_patience_rule);
+
+    decision->waits_for_patience =
+        snug_is_in_force(query, decision->what_if, &snug_patience_rule) &&
+        snug_survey_open(query, at_once, query->question.offered).suffices;
+    if (decision->waits_for_patience || !query->question.has_candidates)
+        return (struct snug_start){0};
+
+    const struct snug_displacement found = snug_displace(query, at_once);
+
+    decision->verdict = found.verdict;
+    decision->retry_at = found.retry_at;
+    decision->what_if.spares_wide_jobs = found.what_if.spares_wide_jobs;
+    return found.start;
+}
+
+static void retry_when_limits_end(struct snug_decision *decision)
+{
+    const struct snug_query *const query = decision->query;
+    const struct snug_what_if running =
+        decision->waits_for_patience || query->job.patience_since != SNUG_NEVER
+            ? decision->what_if
+            : snug_without(query, decision->what_if, &snug_patience_rule);
+    const struct snug_rule *rule;
+
+    for (uint32_t i = 0; (rule = snug_next_rule(query, running, &i));) {
+        if (rule->max_nodes)
+            snug_retry_by(&decision->retry_at, rule->max_nodes(query, running).ends);
+    }
+}
+
+static bool needs_no_reservation(const struct snug_decision *decision)
+{
+    const struct snug_query *const query = decision->query;
+    const struct snug_rule *rule;
+
+    for (uint32_t i = 0;
+         decision->start != SNUG_NEVER && (rule = snug_next_rule(query, decision->what_if, &i));) {
+        if (rule->needs_no_reservation &&
+            rule->needs_no_reservation(query, decision->start, decision->nodes))
             return true;
     }
-    while (some_may_yield && sched->protection < SNUG_PROTECT_FROM_LOWER) {
-        sched->protection++;
-        if (fits_now(sched))
-            return true;
-    }
-
-    /* Nobody is preempted for the sake of a layout, nor does a preemptor wait for one. */
-    const struct snug_node_limit patience = replace_patience(sched, (struct snug_node_limit){0});
-
-    sched->decision.is_held_by_patience =
-        patience.nodes &&
-        snug_survey(sched, open_among(sched, sched->question.offered), SNUG_SURVEY_FREE);
-    if (!sched->decision.is_held_by_patience && displace(sched))
-        return true;
-    replace_patience(sched, patience);
     return false;
 }
 
-const struct snug_decision *snug_decide(struct snug_sched *sched)
+static struct snug_decision decide(const struct snug_query *query)
 {
-    const struct snug_question *const question = &sched->question;
-    struct snug_decision *const decision = &sched->decision;
+    struct snug_decision decision = undecided(query);
+    struct snug_start start = {0};
 
-    begin_decision(sched);
-
-    const bool some_may_yield = mark_yielding_jobs(sched);
-
-    if (sched->job.settings.mode == SNUG_MODE_ADVISE && question->purpose == SNUG_TO_START)
-        advise(sched);
-    /* Such a job has no cap of its own, but it must respect those of enforced jobs. */
-    if (sched->job.settings.mode != SNUG_MODE_ENFORCE) {
-        sched->job.settings.mode = SNUG_MODE_OFF;
-        sched->left_alone = "snug is not enforced";
-        sched->keeps_cores_for_gpus = false;
+    if (query->question.earliest <= query->question.now) {
+        start = start_without_victims(&decision);
+        start = start.grant ? start : start_with_victims(&decision);
     }
-    find_spread_limits(sched);
-    decision->starts_now = question->earliest <= question->now && starts_now(sched, some_may_yield);
-    decision->ran_short_of_nodes =
-        question->purpose == SNUG_TO_START && (!decision->starts_now || decision->victims.count ||
-                                               (is_planned(sched) && empty_nodes_are_short(sched)));
-    if (decision->starts_now) {
-        decision->start = question->now;
+    if (start.grant && start.grant->what_if.victims.count &&
+        query->question.purpose == SNUG_TO_START)
+        decision.loans = snug_request_loans(start.grant);
+    if (decision.loans.awaited)
+        return decision;
+    if (start.grant) {
+        decision.grant = snug_refine(start.grant);
+        decision.what_if = decision.grant->what_if;
+        decision.start = query->question.now;
+        decision.nodes = decision.grant->nodes;
+        decision.layout_reason = start.layout_reason;
+        decision.victims = decision.what_if.victims;
         return decision;
     }
-    sched->protection = SNUG_PROTECT_FROM_LOWER;
-    if (sched->spread.max_spread.nodes)
-        retry_by(sched, sched->spread.max_spread.ends);
-    if (patience_has_begun(sched))
-        retry_by(sched, sched->spread.patience.ends);
-    if (question->purpose != SNUG_TO_START)
-        estimate_start(sched);
+    decision.what_if.protection = SNUG_PROTECT_FROM_LOWER;
+    retry_when_limits_end(&decision);
+    if (query->question.purpose != SNUG_TO_START) {
+        const struct snug_estimate estimate = snug_estimate_start(
+            query, decision.what_if, decision.waits_for_patience, &decision.retry_at);
+
+        decision.start = estimate.start;
+        decision.nodes = estimate.nodes;
+        decision.needs_no_reservation = needs_no_reservation(&decision);
+    }
     return decision;
+}
+
+struct snug_decision snug_decide(const struct snug_query *asked)
+{
+    if (!snug_is_advice(asked))
+        return decide(open_query(asked));
+
+    /* Such a job has no cap of its own, but it must respect those of enforced jobs. */
+    struct snug_query not_enforced = *asked;
+
+    not_enforced.job.settings.mode = SNUG_MODE_OFF;
+
+    struct snug_decision decision = decide(open_query(&not_enforced));
+
+    if (decision.grant && asked->question.purpose == SNUG_TO_START)
+        advise(open_query(asked), &decision);
+    return decision;
+}
+
+struct snug_wait snug_explain(struct snug_decision *decision)
+{
+    const struct snug_query *const query = decision->query;
+
+    if (decision->loans.awaited)
+        return snug_wait_for(snug_key_name(SNUG_KEY_LEND_GPUS), decision->loans.awaited->id,
+                             "the state of job %u's GPU is being copied",
+                             decision->loans.awaited->id);
+    if (decision->waits_for_patience)
+        return snug_patience_rule.explain(query, decision->what_if);
+
+    const struct snug_wait wait =
+        snug_is_preemptor(query)
+            ? snug_preemption_in_the_way(query, decision->what_if, decision->verdict,
+                                         &decision->retry_at)
+            : snug_as_under_slurm;
+
+    return wait.rule ? wait : snug_rule_in_the_way(query, decision->what_if);
 }

@@ -3,12 +3,6 @@
 
 #include "common/minmax.h"
 
-/*
- * A node takes two seconds to stop a job, and slurmd keeps no order among the requests that wait
- * meanwhile. Without this pause, a burst of short preemptors would pile them up.
- */
-enum { LEAST_SUSPENSION_SECONDS = 3 };
-
 /* At equal priority the younger goes first, since it may be the other's preemptor. */
 int snug_compare_turns(struct snug_turn a, struct snug_turn b)
 {
@@ -32,6 +26,8 @@ static bool has_room_on_node(const struct snug_cluster *cluster, const struct sn
     uint64_t memory = own->memory;
     uint32_t cap = own->job->is_enforced ? own->cap : SNUG_UNLIMITED;
     uint32_t others = 0;
+    bool may_have_borrower = false;
+    bool has_newcomer = false; /* a borrower's start, or a resumption, since its suspension */
 
     for (const struct snug_alloc *alloc = node->allocs; alloc; alloc = alloc->next) {
         const struct snug_job *const job = alloc->job;
@@ -40,6 +36,9 @@ static bool has_room_on_node(const struct snug_cluster *cluster, const struct sn
         const bool resumes_later = is_suspended && job->preemptor &&
                                    (!snug_awaits_resume(job) || compare_jobs(job, own->job) > 0);
 
+        if (alloc != own && (alloc->gpu_map & own->gpu_map) && snug_has_lent_gpu(own->job) &&
+            !(resumes_later && snug_has_lent_gpu(job)) && (!is_completing || heeds_completing))
+            return false;
         if (alloc == own || resumes_later || (is_completing && !heeds_completing))
             continue;
         /* A preemptor that a person has suspended needs its cores when that person resumes it. */
@@ -49,9 +48,19 @@ static bool has_room_on_node(const struct snug_cluster *cluster, const struct sn
             return false;
         others++;
         memory += is_completing ? 0 : alloc->memory;
+        /* Only a job that may preempt it can have borrowed its memory. */
+        if (!is_completing && alloc->memory &&
+            cluster->outranks(cluster->owner, job->id, own->job->id)) {
+            may_have_borrower = true;
+            has_newcomer |= job->facts.start >= own->job->facts.since;
+        }
+        has_newcomer |= job->state == SNUG_JOB_RUNNING && job->facts.since > job->facts.start &&
+                        job->facts.since >= own->job->facts.since;
         cap = job->is_enforced && !is_completing ? snug_min(cap, alloc->cap) : cap;
     }
-    return !node->facts.is_down && others < cap && memory <= node->facts.idle.memory;
+    /* If RealMemory has been lowered, the jobs that ran side by side before may do so again. */
+    return !node->facts.is_down && others < cap &&
+           (memory <= node->facts.idle.memory || !may_have_borrower || !has_newcomer);
 }
 
 static bool has_room(const struct snug_cluster *cluster, const struct snug_job *job,
@@ -101,7 +110,7 @@ time_t snug_resume_due_jobs(struct snug_cluster *cluster, time_t now,
         qsort(queue.items, queue.count, sizeof(struct snug_job *), in_turn);
     for (size_t i = 0; i < queue.count; i++) {
         struct snug_job *const job = queue.items[i];
-        time_t due = job->facts.since + LEAST_SUSPENSION_SECONDS;
+        time_t due = job->facts.since + cluster->least_suspension;
 
         if (!all_have_room(cluster, job, false))
             continue;

@@ -1,25 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/victims/prefer_layout.h"
 
-#include <stdlib.h>
-#include <string.h>
-
+#include "common/place/layout.h"
 #include "common/victims/search_state.h"
 
-static bool plan_without_candidates(const struct snug_preemption *preemption, uint32_t top_rank,
-                                    struct snug_layout *layout)
+static struct snug_layout plan_without_candidates(const struct snug_preemption *preemption,
+                                                  uint32_t top_rank, struct snug_arena *arena)
 {
     struct snug_node *const described =
-        calloc((size_t)preemption->node_count + 1, sizeof(*described));
-    struct search_state state;
-    bool fits = search_state_open(&state, preemption) && described;
+        snug_arena_reserve(arena, preemption->node_count, sizeof(*described));
+    struct search_state state = search_state_open(preemption);
 
-    for (uint32_t i = 0; fits && i < preemption->candidate_count; i++) {
+    for (uint32_t i = 0; i < preemption->candidate_count; i++) {
         if (preemption->candidates[i].rank <= top_rank &&
             search_state_allows(&state, i) == SNUG_VICTIMS_CHOSEN)
             search_state_set(&state, i, true);
     }
-    for (uint32_t i = 0; fits && i < preemption->node_count; i++) {
+    for (uint32_t i = 0; i < preemption->node_count; i++) {
         const struct snug_supply *const supply = &preemption->nodes[i].supply;
 
         /* The "tightest" node here is the one on which the fewest cores are busy. */
@@ -27,32 +24,27 @@ static bool plan_without_candidates(const struct snug_preemption *preemption, ui
                                           .room = search_state_room(&state, i),
                                           .free_cpus = supply->all_cores - supply->cores};
     }
-    fits = fits && snug_layout_plan(&preemption->request, described, preemption->node_count, NULL,
-                                    layout) == SNUG_FITS;
+
     search_state_release(&state);
-    free(described);
-    return fits;
+    return snug_layout_plan(&preemption->request, described, preemption->node_count, NULL, arena);
 }
 
 struct snug_victim_node *nodes_demanding_layout(const struct snug_preemption *preemption,
-                                                uint32_t top_rank)
+                                                uint32_t top_rank, struct snug_arena *arena)
 {
-    struct snug_layout layout;
+    const struct snug_layout layout = plan_without_candidates(preemption, top_rank, arena);
 
-    if (!plan_without_candidates(preemption, top_rank, &layout))
+    if (!layout.count)
         return NULL;
 
-    struct snug_victim_node *const nodes = calloc(preemption->node_count, sizeof(*nodes));
+    struct snug_victim_node *const nodes =
+        snug_arena_copy(arena, preemption->nodes, preemption->node_count, sizeof(*nodes));
 
-    if (nodes) {
-        memcpy(nodes, preemption->nodes, preemption->node_count * sizeof(*nodes));
-        for (uint32_t i = 0; i < preemption->node_count; i++)
-            nodes[i].is_usable = false;
-        for (uint32_t i = 0; i < layout.count; i++) {
-            nodes[layout.shares[i].id].is_usable = true;
-            nodes[layout.shares[i].id].least_room = layout.shares[i].tasks;
-        }
+    for (uint32_t i = 0; i < preemption->node_count; i++)
+        nodes[i].is_usable = false;
+    for (uint32_t i = 0; i < layout.count; i++) {
+        nodes[layout.shares[i].id].is_usable = true;
+        nodes[layout.shares[i].id].least_room = layout.shares[i].tasks;
     }
-    snug_layout_release(&layout);
     return nodes;
 }

@@ -3,7 +3,7 @@
 #ifndef SNUG_SEARCH_H
 #define SNUG_SEARCH_H
 
-#include "common/victims/victims.h"
+#include "common/victims/preemption.h"
 
 /* The contract is that of snug_choose_victims(). */
 enum snug_verdict search_for_victims(const struct snug_preemption *preemption, bool *chosen);

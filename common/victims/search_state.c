@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/array.h"
 #include "common/minmax.h"
 #include "common/value.h"
 
@@ -65,37 +66,37 @@ static void list_capped_allocs(struct search_state *state)
     }
 }
 
-bool search_state_open(struct search_state *state, const struct snug_preemption *preemption)
+struct search_state search_state_open(const struct snug_preemption *preemption)
 {
     size_t allocs = 0;
-    uint32_t most_cpus = 0;
+    uint32_t most_room = 0;
 
     for (uint32_t i = 0; i < preemption->candidate_count; i++)
         allocs += preemption->candidates[i].alloc_count;
     for (uint32_t i = 0; i < preemption->node_count; i++) {
         const struct snug_supply *const supply = &preemption->nodes[i].supply;
 
-        most_cpus = snug_max(most_cpus, supply->all_cores * supply->threads);
+        most_room = snug_max(most_room, supply->all_cores * supply->threads);
     }
-    *state = (struct search_state){
-        .preemption = preemption,
-        .taken = calloc((size_t)preemption->candidate_count + 1, sizeof(*state->taken)),
-        .usage = calloc((size_t)preemption->node_count + 1, sizeof(*state->usage)),
-        .capped_allocs = calloc(allocs + 1, sizeof(*state->capped_allocs)),
-        .tally.most_room = snug_min(most_cpus, preemption->request.tasks),
-    };
-    state->tally.nodes_with_room = calloc((size_t)state->tally.most_room + 1, sizeof(uint32_t));
-    if (!state->taken || !state->usage || !state->capped_allocs || !state->tally.nodes_with_room)
-        return false;
+    most_room = snug_min(most_room, preemption->request.tasks);
 
-    list_capped_allocs(state);
+    struct search_state state = {
+        .preemption = preemption,
+        .taken = snug_allocate(preemption->candidate_count, sizeof(*state.taken)),
+        .usage = snug_allocate(preemption->node_count, sizeof(*state.usage)),
+        .capped_allocs = snug_allocate(allocs, sizeof(*state.capped_allocs)),
+        .tally = {.nodes_with_room = snug_allocate((size_t)most_room + 1, sizeof(uint32_t)),
+                  .most_room = most_room},
+    };
+
+    list_capped_allocs(&state);
     for (uint32_t node = 0; node < preemption->node_count; node++) {
-        state->usage[node].supply = preemption->nodes[node].supply;
-        state->usage[node].jobs = preemption->nodes[node].jobs;
-        state->usage[node].room = room_at(state, node);
-        add_to_totals(state, node, 1);
+        state.usage[node].supply = preemption->nodes[node].supply;
+        state.usage[node].jobs = preemption->nodes[node].jobs;
+        state.usage[node].room = room_at(&state, node);
+        add_to_totals(&state, node, 1);
     }
-    return true;
+    return state;
 }
 
 void search_state_release(struct search_state *state)

@@ -3,8 +3,8 @@
 #ifndef SNUG_SEARCH_STATE_H
 #define SNUG_SEARCH_STATE_H
 
-#include "common/tally.h"
-#include "common/victims/victims.h"
+#include "common/place/tally.h"
+#include "common/victims/preemption.h"
 
 struct search_state {
     const struct snug_preemption *preemption;
@@ -17,8 +17,7 @@ struct search_state {
     uint64_t effort; /* allocs looked at so far */
 };
 
-/* On failure too, it must be released. */
-bool search_state_open(struct search_state *state, const struct snug_preemption *preemption);
+struct search_state search_state_open(const struct snug_preemption *preemption);
 void search_state_release(struct search_state *state);
 
 /* SNUG_VICTIMS_CHOSEN if the budgets allow taking the candidate too; else the one that does not. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/victims/victims.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/minmax.h"
@@ -47,16 +46,16 @@ static void prefer_good_layout(const struct snug_preemption *preemption, bool *c
         preemption->request.style == SNUG_STYLE_OFF)
         return;
 
+    struct snug_arena arena = {0};
     struct snug_victim_node *const nodes =
-        nodes_demanding_layout(preemption, (uint32_t)cheapest.top_rank);
+        nodes_demanding_layout(preemption, (uint32_t)cheapest.top_rank, &arena);
     bool *const better_laid_out =
-        calloc((size_t)preemption->candidate_count + 1, sizeof(*better_laid_out));
+        snug_arena_allocate(&arena, preemption->candidate_count, sizeof(*better_laid_out));
     struct snug_preemption narrowed = *preemption;
 
     narrowed.nodes = nodes;
     narrowed.confirm = NULL;
-    if (nodes && better_laid_out &&
-        search_for_victims(&narrowed, better_laid_out) == SNUG_VICTIMS_CHOSEN &&
+    if (nodes && search_for_victims(&narrowed, better_laid_out) == SNUG_VICTIMS_CHOSEN &&
         memcmp(better_laid_out, chosen, preemption->candidate_count) != 0) {
         const struct totals totals = totals_of(preemption, better_laid_out);
 
@@ -64,8 +63,7 @@ static void prefer_good_layout(const struct snug_preemption *preemption, bool *c
             (!preemption->confirm || preemption->confirm(preemption->context, better_laid_out)))
             memcpy(chosen, better_laid_out, preemption->candidate_count);
     }
-    free(better_laid_out);
-    free(nodes);
+    snug_arena_clear(&arena);
 }
 
 enum snug_verdict snug_choose_victims(const struct snug_preemption *preemption, bool *chosen)

@@ -8,10 +8,10 @@
 #include <strings.h>
 
 #include "plugins/compat/identity.h"
+#include "plugins/compat/release.h"
 #include "src/common/job_resources.h"
 #include "src/common/read_config.h"
-
-#define SLURM_SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+#include "src/common/xmalloc.h"
 
 /* libslurm exports these, and no header has them under these names. */
 extern bitoff_t slurm_bit_ffs(bitstr_t *bits);
@@ -24,16 +24,70 @@ extern char *slurm_job_reason_string(enum job_state_reason reason);
 #define slurm_job_state_reason_string slurm_job_reason_string
 #endif
 
-int client_load_job(uint32_t id, job_info_msg_t **jobs)
+#if SLURM_SINCE(25, 11)
+static slurm_step_id_t all_steps_of(uint32_t id)
 {
-#if SLURM_SINCE(26, 5)
     slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
 
     step.job_id = id;
-    return slurm_load_job(jobs, step, SHOW_ALL);
-#else
-    return slurm_load_job(jobs, id, SHOW_ALL);
+    return step;
+}
 #endif
+
+#if SLURM_SINCE(26, 5)
+#define JOB(id) all_steps_of(id)
+#else
+#define JOB(id) (id)
+#endif
+
+int client_load_job(uint32_t id, job_info_msg_t **jobs)
+{
+    return slurm_load_job(jobs, JOB(id), SHOW_ALL);
+}
+
+int client_set_admin_comment(uint32_t id, const char *comment)
+{
+    job_desc_msg_t update;
+
+    slurm_init_job_desc_msg(&update);
+#if SLURM_SINCE(25, 11)
+    update.step_id.job_id = id;
+#else
+    update.job_id = id;
+#endif
+    update.admin_comment = (char *)comment;
+    return slurm_update_job(&update);
+}
+
+int client_notify_job(uint32_t id, const char *message)
+{
+    return slurm_notify_job(JOB(id), (char *)message);
+}
+
+int client_requeue_job(uint32_t id)
+{
+    return slurm_requeue(JOB(id), 0);
+}
+
+int client_load_steps(uint32_t id, job_step_info_response_msg_t **steps)
+{
+#if SLURM_SINCE(25, 11)
+    slurm_step_id_t all = all_steps_of(id);
+
+    return slurm_get_job_steps(&all, steps, SHOW_ALL);
+#else
+    return slurm_get_job_steps(0, id, NO_VAL, steps, SHOW_ALL);
+#endif
+}
+
+void client_free_steps(job_step_info_response_msg_t *steps)
+{
+    /* libslurm forgets these in every release. */
+    for (uint32_t i = 0; i < steps->job_step_count; i++) {
+        xfree(steps->job_steps[i].cpus_per_tres);
+        xfree(steps->job_steps[i].submit_line);
+    }
+    slurm_free_job_step_info_response_msg(steps);
 }
 
 uint32_t client_job_id(const job_info_t *job)
@@ -102,6 +156,25 @@ bool client_qos_preempts(const char *name)
     return wanted.preempts;
 }
 
+bool client_schedules_memory(const slurm_conf_t *conf)
+{
+#if SLURM_SINCE(25, 11)
+    return conf->select_type_param & SELECT_MEMORY;
+#else
+    return conf->select_type_param & CR_MEMORY;
+#endif
+}
+
+const char *client_preempt_parameters(const slurm_conf_t *conf)
+{
+#if SLURM_SINCE(23, 2)
+    return conf->preempt_params;
+#else
+    (void)conf;
+    return NULL;
+#endif
+}
+
 bool client_priority_heeds_qos(const slurm_conf_t *conf)
 {
     return conf->priority_type && strstr(conf->priority_type, "multifactor") &&
@@ -125,7 +198,7 @@ struct client_wrapper client_wrapper_of(const slurm_conf_t *conf)
     char start[64];
 
     snprintf(start, sizeof(start), IDENTITY_WORD_START, (long long)conf->boot_time);
-    /* The last word is the latest. */
+    /* Each change of policy appends a word, so the last one counts. */
     for (const char *word = conf->slurmctld_params; word && (word = strstr(word, start));) {
         word += strlen(start);
         if (sscanf(word, "%63[^/,]/%63[^,]", wrapper.version, wrapper.policy) != 2)
@@ -168,4 +241,22 @@ struct client_alloc client_alloc_of(const job_info_t *job, uint32_t node_index)
     return (struct client_alloc){
         resources->cpus ? resources->cpus[node_index] : 0,
         resources->memory_allocated ? resources->memory_allocated[node_index] : 0};
+}
+
+struct client_alloc client_alloc_on(const node_info_t *node)
+{
+#if SLURM_SINCE(25, 5)
+    return (struct client_alloc){.cpus = node->alloc_cpus, .memory = node->alloc_memory};
+#else
+    uint16_t cpus = 0;
+    uint64_t memory = 0;
+
+    if (node->name && node->select_nodeinfo) {
+        slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_SUBCNT,
+                                  NODE_STATE_ALLOCATED, &cpus);
+        slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_MEM_ALLOC,
+                                  NODE_STATE_ALLOCATED, &memory);
+    }
+    return (struct client_alloc){.cpus = cpus, .memory = memory};
+#endif
 }

@@ -26,15 +26,17 @@
 #include "src/slurmctld/slurmctld.h"
 #include "src/slurmctld/state_save.h"
 
-#define SLURM_SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+#include "plugins/compat/release.h"
 
 #if SLURM_SINCE(23, 2)
 #include "src/interfaces/gres.h"
+#include "src/interfaces/mcs.h"
 #include "src/interfaces/preempt.h"
 #include "src/interfaces/select.h"
 #else
 #include "src/common/gres.h"
 #include "src/common/select.h"
+#include "src/common/slurm_mcs.h"
 #include "src/slurmctld/preempt.h"
 
 typedef struct job_details job_details_t;
@@ -53,9 +55,12 @@ typedef struct listIterator list_itr_t;
 #pragma weak default_slurm_config_file
 #pragma weak g_qos_count
 #pragma weak gres_find_id
+#pragma weak idle_node_bitmap
 #pragma weak job_list
 #pragma weak last_job_update
+#pragma weak last_node_update
 #pragma weak part_list
+#pragma weak resv_list
 #pragma weak slurmctld_config
 #pragma weak slurmctld_tres_cnt
 #pragma weak up_node_bitmap
@@ -73,6 +78,7 @@ typedef struct listIterator list_itr_t;
 
 #if SLURM_SINCE(25, 11)
 #define CR_CORE SELECT_CORE
+#define CR_CORE_DEFAULT_DIST_BLOCK SELECT_CORE_DEFAULT_DIST_BLOCK
 #define CR_LLN SELECT_LLN
 #define CR_MEMORY SELECT_MEMORY
 #define CR_ONE_TASK_PER_CORE SELECT_ONE_TASK_PER_CORE
@@ -85,6 +91,58 @@ static inline bool takes_whole_nodes(const job_details_t *details)
     return details->whole_node & (WHOLE_NODE_REQUIRED | WHOLE_TOPO);
 #else
     return details->whole_node == WHOLE_NODE_REQUIRED;
+#endif
+}
+
+/* Whether the job keeps other users' jobs off its nodes. */
+static inline bool is_exclusive_to_user(const job_record_t *job)
+{
+    return (job->details && (job->details->whole_node & WHOLE_NODE_USER) &&
+            (SLURM_SINCE(24, 5) || job->details->whole_node == WHOLE_NODE_USER)) ||
+           (job->part_ptr && (job->part_ptr->flags & PART_FLAG_EXCLUSIVE_USER));
+}
+
+/* PreemptParameters, which an older Slurm lacks; or NULL. */
+static inline const char *preempt_parameters(void)
+{
+#if SLURM_SINCE(23, 2)
+    return slurm_conf.preempt_params;
+#else
+    return NULL;
+#endif
+}
+
+/* PreemptMode=PRIORITY, of the cluster or of the job's QOS. */
+static inline bool preempts_only_lower_priority(const job_record_t *job)
+{
+#ifdef PREEMPT_MODE_PRIORITY
+    return (slurm_conf.preempt_mode | (job->qos_ptr ? job->qos_ptr->preempt_mode : 0)) &
+           PREEMPT_MODE_PRIORITY;
+#else
+    (void)job;
+    return false;
+#endif
+}
+
+/* With --constraint='[a|b]', while Slurm asks about any alternative but the last. */
+static inline bool has_untried_features(const job_record_t *job)
+{
+#ifdef NEED_MORE_FEATURES
+    return job->bit_flags & NEED_MORE_FEATURES;
+#else
+    (void)job;
+    return false;
+#endif
+}
+
+/* MaxCPUsPerSocket, or 0. */
+static inline uint32_t most_cpus_on_a_socket(const part_record_t *partition)
+{
+#if SLURM_SINCE(23, 2)
+    return partition->max_cpus_per_socket == INFINITE ? 0 : partition->max_cpus_per_socket;
+#else
+    (void)partition;
+    return 0;
 #endif
 }
 

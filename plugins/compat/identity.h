@@ -7,9 +7,9 @@
 #ifndef SNUG_COMPAT_IDENTITY_H
 #define SNUG_COMPAT_IDENTITY_H
 
-#include <slurm/slurm.h>
+#include "plugins/compat/release.h"
 
-#define IDENTITY_IS_A_PARAMETER (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0))
+#define IDENTITY_IS_A_PARAMETER SLURM_SINCE(25, 5)
 
 #define IDENTITY_VERSION "SnugVersion"
 #define IDENTITY_POLICY "SnugPolicy" /* snug_conf_digest() of the policy in force */

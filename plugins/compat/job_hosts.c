@@ -14,12 +14,13 @@
 #include "config.h"
 #include "src/common/slurm_xlator.h"
 
+#include "plugins/compat/loaded_jobs.h"
+#include "plugins/compat/release.h"
 #include "src/common/job_resources.h"
 #include "src/common/log.h"
 #include "src/common/read_config.h"
-#include "src/common/xmalloc.h"
 
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+#if SLURM_SINCE(26, 5)
 #define slurm_free_ctl_conf slurm_free_conf
 #endif
 
@@ -125,10 +126,7 @@ struct snug_allocation *load_job_hosts(uint32_t job_id, time_t patience, struct 
             if (answer->job_array[i].job_id == job_id)
                 allocation = read_job_hosts(&answer->job_array[i], error);
         }
-        /* Slurm 22.05 forgets to free this, and snug's notes are in it. */
-        for (uint32_t i = 0; i < answer->record_count; i++)
-            xfree(answer->job_array[i].system_comment);
-        slurm_free_job_info_msg(answer);
+        free_loaded_jobs(answer);
     }
     if (!allocation)
         snug_fail_within(error, "cannot get the hosts of job %u", job_id);

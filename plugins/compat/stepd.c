@@ -35,16 +35,35 @@ hwloc_cpuset_t stepd_cpus_of_cores(const char *cores, struct snug_error *error)
     return cpus;
 }
 
-bool stepd_has_more_cpus_than_hardware(spank_t spank)
+/* Slurm loads a SPANK plugin of another patch release, where this structure may differ. */
+static const slurmd_conf_t *node_conf(spank_t spank)
 {
     slurmd_conf_t *const *const node = dlsym(RTLD_DEFAULT, "conf");
     const char *version = "";
 
-    /* Slurm loads a SPANK plugin of another patch release, where this structure may differ. */
     spank_get_item(spank, S_SLURM_VERSION, &version);
-    if (!node || !*node || strcmp(version, SLURM_VERSION_STRING) != 0)
-        return false;
-    return (*node)->sockets * (*node)->cores * (*node)->threads > (*node)->block_map_size;
+    return node && strcmp(version, SLURM_VERSION_STRING) == 0 ? *node : NULL;
+}
+
+bool stepd_has_more_cpus_than_hardware(spank_t spank)
+{
+    const slurmd_conf_t *const node = node_conf(spank);
+
+    return node && node->sockets * node->cores * node->threads > node->block_map_size;
+}
+
+const char *stepd_spool_directory(spank_t spank)
+{
+    const slurmd_conf_t *const node = node_conf(spank);
+
+    return node ? node->spooldir : NULL;
+}
+
+uid_t stepd_slurm_user(void)
+{
+    const slurm_conf_t *const cluster = dlsym(RTLD_DEFAULT, "slurm_conf");
+
+    return cluster ? cluster->slurm_user_id : 0;
 }
 
 bool stepd_confines_cores(void)
@@ -61,4 +80,10 @@ bool stepd_confines_cores(void)
     if (settings)
         slurm_list_destroy(settings);
     return confines;
+}
+
+/* slurmstepd keeps this for its accounting plugins, even if it has none. */
+suspension_test *stepd_suspension_test(void)
+{
+    return dlsym(RTLD_DEFAULT, "acct_gather_suspend_test");
 }

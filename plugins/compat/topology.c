@@ -5,28 +5,65 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if SLURM_SINCE(25, 5)
-
+#if SLURM_SINCE(24, 5)
 #include "src/interfaces/topology.h"
+#endif
+
+bool topology_has_exclusive_parts(void)
+{
+    int is_enabled = 0;
+
+#if SLURM_SINCE(25, 5)
+    topology_g_get(TOPO_DATA_EXCLUSIVE_TOPO, NULL, &is_enabled);
+#elif SLURM_SINCE(24, 5)
+    topology_g_get(TOPO_DATA_EXCLUSIVE_TOPO, &is_enabled);
+#endif
+    return is_enabled;
+}
+
+bool has_exclusive_topo(const job_record_t *job)
+{
+#if SLURM_SINCE(24, 5)
+    return job->details && IS_JOB_WHOLE_TOPO(job);
+#else
+    (void)job;
+    return false;
+#endif
+}
+
+bitstr_t *whole_topo_of(const job_record_t *job)
+{
+    bitstr_t *const nodes = bit_copy(job->node_bitmap);
+
+#if SLURM_SINCE(25, 5)
+    topology_g_whole_topo(nodes, job->part_ptr ? job->part_ptr->topology_idx : 0);
+#elif SLURM_SINCE(24, 5)
+    topology_g_whole_topo(nodes);
+#endif
+    return nodes;
+}
+
+#if SLURM_SINCE(25, 5)
 
 #if !SLURM_SINCE(25, 11)
 #define topology_g_topoinfo_print topology_g_topology_print
 #define topology_g_topoinfo_free topology_g_topology_free
 #endif
 
-static int has_own_topology(void *item, void *unused)
+bool has_own_topology(const part_record_t *partition)
 {
-    const part_record_t *const partition = item;
-
-    (void)unused;
     return partition->topology_idx != 0;
+}
+
+const char *place_in_topology(const node_record_t *node)
+{
+    return node->topology_str;
 }
 
 /* Not by TopologyPlugin, which a topology.yaml overrides. */
 enum topology_kind topology_in_use(void)
 {
-    if (list_find_first(part_list, has_own_topology, NULL))
-        return TOPOLOGY_OTHER;
+
     if (topology_get_plugin_id() == TOPOLOGY_PLUGIN_FLAT)
         return TOPOLOGY_FLAT;
     return topology_get_plugin_id() == TOPOLOGY_PLUGIN_TREE ? TOPOLOGY_TREE : TOPOLOGY_OTHER;
@@ -89,6 +126,18 @@ struct switch_view *read_switches(uint32_t *count)
 #include "src/common/slurm_topology.h"
 #define OWNER_OF_THE_TABLE NULL
 #endif
+
+bool has_own_topology(const part_record_t *partition)
+{
+    (void)partition;
+    return false;
+}
+
+const char *place_in_topology(const node_record_t *node)
+{
+    (void)node;
+    return NULL;
+}
 
 enum topology_kind topology_in_use(void)
 {

@@ -8,10 +8,24 @@
 enum topology_kind {
     TOPOLOGY_FLAT,
     TOPOLOGY_TREE,
-    TOPOLOGY_OTHER, /* also where partitions differ in their topology */
+    TOPOLOGY_OTHER,
 };
 
+/* The cluster's default one. */
 enum topology_kind topology_in_use(void);
+bool has_own_topology(const part_record_t *partition);
+
+/* What scontrol can change while the controller runs; or NULL. */
+const char *place_in_topology(const node_record_t *node);
+
+/* Whether cons_tres heeds --exclusive=topo, which it does only with some topologies. */
+bool topology_has_exclusive_parts(void);
+
+/* By --exclusive=topo, or by its partition's ExclusiveTopo. */
+bool has_exclusive_topo(const job_record_t *job);
+
+/* All nodes of the blocks or switches that the job is on. The caller frees them. */
+bitstr_t *whole_topo_of(const job_record_t *job);
 
 struct switch_view {
     int level;       /* 0 for a leaf */

@@ -7,8 +7,10 @@ noinst_LIBRARIES += libcontroller.a
 libcontroller_a_CPPFLAGS = $(controller_cppflags)
 libcontroller_a_SOURCES = \
 	plugins/compat/controller.h \
+	plugins/compat/release.h \
 	plugins/controller/job_view.c plugins/controller/job_view.h \
 	plugins/controller/node_view.c plugins/controller/node_view.h \
+	plugins/controller/partition_view.c plugins/controller/partition_view.h \
 	plugins/controller/policy.c plugins/controller/policy.h \
 	plugins/controller/preemption.c plugins/controller/preemption.h \
 	plugins/controller/report.c plugins/controller/report.h \

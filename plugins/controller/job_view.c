@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "common/minmax.h"
+#include "plugins/controller/node_view.h"
+#include "plugins/controller/policy.h"
 
 static bool take16(uint32_t *field, uint16_t value)
 {
@@ -36,6 +38,7 @@ struct job_view view_of_record(const job_record_t *job)
         .spreads = job->bit_flags & SPREAD_JOB,
         .uses_min_nodes = job->bit_flags & USE_MIN_NODES,
         .lists_node_counts = lists_node_counts(details),
+        .lacks_task_count = !(job->bit_flags & JOB_NTASKS_SET),
         .has_memory = true,
         .memory = details->pn_min_memory,
     };
@@ -139,6 +142,7 @@ static struct snug_demand demand_of(const struct job_view *view, const part_reco
         .cpus_per_task = snug_max(view->cpus_per_task, 1),
         .threads_per_core = view->threads_per_core,
         .cpus_per_node = view->cpus_per_node,
+        .tasks_per_socket = view->tasks_per_socket,
         .whole_node = view->whole_nodes || partition->max_share == 0,
         .is_billed_by_thread = !(consumables_in(partition) & (CR_CORE | CR_SOCKET)),
         .all_memory = (memory & ~MEM_PER_CPU) == 0,
@@ -182,15 +186,25 @@ static bool places_cores(const struct job_view *view)
            (view->distribution & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE;
 }
 
-/* An update can leave too few CPUs for the tasks, or too few tasks for the nodes. */
+/* An update can leave too few CPUs for whole tasks, or too few tasks for the nodes. */
 static bool has_conflicting_counts(const struct job_view *view, const struct snug_job_shape *shape)
 {
     const uint32_t tasks = view->recorded_tasks;
 
     return (view->cpus &&
             view->cpus < (uint64_t)snug_max(tasks, 1) * shape->demand.cpus_per_task) ||
+           (view->lacks_task_count && !view->tasks && view->cpus % shape->demand.cpus_per_task) ||
            (tasks && tasks < shape->request.tasks && shape->prefers_most_nodes &&
             tasks < view->max_nodes);
+}
+
+/* After `scontrol update NumCPUs=` on a job without -n, srun starts one task on each node. */
+static bool has_task_for_each_node(const struct job_view *view, const struct snug_job_shape *shape)
+{
+    return view->lacks_task_count && !view->tasks && !view->tasks_per_node &&
+           view->cpus_per_node <= shape->demand.cpus_per_task &&
+           view->min_nodes != view->max_nodes &&
+           shape->request.tasks > snug_max(view->recorded_tasks, snug_max(view->min_nodes, 1));
 }
 
 static void choose_if(bool is_chosen, enum snug_choice choice, const char *option,
@@ -205,6 +219,8 @@ static void choose_if(bool is_chosen, enum snug_choice choice, const char *optio
 static void find_choices(const struct job_view *view, const part_record_t *partition,
                          bool is_serial, struct snug_job_shape *shape)
 {
+    const char *const unmodelled = unmodelled_setting();
+
     choose_if(view->tasks_per_socket, SNUG_CHOSE_PER_SOCKET_COUNT, "--ntasks-per-socket", shape);
     choose_if(view->tasks_per_gpu, SNUG_CHOSE_PER_SOCKET_COUNT, "--ntasks-per-gpu", shape);
     choose_if(view->cores_per_socket > 1, SNUG_CHOSE_PER_SOCKET_COUNT, "--cores-per-socket", shape);
@@ -225,8 +241,15 @@ static void find_choices(const struct job_view *view, const part_record_t *parti
               SNUG_CHOSE_LEAST_LOADED, "LLN", shape);
     choose_if(is_serial && xstrcasestr(slurm_conf.sched_params, "pack_serial_at_end"),
               SNUG_CHOSE_SERIAL_AT_END, "pack_serial_at_end", shape);
-    choose_if(has_conflicting_counts(view, shape), SNUG_CHOSE_CONFLICTING_COUNTS, "--ntasks",
-              shape);
+    choose_if(most_cpus_on_a_socket(partition), SNUG_CHOSE_CPU_LIMIT, "MaxCPUsPerSocket", shape);
+
+    /* Slurm then counts some of the threads that the job leaves idle against the limit, and some
+     * not. */
+    choose_if(most_cpus_on_a_node(partition) && shape->demand.threads_per_core,
+              SNUG_CHOSE_CPU_LIMIT, "MaxCPUsPerNode", shape);
+    choose_if(unmodelled, SNUG_CHOSE_UNMODELLED_SETTING, unmodelled, shape);
+    choose_if(has_conflicting_counts(view, shape) || has_task_for_each_node(view, shape),
+              SNUG_CHOSE_CONFLICTING_COUNTS, "--ntasks", shape);
 }
 
 struct snug_job_shape shape_of(const struct job_view *view, const part_record_t *partition,
@@ -243,7 +266,12 @@ struct snug_job_shape shape_of(const struct job_view *view, const part_record_t 
         .style = style,
     };
     shape.prefers_most_nodes = view->max_nodes > view->min_nodes && !view->uses_min_nodes;
-    shape.chose_cores = places_cores(view);
+    /* More CPUs than its tasks need, as after an update, give a job no more nodes than tasks. */
+    if (!view->lacks_task_count && view->recorded_tasks && view->recorded_tasks < tasks &&
+        (!view->max_nodes || view->max_nodes > view->recorded_tasks))
+        shape.request.max_nodes = snug_max(view->recorded_tasks, view->min_nodes);
     find_choices(view, partition, tasks <= 1 && per_task == 1, &shape);
+    shape.chose_cores = places_cores(view) || shape.chose[SNUG_CHOSE_CPU_LIMIT] ||
+                        shape.chose[SNUG_CHOSE_UNMODELLED_SETTING];
     return shape;
 }

@@ -6,7 +6,7 @@
 #ifndef SNUG_CONTROLLER_JOB_VIEW_H
 #define SNUG_CONTROLLER_JOB_VIEW_H
 
-#include "common/job_shape.h"
+#include "common/place/job_shape.h"
 #include "plugins/compat/controller.h"
 
 struct job_view {
@@ -33,6 +33,7 @@ struct job_view {
     bool spreads;
     bool uses_min_nodes;
     bool lists_node_counts;
+    bool lacks_task_count; /* a record of a job without -n */
     bool has_memory;
     uint64_t memory; /* with Slurm's MEM_PER_CPU flag */
     const char *required_nodes;

@@ -2,19 +2,31 @@
 #include "plugins/controller/node_view.h"
 
 #include "common/minmax.h"
+#include "common/names.h"
 
 struct gres_kind any_gpu(void)
 {
     return (struct gres_kind){.id = gres_build_id((char *)"gpu")};
 }
 
-const gres_node_state_t *gres_of_node(const node_record_t *node, struct gres_kind kind)
+gres_node_state_t *gres_of_node(const node_record_t *node, struct gres_kind kind)
 {
     const gres_state_t *const found = kind.id && node && node->gres_list
                                           ? list_find_first(node->gres_list, gres_find_id, &kind.id)
                                           : NULL;
 
     return found ? found->gres_data : NULL;
+}
+
+int line_of_gpu(const gres_node_state_t *gpus, uint32_t gpu)
+{
+    for (int line = 0; gpus->topo_gres_bitmap && line < gpus->topo_cnt; line++) {
+        bitstr_t *const on_line = gpus->topo_gres_bitmap[line];
+
+        if (on_line && gpu < bit_size(on_line) && bit_test(on_line, gpu))
+            return line;
+    }
+    return -1;
 }
 
 uint64_t count_gres(const node_record_t *node, struct gres_kind kind, bool only_free)
@@ -62,11 +74,59 @@ struct snug_supply idle_supply(const node_record_t *node, const part_record_t *p
     };
 }
 
-uint64_t configured_weight(const node_record_t *node)
+bool nodes_power_down(void)
 {
-    const bool must_boot = IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_DOWN(node);
+    return slurm_conf.suspend_program && slurm_conf.resume_program;
+}
 
-    return (uint64_t)must_boot << 32 | node->config_ptr->weight;
+bool must_boot(const node_record_t *node)
+{
+    return IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_DOWN(node);
+}
+
+/* An entry with a count, such as n[1-4]:2, keeps now these nodes up and now those. */
+static bool is_excluded_by_name(const node_record_t *node)
+{
+    const char *const list = slurm_conf.suspend_exc_nodes;
+    const char *const count = list ? strrchr(list, ':') : NULL;
+    const char *const comma = count ? strchr(count, ',') : NULL;
+    const char *const names = comma ? comma + 1 : list;
+    struct snug_error ignored;
+
+    return names && snug_hosts_check(names, &ignored) && snug_hosts_have(names, node->name);
+}
+
+static bool is_excluded_by_partition(const node_record_t *node)
+{
+    for (uint16_t i = 0; slurm_conf.suspend_exc_parts && i < node->part_cnt; i++) {
+        const part_record_t *const partition = node->part_pptr[i];
+
+        if (partition && snug_names_have(slurm_conf.suspend_exc_parts, partition->name))
+            return true;
+    }
+    return false;
+}
+
+enum snug_power power_of(const node_record_t *node)
+{
+    if (!nodes_power_down())
+        return SNUG_NEVER_POWERS_DOWN;
+    if (must_boot(node) || IS_NODE_POWERING_UP(node))
+        return must_boot(node) ? SNUG_POWERED_DOWN : SNUG_POWERING_UP;
+    return node->suspend_time == INFINITE || is_excluded_by_name(node) ||
+                   is_excluded_by_partition(node)
+               ? SNUG_NEVER_POWERS_DOWN
+               : SNUG_POWERED_UP;
+}
+
+bool is_same_config(const config_record_t *a, const config_record_t *b)
+{
+    return a == b ||
+           (a->cpus == b->cpus && a->boards == b->boards && a->tot_sockets == b->tot_sockets &&
+            a->cores == b->cores && a->threads == b->threads && a->weight == b->weight &&
+            a->real_memory == b->real_memory && a->mem_spec_limit == b->mem_spec_limit &&
+            a->core_spec_cnt == b->core_spec_cnt && !xstrcmp(a->cpu_spec_list, b->cpu_spec_list) &&
+            !xstrcmp(a->gres, b->gres));
 }
 
 node_record_t *next_node_in(bitstr_t *nodes, int *index)

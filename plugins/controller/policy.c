@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/array.h"
 #include "common/conf/store.h"
+#include "common/inventory/inventory.h"
+#include "common/text.h"
 #include "plugins/compat/controller.h"
 
 static struct snug_conf *in_force;
@@ -14,10 +17,32 @@ static bool copy_is_stale; /* the policy in force could not be saved */
 static struct snug_error last_fault;
 static time_t followed_update;
 static time_t followed_at;
+static struct snug_unmarked unmarked;
+
+/* In this file, because each of the three plugins links it. */
+void snug_out_of_memory(void)
+{
+    fatal("snug: out of memory");
+}
 
 const struct snug_conf *policy_in_force(void)
 {
     return in_force;
+}
+
+const char *unmodelled_setting(void)
+{
+    return *unmarked.name ? unmarked.name : NULL;
+}
+
+static void find_unmodelled_setting(void)
+{
+    const char *const lists[] = {slurm_conf.sched_params, preempt_parameters(),
+                                 slurm_conf.topology_param};
+
+    unmarked = snug_unmarked_in_source();
+    for (size_t i = 0; !*unmarked.name && i < sizeof(lists) / sizeof(*lists); i++)
+        unmarked = snug_unmarked_parameter(lists[i]);
 }
 
 void policy_release(void)
@@ -51,7 +76,7 @@ static void locate_copy(char *path, size_t size)
     snprintf(path, size, "%s/" SNUG_LAST_GOOD_NAME, slurm_conf.state_save_location);
 }
 
-static void complain(const struct snug_conf_loaded *loaded, const char *copy_path)
+static void log_faults(const struct snug_conf_loaded *loaded, const char *copy_path)
 {
     if (loaded->copy_fault.text[0])
         error("snug: cannot keep a copy of the last good snug.conf: %s", loaded->copy_fault.text);
@@ -65,7 +90,7 @@ static void complain(const struct snug_conf_loaded *loaded, const char *copy_pat
               in_force ? "The policy in force stays" : "snug is off until that is mended");
 }
 
-static bool load(bool repeats_complaints)
+static bool load(bool logs_result)
 {
     char path[PATH_MAX];
     char copy_path[PATH_MAX];
@@ -80,15 +105,15 @@ static bool load(bool repeats_complaints)
         loaded.conf = NULL;
         loaded.origin = SNUG_CONF_FROM_NOWHERE;
     }
-    if (repeats_complaints || strcmp(loaded.fault.text, last_fault.text) != 0)
-        complain(&loaded, copy_path);
+    if (logs_result || strcmp(loaded.fault.text, last_fault.text) != 0)
+        log_faults(&loaded, copy_path);
     last_fault = loaded.fault;
     if (!loaded.conf)
         return false;
     copy_is_stale = loaded.copy_fault.text[0];
     snug_conf_free(in_force);
     in_force = loaded.conf;
-    if (repeats_complaints && loaded.origin != SNUG_CONF_FROM_LAST_GOOD)
+    if (logs_result && loaded.origin != SNUG_CONF_FROM_LAST_GOOD)
         info("snug: policy read from %s%s", path,
              loaded.origin == SNUG_CONF_FROM_DEFAULTS ? ", which is absent: all defaults" : "");
     return loaded.is_new;
@@ -96,27 +121,34 @@ static bool load(bool repeats_complaints)
 
 bool policy_load(void)
 {
+    find_unmodelled_setting();
+    if (unmodelled_setting())
+        error("snug: %s is unknown to snug, so Slurm places every job. Caps and budgets still hold",
+              snug_quote(unmarked.name).text);
     return load(true);
 }
 
-static void load_without_wrapper(bool repeats_complaints)
+static void load_without_wrapper(bool logs_result)
 {
-    load(repeats_complaints);
-    if (!repeats_complaints || !in_force || !snug_conf_enforces(in_force))
+    load(logs_result);
+    if (!logs_result || !in_force || !snug_conf_enforces(in_force))
         return;
 
     const bool keeps_cores = snug_conf_changes(in_force, SNUG_KEY_CORES_PER_GPU);
-    const bool is_patient = snug_conf_changes(in_force, SNUG_KEY_PATIENCE);
+    const bool keeps_memory = snug_conf_changes(in_force, SNUG_KEY_MEMORY_PER_GPU);
+    const bool has_patience = snug_conf_changes(in_force, SNUG_KEY_PATIENCE);
 
-    if (snug_conf_has_caps(in_force) || snug_conf_bounds_spread(in_force) || keeps_cores)
-        error("snug: snug.conf sets %s%sa cap or MaxSpread, but snug's select plugin is not "
+    if (snug_conf_has_caps(in_force) || snug_conf_bounds_spread(in_force) || keeps_cores ||
+        keeps_memory)
+        error("snug: snug.conf sets %s%s%sa cap or MaxSpread, but snug's select plugin is not "
               "loaded, so they are NOT enforced. Put snug's folder first in PluginDir, and check "
               "that it was built for Slurm " SLURM_VERSION_STRING,
-              keeps_cores ? "CoresPerGPU, " : "", is_patient ? "Patience, " : "");
+              keeps_cores ? "CoresPerGPU, " : "", keeps_memory ? "MemoryPerGPU, " : "",
+              has_patience ? "Patience, " : "");
 }
 
-/* As text, which does not depend on both plugins being of one build. */
-static bool take_wrappers_policy(void)
+/* The policy is passed as text, since the two plugins may be of different builds. */
+static void take_wrappers_policy(void)
 {
     void *const wrapper = dlopen(SNUG_WRAPPER_SONAME, RTLD_LAZY | RTLD_NOLOAD);
     void *const address = dlsym(wrapper, "select_p_snug_policy");
@@ -134,7 +166,6 @@ static bool take_wrappers_policy(void)
         snug_conf_free(in_force);
         in_force = conf;
     }
-    return conf != NULL;
 }
 
 void policy_start_following(void)
@@ -147,16 +178,17 @@ void policy_follow(void)
 {
     const bool was_reconfigured = followed_update != slurm_conf.last_update;
 
-    /* That time is in whole seconds, so a second reconfiguration can hide within the first's. */
+    /* last_update is in whole seconds, so look again until that second is over. */
     if (!was_reconfigured && followed_at > followed_update)
         return;
 
-    const bool is_news = was_reconfigured && followed_at;
+    const bool logs_result = was_reconfigured && followed_at;
 
     followed_update = slurm_conf.last_update;
     followed_at = time(NULL);
+    find_unmodelled_setting();
     if (!wrapper_is_active())
-        load_without_wrapper(is_news);
-    else if (!take_wrappers_policy() && was_reconfigured)
-        load(false);
+        load_without_wrapper(logs_result);
+    else
+        take_wrappers_policy();
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The snug.conf in force in slurmctld. Each plugin carries its own copy of this module. The select
- * plugin is told of every reconfiguration and leads; the others ask it for its policy.
+ * plugin reads the file at every reconfiguration; job_submit and preempt copy its policy.
  */
 #ifndef SNUG_CONTROLLER_POLICY_H
 #define SNUG_CONTROLLER_POLICY_H
@@ -14,7 +14,7 @@
  */
 bool policy_load(void);
 
-/* For the plugins that follow: at init(), and before each use. Not thread-safe. */
+/* For job_submit and preempt: at init(), and before each use. Not thread-safe. */
 void policy_start_following(void);
 void policy_follow(void);
 
@@ -25,6 +25,9 @@ typedef const char *policy_text_function(size_t *length);
 const struct snug_conf *policy_in_force(void);
 
 void policy_release(void);
+
+/* A name of Slurm's that the inventory does not mark, as of the policy in force; or NULL. */
+const char *unmodelled_setting(void);
 
 /* Whether slurmctld schedules through snug's select plugin. Slurm skips it silently if it fails. */
 bool wrapper_is_active(void);

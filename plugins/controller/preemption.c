@@ -10,6 +10,11 @@ bool snug_preempts(void)
            !(slurm_conf.preempt_mode & PREEMPT_MODE_GANG);
 }
 
+bool qos_may_preempt(const slurmdb_qos_rec_t *qos)
+{
+    return qos && qos->name && qos->preempt_bitstr && bit_ffs(qos->preempt_bitstr) >= 0;
+}
+
 bool qos_outranks(const slurmdb_qos_rec_t *higher, const slurmdb_qos_rec_t *lower)
 {
     if (!higher || !lower || !higher->preempt_bitstr ||
@@ -23,7 +28,15 @@ bool qos_outranks(const slurmdb_qos_rec_t *higher, const slurmdb_qos_rec_t *lowe
 
 bool outranks(const job_record_t *preemptor, const job_record_t *victim)
 {
-    return qos_outranks(preemptor->qos_ptr, victim->qos_ptr);
+    return qos_outranks(preemptor->qos_ptr, victim->qos_ptr) &&
+           (!IS_JOB_PENDING(preemptor) || !preempts_only_lower_priority(preemptor) ||
+            preemptor->priority > victim->priority);
+}
+
+bool preempts_youngest_first(void)
+{
+    return xstrcasestr(preempt_parameters(), "youngest_first") ||
+           xstrcasestr(slurm_conf.sched_params, "preempt_youngest_first");
 }
 
 uint16_t own_preempt_mode(const job_record_t *job)
@@ -38,11 +51,16 @@ struct snug_suspension_state suspension_state(const job_record_t *job)
     return snug_state_read(job->system_comment, job->restart_cnt);
 }
 
-/* `scontrol suspend` and a hold both take the priority to 0, but a hold leaves a reason. */
+struct snug_loan loan_of(const job_record_t *job)
+{
+    return snug_loan_read(job->system_comment, job->restart_cnt);
+}
+
 static bool is_stopped_by_hand(const job_record_t *job)
 {
-    return IS_JOB_SUSPENDED(job) && job->priority == 0 && job->state_reason != WAIT_HELD &&
-           job->state_reason != WAIT_HELD_USER;
+    return IS_JOB_SUSPENDED(job) &&
+           snug_is_stopped_by_hand(job->priority, job->state_reason == WAIT_HELD ||
+                                                      job->state_reason == WAIT_HELD_USER);
 }
 
 static time_t overdue_at(const job_record_t *completing)

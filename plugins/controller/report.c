@@ -3,10 +3,8 @@
 
 #include <stdlib.h>
 
-#include "common/array.h"
-
-static void say_unless_said(struct snug_text *text, const char *words, const char *key,
-                            const char *value)
+static void add_unless_present(struct snug_text *text, const char *words, const char *key,
+                               const char *value)
 {
     char ignored[1];
 
@@ -16,16 +14,16 @@ static void say_unless_said(struct snug_text *text, const char *words, const cha
 
 void log_decision(const job_record_t *job, const char *words)
 {
-    char whose[2 * sizeof(struct snug_quoted) + 32];
-    struct snug_text text = snug_text_over(whose, sizeof(whose));
+    char suffix[2 * sizeof(struct snug_quoted) + 32];
+    struct snug_text text = snug_text_over(suffix, sizeof(suffix));
 
     if (!job) {
         info("snug: %s", words);
         return;
     }
-    say_unless_said(&text, words, "partition", job->part_ptr ? job->part_ptr->name : NULL);
-    say_unless_said(&text, words, "qos", job->qos_ptr ? job->qos_ptr->name : NULL);
-    info("snug: JobId=%u %s%s uid=%u", job->job_id, words, whose, job->user_id);
+    add_unless_present(&text, words, "partition", job->part_ptr ? job->part_ptr->name : NULL);
+    add_unless_present(&text, words, "qos", job->qos_ptr ? job->qos_ptr->name : NULL);
+    info("snug: JobId=%u %s%s uid=%u", job->job_id, words, suffix, job->user_id);
 }
 
 void log_internal_error(const job_record_t *job, const char *cause)
@@ -33,26 +31,31 @@ void log_internal_error(const job_record_t *job, const char *cause)
     error("snug: internal error: JobId=%u: %s", job ? job->job_id : 0, cause);
 }
 
-void set_note(job_record_t *job, const char *tag, const char *words)
+static void write_note(const job_record_t *job, char **field, const char *tag, const char *words)
 {
-    if (!words && !job->system_comment)
+    if (!words && !*field)
         return;
 
-    char *const comment = snug_note_write(job->system_comment, tag, words);
+    char *const comment = snug_note_write(*field, tag, words);
 
     if (!comment) {
         log_internal_error(job, "out of memory for a note");
         return;
     }
-    xfree(job->system_comment);
-    job->system_comment = *comment ? xstrdup(comment) : NULL;
+    xfree(*field);
+    *field = *comment ? xstrdup(comment) : NULL;
     free(comment);
     last_job_update = time(NULL);
 }
 
-void snug_out_of_memory(void)
+void set_note(job_record_t *job, const char *tag, const char *words)
 {
-    fatal("snug: out of memory");
+    write_note(job, &job->system_comment, tag, words);
+}
+
+void remove_admin_note(job_record_t *job, const char *tag)
+{
+    write_note(job, &job->admin_comment, tag, NULL);
 }
 
 void report_decision(job_record_t *job, const char *words)

@@ -18,5 +18,6 @@ void log_internal_error(const job_record_t *job, const char *cause);
 
 /* NULL `words` remove the note. The caller holds the job write lock. */
 void set_note(job_record_t *job, const char *tag, const char *words);
+void remove_admin_note(job_record_t *job, const char *tag);
 
 #endif

@@ -12,7 +12,7 @@ const char *spank_env_value(char *const *env, uint32_t size, const char *name)
 {
     const size_t length = strlen(name);
 
-    /* This runs whenever a job is tested. The one past the limit may be job_submit's mark. */
+    /* Bounded, since every job test runs this. job_submit may add one variable past the limit. */
     for (uint32_t i = 0; env && i < size && i <= MOST_SPANK_VARIABLES; i++) {
         if (env[i] && strncmp(env[i], name, length) == 0 && env[i][length] == '=')
             return env[i] + length + 1;
@@ -26,13 +26,18 @@ bool read_user_options(char *const *env, uint32_t size, struct user_options *opt
     const char *const layout = spank_env_value(env, size, OPTION_VARIABLE("layout"));
     const char *const patience = spank_env_value(env, size, OPTION_VARIABLE("patience"));
     const char *const cap = spank_env_value(env, size, OPTION_VARIABLE("jobs_per_node"));
+    const char *const own = spank_env_value(env, size, OPTION_VARIABLE("own_jobs_per_node"));
 
     *options = (struct user_options){.jobs_per_node = SNUG_UNLIMITED};
     options->has_layout = layout && snug_parse_layout_option(layout, &options->layout, fault);
     options->has_patience =
         patience && snug_parse_patience_option(patience, &options->patience, fault);
+
+    const bool has_good_own =
+        !own || snug_parse_own_jobs_option(own, &options->own_jobs_per_node, fault);
+
     return (!cap || snug_parse_jobs_per_node_option(cap, &options->jobs_per_node, fault)) &&
-           (!layout || options->has_layout) && (!patience || options->has_patience);
+           (!layout || options->has_layout) && (!patience || options->has_patience) && has_good_own;
 }
 
 bool asks_for_layout(const struct user_options *options)

@@ -13,7 +13,8 @@ struct user_options {
     enum snug_style layout;
     bool has_patience;
     struct snug_patience patience;
-    uint32_t jobs_per_node; /* or SNUG_UNLIMITED */
+    uint32_t jobs_per_node;     /* or SNUG_UNLIMITED */
+    uint32_t own_jobs_per_node; /* 0 if it is not given */
 };
 
 /* The value of a variable in a SPANK environment, or NULL. Those past the limit are not read. */
@@ -30,7 +31,7 @@ struct snug_settings settings_for(const struct user_options *options,
 /* Whether the user has chosen a layout, which then takes the fewest nodes of a range. */
 bool asks_for_layout(const struct user_options *options);
 
-/* Both, for a job that Slurm has accepted. */
+/* read_user_options() and settings_for(), for a job record. */
 struct snug_settings settings_of_job(const job_record_t *job, struct user_options *options);
 
 #endif

@@ -4,7 +4,6 @@
 #include "common/minmax.h"
 #include "common/request_text.h"
 #include "plugins/controller/node_view.h"
-#include "plugins/controller/report.h"
 
 static uint32_t threads_of(const struct snug_node *node)
 {
@@ -29,11 +28,12 @@ static bool even_split_may_cost_cpus(const struct snug_demand *demand, uint16_t 
 }
 
 struct ideal find_ideal(const struct submission *submission, const part_record_t *partition,
-                        const struct snug_job_shape *shape)
+                        const struct snug_job_shape *shape, struct snug_arena *arena)
 {
     const uint16_t consumables = consumables_in(partition);
     const struct gres_kind gpu = any_gpu();
-    struct snug_node *nodes = xcalloc(partition->total_nodes + 1, sizeof(*nodes));
+    struct snug_node *const nodes =
+        snug_arena_reserve(arena, partition->total_nodes, sizeof(*nodes));
     struct ideal ideal = {.may_need_several_nodes = shape->request.max_nodes > 1};
     const node_record_t *node;
     const config_record_t *kind = NULL;
@@ -68,11 +68,8 @@ struct ideal find_ideal(const struct submission *submission, const part_record_t
             .cpus_per_core = (uint16_t)snug_cpus_per_core(&shape->demand, supply.threads),
         };
     }
-
-    if (snug_plan_among(shape, nodes, count, NULL, &ideal.layout) == SNUG_OUT_OF_MEMORY)
-        log_internal_error(submission->job, "out of memory for a layout");
+    ideal.layout = snug_plan_among(shape, nodes, count, NULL, arena);
     ideal.even_split_may_cost_cpus =
         even_split_may_cost_cpus(&shape->demand, consumables, nodes, count);
-    xfree(nodes);
     return ideal;
 }

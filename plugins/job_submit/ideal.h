@@ -6,13 +6,13 @@
 #include "plugins/job_submit/submission.h"
 
 struct ideal {
-    struct snug_layout layout; /* empty if the job does not fit; the caller releases it */
+    struct snug_layout layout; /* empty if the job does not fit */
     uint32_t most_cpus_on_a_node;
     bool may_need_several_nodes; /* even when all are idle */
     bool even_split_may_cost_cpus;
 };
 
 struct ideal find_ideal(const struct submission *submission, const part_record_t *partition,
-                        const struct snug_job_shape *shape);
+                        const struct snug_job_shape *shape, struct snug_arena *arena);
 
 #endif

@@ -46,9 +46,11 @@ static bool is_enforced(const struct submission *submission)
 /* A cap is never silently ignored, so it must be allowed wherever the job may start. */
 static bool check_users_cap(const struct submission *submission, struct snug_error *fault)
 {
-    if (submission->options.jobs_per_node == SNUG_UNLIMITED)
+    const bool has_cap = submission->options.jobs_per_node != SNUG_UNLIMITED;
+
+    if (!has_cap && !submission->options.own_jobs_per_node)
         return true;
-    for (uint32_t i = 0; i < submission->partition_count; i++) {
+    for (uint32_t i = 0; has_cap && i < submission->partition_count; i++) {
         const struct snug_settings settings = submission_settings(submission, i);
 
         if (settings.mode == SNUG_MODE_ENFORCE && !settings.user_jobs_per_node)
@@ -58,8 +60,10 @@ static bool check_users_cap(const struct submission *submission, struct snug_err
                              submission->partitions[i]->name);
     }
     return wrapper_is_active() ||
-           snug_fail(fault, "--snug-jobs-per-node cannot be enforced, because the controller has "
-                            "not loaded snug's select plugin");
+           snug_fail(fault,
+                     "--snug-%sjobs-per-node cannot be enforced, because the controller has "
+                     "not loaded snug's select plugin",
+                     has_cap ? "" : "own-");
 }
 
 /* An earlier plugin may have left the user a message too. */
@@ -91,8 +95,11 @@ static int examine(job_desc_msg_t *request, job_record_t *job, bool is_from_oper
     pthread_mutex_lock(&policy_mutex);
     policy_follow();
     if (policy_in_force()) {
+        submission_open(&submission, request, job);
+        apply_default_qos(&submission);
+
         /* An update cannot change the options, only move the job to where they are not allowed. */
-        const bool is_well_formed = submission_open(&submission, request, job, &fault) || job;
+        const bool is_well_formed = submission_read_qos_and_options(&submission, &fault) || job;
         const bool moves = !job || request->partition || request->qos;
 
         submission.is_from_operator = is_from_operator;

@@ -2,8 +2,10 @@
 #include "plugins/job_submit/rewrite.h"
 
 #include "common/minmax.h"
+#include "common/place/style.h"
 #include "common/request_text.h"
 #include "plugins/controller/node_view.h"
+#include "plugins/controller/partition_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
 #include "plugins/job_submit/ideal.h"
@@ -17,9 +19,11 @@ static bool has_our_max_cpus(const job_record_t *job)
     return mark && mark == job->details->orig_max_cpus;
 }
 
-static void write_to_submission(job_desc_msg_t *request, uint32_t max_cpus)
+/* This and the next return false if the job has a maximum of its own, which stays. */
+static bool write_to_submission(job_desc_msg_t *request, uint32_t max_cpus)
 {
-    const bool is_ours = max_cpus && request->max_cpus == NO_VAL;
+    const bool has_none = request->max_cpus == NO_VAL;
+    const bool is_ours = max_cpus && has_none;
 
     if (is_ours)
         request->max_cpus = max_cpus;
@@ -28,22 +32,24 @@ static void write_to_submission(job_desc_msg_t *request, uint32_t max_cpus)
         spank_env_value(request->spank_job_env, request->spank_job_env_size, MAX_CPUS_MARK))
         set_mark(&request->spank_job_env, &request->spank_job_env_size, MAX_CPUS_MARK,
                  is_ours ? max_cpus : 0);
+    return has_none;
 }
 
 /*
  * Straight into the record: in an operator's request, max_cpus would exempt the job from its CPU
  * limits. Slurm may yet refuse the update, so the value must suit the old size too.
  */
-static void write_to_record(job_record_t *job, uint32_t max_cpus)
+static bool write_to_record(job_record_t *job, uint32_t max_cpus)
 {
     job_details_t *const details = job->details;
 
     if (details->orig_max_cpus != NO_VAL && !has_our_max_cpus(job))
-        return;
+        return false;
     details->max_cpus = max_cpus ? snug_max(max_cpus, details->min_cpus) : NO_VAL;
     details->orig_max_cpus = details->max_cpus;
     if (max_cpus)
         set_mark(&job->spank_job_env, &job->spank_job_env_size, MAX_CPUS_MARK, details->max_cpus);
+    return true;
 }
 
 /*
@@ -82,8 +88,9 @@ void rewrite_undo(job_desc_msg_t *update)
     set_mark(&update->spank_job_env, &update->spank_job_env_size, MIN_CPUS_MARK, 0);
 }
 
-static void log_ideal(const struct submission *submission, const part_record_t *partition,
-                      enum snug_mode mode, const struct snug_layout *layout)
+static void log_ideal(const struct submission *submission, const char *action,
+                      const part_record_t *partition, enum snug_mode mode,
+                      const struct snug_layout *layout)
 {
     char words[SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
@@ -91,7 +98,7 @@ static void log_ideal(const struct submission *submission, const part_record_t *
     snug_text_add(&text, " partition=%s", partition->name);
     snug_say_layout(&text, layout);
     snug_say_reason(&text, "%s", layout->reason);
-    submission_log(submission, "rewrite", mode, words);
+    submission_log(submission, action, mode, words);
 }
 
 static void add_gpus(const struct submission *submission, struct snug_job_shape *shape)
@@ -112,71 +119,78 @@ static void add_gpus(const struct submission *submission, struct snug_job_shape 
     demand->job_tasks = shape->request.tasks;
 }
 
-static struct snug_job_shape shape_when_idle(const struct submission *submission,
-                                             const part_record_t *partition, enum snug_style style)
+static struct snug_job_shape shape_in(const struct submission *submission,
+                                      const part_record_t *partition, enum snug_style style)
 {
     struct job_view view = submission->view;
 
     view.uses_min_nodes |= view.tasks && asks_for_layout(&submission->options);
 
-    struct snug_job_shape shape =
-        shape_of(&view, partition, style == SNUG_STYLE_AUTO ? SNUG_STYLE_BALANCED : style);
+    struct snug_job_shape shape = shape_of(&view, partition, style);
 
     add_gpus(submission, &shape);
     return shape;
 }
 
-/* The load at the job's start is not known here, so auto goes by that at its submission. */
-static bool is_even(const part_record_t *partition, enum snug_style style,
+/* The state at the job's start is not known here, so auto goes by that at its submission. */
+static bool is_even(const struct submission *submission, const part_record_t *partition,
                     const struct snug_job_shape *shape)
 {
-    const node_record_t *node;
+    const struct snug_surroundings around = {
+        .is_idle = partition_is_idle(partition, submission->job),
+        .nodes_power_down = nodes_power_down(),
+        .has_nodes_to_itself = (consumables_in(partition) & CR_MEMORY) && shape->demand.all_memory,
+    };
 
-    if (style != SNUG_STYLE_AUTO)
-        return style == SNUG_STYLE_BALANCED;
-    if (snug_stays_even_under_load(shape))
-        return true;
-    for (int i = 0; partition->node_bitmap && (node = next_node_in(partition->node_bitmap, &i));
-         i++) {
-        if (node->run_job_cnt)
-            return false;
-    }
-    return true;
+    return snug_style_in(shape, around) == SNUG_STYLE_BALANCED;
 }
 
 void rewrite_layout(const struct submission *submission)
 {
     /* One request serves all of the job's partitions, so each must want it evened out. */
     bool evens_out = !wrapper_is_active();
-    bool has_logged = false;
+    bool is_enforced = true;
+    enum snug_mode first_mode = SNUG_MODE_OFF;
+    struct snug_arena arena = {0};
+    struct ideal first = {0};
+    const part_record_t *first_partition = NULL;
     uint32_t max_cpus = 0;
 
     for (uint32_t i = 0; i < submission->partition_count; i++) {
         const part_record_t *const partition = submission->partitions[i];
         const struct snug_settings settings = submission_settings(submission, i);
-        const struct snug_job_shape shape = shape_when_idle(submission, partition, settings.layout);
-        const bool lays_out = settings.mode != SNUG_MODE_OFF && !snug_left_alone_because(&shape);
+        struct snug_job_shape shape = shape_in(submission, partition, settings.layout);
+        const bool lays_out = settings.mode != SNUG_MODE_OFF && !snug_skip_layout_reason(&shape);
         const bool is_ours = lays_out && shape.request.tasks > 1;
 
         if (lays_out && settings.mode == SNUG_MODE_ENFORCE)
             complete_request(submission, &shape);
-        evens_out = evens_out && is_ours && settings.mode == SNUG_MODE_ENFORCE &&
-                    !shape.demand.tasks_per_node && is_even(partition, settings.layout, &shape);
-        if (!is_ours || (has_logged && !evens_out))
+        is_enforced &= settings.mode == SNUG_MODE_ENFORCE;
+        /* With GRES for each socket, an even split may reach a further socket and pay for it. */
+        evens_out = evens_out && is_ours && !shape.demand.tasks_per_node &&
+                    !submission->view.gres_per_socket && is_even(submission, partition, &shape);
+        if (!is_ours || (first_partition && !evens_out))
             continue;
+        shape.request.style = snug_style_in(&shape, (struct snug_surroundings){.is_idle = true});
 
-        struct ideal ideal = find_ideal(submission, partition, &shape);
+        struct ideal ideal = find_ideal(submission, partition, &shape, &arena);
 
         evens_out &= !ideal.even_split_may_cost_cpus;
         if (ideal.layout.count && ideal.may_need_several_nodes)
             max_cpus = snug_max(max_cpus, snug_untrimmed_cpus(&shape, ideal.most_cpus_on_a_node));
-        if (ideal.layout.count && !has_logged)
-            log_ideal(submission, partition, settings.mode, &ideal.layout);
-        has_logged |= ideal.layout.count > 0;
-        snug_layout_release(&ideal.layout);
+        if (ideal.layout.count && !first_partition) {
+            first = ideal;
+            first_partition = partition;
+            first_mode = settings.mode;
+        }
     }
-    if (submission->job)
-        write_to_record(submission->job, evens_out ? max_cpus : 0);
-    else
-        write_to_submission(submission->request, evens_out ? max_cpus : 0);
+
+    const uint32_t written = evens_out && is_enforced ? max_cpus : 0;
+    const bool is_taken = submission->job ? write_to_record(submission->job, written)
+                                          : write_to_submission(submission->request, written);
+
+    if (first_partition)
+        log_ideal(submission, is_taken && written ? "rewrite" : "ideal", first_partition,
+                  first_mode, &first.layout);
+    snug_arena_clear(&arena);
 }

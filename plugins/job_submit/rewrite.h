@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Logs a job's ideal layout and, where the select plugin is not there to enforce it, rewrites the
- * request so that plain cons_tres distributes the tasks evenly.
+ * Logs a job's layout on an idle partition and, where the select plugin is not there to lay it out,
+ * rewrites the request so that plain cons_tres distributes the tasks evenly.
  *
  * The rewrite raises max_cpus, which stops cons_tres from trimming the last node, and nothing
  * else. A node count would take away the room to spread and change how limits and priority see the

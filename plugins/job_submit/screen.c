@@ -5,7 +5,7 @@
 
 /*
  * Slurm logs a new name, an unknown partition and many more as they are, some of them two to a
- * line. So one text could bring the line break and another the words.
+ * line. So one field could supply the line break and another the "snug:" prefix.
  */
 bool screen_request(const job_desc_msg_t *request, struct snug_error *fault)
 {

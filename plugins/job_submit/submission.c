@@ -5,7 +5,6 @@
 
 #include "plugins/controller/policy.h"
 #include "plugins/controller/report.h"
-#include "plugins/job_submit/default_qos.h"
 #include "plugins/job_submit/qos.h"
 
 static const char *partition_names(const job_desc_msg_t *request, const job_record_t *job)
@@ -63,8 +62,7 @@ static bool must_keep_cpus(const job_record_t *job, const struct job_view *view)
            (uint64_t)view->tasks * MAX(view->cpus_per_task, 1) < job->details->min_cpus;
 }
 
-bool submission_open(struct submission *submission, job_desc_msg_t *request, job_record_t *job,
-                     struct snug_error *fault)
+void submission_open(struct submission *submission, job_desc_msg_t *request, job_record_t *job)
 {
     *submission = (struct submission){.request = request, .job = job};
     if (job)
@@ -75,7 +73,12 @@ bool submission_open(struct submission *submission, job_desc_msg_t *request, job
         submission->view.cpus = job->details->min_cpus;
     }
     find_partitions(submission);
-    apply_default_qos(submission);
+}
+
+bool submission_read_qos_and_options(struct submission *submission, struct snug_error *fault)
+{
+    const job_desc_msg_t *const request = submission->request;
+    const job_record_t *const job = submission->job;
 
     if (request->qos && *request->qos)
         submission->qos = xstrdup(request->qos);

@@ -18,9 +18,10 @@ struct submission {
     struct snug_error notice; /* for the user, though the request is taken; or empty */
 };
 
-/* On a malformed option it fails, but is filled in all the same. Close it in any case. */
-bool submission_open(struct submission *submission, job_desc_msg_t *request, job_record_t *job,
-                     struct snug_error *fault);
+/* Fills in the view and the partitions. */
+void submission_open(struct submission *submission, job_desc_msg_t *request, job_record_t *job);
+/* Call it once DefaultQOS is applied. Fails on a malformed option, but fills in all the rest. */
+bool submission_read_qos_and_options(struct submission *submission, struct snug_error *fault);
 void submission_close(struct submission *submission);
 
 struct snug_settings submission_settings(const struct submission *submission, uint32_t partition);

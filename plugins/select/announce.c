@@ -21,12 +21,6 @@ void announce_layout(job_record_t *job, const char *reason)
     char words[SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
 
-    if (!reason) {
-        /* A requeued job may have one from its last run. */
-        set_note(job, SNUG_NOTE_LAYOUT, NULL);
-        return;
-    }
-
     struct snug_layout layout = layout_granted(job->job_resrcs);
 
     snug_say_action(&text, "layout", SNUG_MODE_ENFORCE);
@@ -59,10 +53,7 @@ void announce_advice(const job_record_t *job, const struct snug_decision *decisi
         snug_say_layout(&text, &decision->advised_layout);
     snug_text_add(&text, " actual=");
     snug_say_split(&text, &actual);
-    if (wait->rule)
-        snug_say_wait_reason(&text, wait, "");
-    else
-        snug_say_reason(&text, "%s", decision->advised_layout.reason);
+    snug_say_reason(&text, "%s", wait->rule ? wait->reason : decision->advised_layout.reason);
     xfree(actual.shares);
     log_decision(job, words);
 }
@@ -83,20 +74,21 @@ static const char *option_that_leaves_it(const job_record_t *record,
 
 void note_start(const struct job_test *test, uint32_t asked_cpus)
 {
-    const struct snug_sched *const sched = test->sched;
-    const char *const option = test->mode == SNUG_MODE_ENFORCE && sched->left_alone
-                                   ? option_that_leaves_it(test->job, &sched->job)
-                                   : NULL;
+    const struct snug_query *const query = test->decision.query;
+    const char *const option =
+        query->job.settings.mode == SNUG_MODE_ENFORCE && query->skip_layout_reason
+            ? option_that_leaves_it(test->job, &query->job)
+            : NULL;
     char words[SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
 
-    if (test->mode == SNUG_MODE_ENFORCE && sched->job.asked_cap != SNUG_UNLIMITED)
-        snug_text_add(&text, " cap=%u", sched->job.asked_cap);
+    if (query->job.settings.mode == SNUG_MODE_ENFORCE && query->job.asked_cap != SNUG_UNLIMITED)
+        snug_text_add(&text, " cap=%u", query->job.asked_cap);
     if (test->job->total_cpus > asked_cpus)
         snug_text_add(&text, " asked=%u", asked_cpus);
     if (option) {
         snug_text_add(&text, " left_for=%s", snug_quote(option).text);
-        snug_say_reason(&text, "%s", sched->left_alone);
+        snug_say_reason(&text, "%s", query->skip_layout_reason);
     }
     set_note(test->job, SNUG_NOTE_START, text.length ? words + strlen(" ") : NULL);
 }

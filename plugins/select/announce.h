@@ -5,7 +5,7 @@
 
 #include "plugins/select/job_test.h"
 
-/* Logs and notes the split that cons_tres has made. A NULL `reason` means that it is not snug's. */
+/* Logs and notes the split that cons_tres has made.  */
 void announce_layout(job_record_t *job, const char *reason);
 
 /* Logs any advice beside the split that the job really got. */

@@ -1,240 +1,202 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/select/assume.h"
 
+#include "common/place/locality.h"
+#include "common/place/supply.h"
+#include "common/rules/owners.h"
 #include "plugins/controller/report.h"
 #include "plugins/select/bitmaps.h"
-#include "plugins/select/cores.h"
-#include "plugins/select/fit.h"
 #include "plugins/select/state.h"
 
-/* Calls `visit` for the allocs of the suspended jobs and of the running ones that are victims. */
-static void for_each_stopped_alloc(const struct snug_sched *sched,
-                                   void (*visit)(const struct snug_sched *sched,
-                                                 const struct snug_alloc *alloc, int sign),
-                                   int sign)
-{
-    const struct snug_jobs *const suspended = &sched->cluster->jobs[SNUG_JOB_SUSPENDED];
+struct moved_end {
+    job_record_t *job;
+    time_t end;
+};
 
-    for (size_t i = 0; i < suspended->count; i++) {
-        for (uint32_t j = 0; j < suspended->items[i]->alloc_count; j++)
-            visit(sched, &suspended->items[i]->allocs[j], sign);
+struct exclusion {
+    const struct snug_query *query;
+    bitstr_t **cores; /* NULL until the first is excluded */
+};
+
+static bitstr_t *excluded_on(struct exclusion *exclusion, uint32_t node)
+{
+    const struct job_test *const test = exclusion->query->context;
+
+    if (!exclusion->cores)
+        exclusion->cores = test->reserved ? copy_core_array(test->reserved) : build_core_array();
+    if (!exclusion->cores[node])
+        exclusion->cores[node] = bit_alloc(node_record_table_ptr[node]->tot_cores);
+    return exclusion->cores[node];
+}
+
+static void exclude(struct exclusion *exclusion, uint32_t node, const snug_bits *cores)
+{
+    add_to_bitmap(excluded_on(exclusion, node), cores, state.cluster->nodes[node].facts.core_count);
+}
+
+static void exclude_all_but(struct exclusion *exclusion, uint32_t node, const snug_bits *cores)
+{
+    bitstr_t *const excluded = excluded_on(exclusion, node);
+
+    bitmap_from_bits(excluded, cores, state.cluster->nodes[node].facts.core_count);
+    bit_not(excluded);
+}
+
+/* cons_tres counts the cores of suspended jobs, and of victims that are to be, as free. */
+static void exclude_cores_of_stopped_jobs(struct exclusion *exclusion, struct snug_what_if what_if,
+                                          uint32_t node)
+{
+    for (const struct snug_alloc *alloc = state.cluster->nodes[node].allocs; alloc;
+         alloc = alloc->next) {
+        if ((alloc->job->state == SNUG_JOB_SUSPENDED || snug_find_victim(what_if, alloc->job)) &&
+            snug_use_of(exclusion->query, what_if, alloc).cores)
+            exclude(exclusion, node, alloc->core_map);
     }
-    for (size_t i = 0; i < sched->assumed.count; i++) {
-        const struct snug_job *const leader = sched->assumed.items[i].job;
+}
+
+bitstr_t **cores_to_exclude(const struct snug_query *query, struct snug_what_if what_if,
+                            const struct snug_offer *offer)
+{
+    const snug_bits *const with_victims = snug_nodes_of_victims(what_if);
+    const bool rules_keep_cores = snug_rules_limit_room(query, what_if);
+    const bool may_exclude = with_victims || rules_keep_cores || offer->only_cores ||
+                             state.cluster->jobs[SNUG_JOB_SUSPENDED].count;
+    struct exclusion exclusion = {query, NULL};
+    snug_core_map cores;
+
+    for (uint32_t node = 0, place = 0;
+         may_exclude && snug_bits_next(offer->nodes, state.cluster->node_count, &node); node++) {
+        if (offer->only_cores) {
+            exclude_all_but(&exclusion, node, offer->only_cores[place++].cores);
+            continue;
+        }
+        if (state.cluster->usage.nodes[node].jobs_needing_core_maps ||
+            (with_victims && snug_bits_has(with_victims, node)))
+            exclude_cores_of_stopped_jobs(&exclusion, what_if, node);
+        if (rules_keep_cores && snug_find_kept_cores(query, what_if, node, cores))
+            exclude(&exclusion, node, cores);
+    }
+    for (uint32_t i = 0; offer->limits_exact_shares && i < offer->plan->count; i++) {
+        const struct snug_share *const share = &offer->plan->shares[i];
+
+        if (share->is_exact) {
+            snug_choose_cores_for(query, what_if, share, cores);
+            exclude_all_but(&exclusion, share->id, cores);
+        }
+    }
+    return exclusion.cores;
+}
+
+static void count_lent_memory(const struct snug_query *query, struct snug_what_if what_if,
+                              const struct snug_job *job, int sign)
+{
+    const struct snug_victim *const victim = snug_find_victim(what_if, job);
+
+    /* cons_tres itself takes away the memory of a victim that is removed. */
+    for (uint32_t i = 0; !(victim && victim->is_removed) && i < job->alloc_count; i++) {
+        const struct snug_alloc *const alloc = &job->allocs[i];
+
+        if (query->cluster->limits[alloc->node].lends_memory &&
+            !snug_use_of(query, what_if, alloc).memory)
+            select_node_usage[alloc->node].alloc_memory += (uint64_t)sign * alloc->memory;
+    }
+}
+
+void lend_memory(const struct snug_query *query, struct snug_what_if what_if, bool lends)
+{
+    const struct snug_jobs *const suspended = &query->cluster->jobs[SNUG_JOB_SUSPENDED];
+
+    if (!snug_is_preemptor(query))
+        return;
+    for (size_t i = 0; i < suspended->count; i++)
+        count_lent_memory(query, what_if, suspended->items[i], lends ? -1 : 1);
+    for (size_t i = 0; i < what_if.victims.count; i++) {
+        const struct snug_job *const leader = what_if.victims.items[i].job;
 
         for (const struct snug_job *job = leader; job; job = snug_next_component(leader, job)) {
-            for (uint32_t j = 0; job->state == SNUG_JOB_RUNNING && j < job->alloc_count; j++)
-                visit(sched, &job->allocs[j], sign);
+            if (job->state == SNUG_JOB_RUNNING)
+                count_lent_memory(query, what_if, job, lends ? -1 : 1);
         }
     }
 }
 
-static void exclude(struct job_test *test, uint32_t node, const snug_bits *cores)
+static bool release_cores_of_victims(struct assumption *assumption)
 {
-    if (!test->excluded)
-        test->excluded = build_core_array();
-    if (!test->excluded[node])
-        test->excluded[node] = bit_alloc(node_record_table_ptr[node]->tot_cores);
-    add_to_bitmap(test->excluded[node], cores, test->sched->cluster->nodes[node].facts.core_count);
-}
+    for (size_t i = 0; i < assumption->what_if.victims.count; i++) {
+        const struct snug_victim *const victim = &assumption->what_if.victims.items[i];
 
-static void exclude_if_kept(const struct snug_sched *sched, const struct snug_alloc *alloc,
-                            int unused)
-{
-    (void)unused;
-    if (snug_use_of(sched, alloc).cores)
-        exclude(sched->context, alloc->node, alloc->core_map);
-}
-
-static void exclude_cores_kept_for_gpus(struct job_test *test, const struct snug_test *asked)
-{
-    const struct snug_cluster *const cluster = test->sched->cluster;
-    snug_bits *const planned = asked->plan ? nodes_in_plan(test, asked->plan) : NULL;
-    snug_bits *const kept = snug_bits_create(cluster->most_cores);
-
-    for (uint32_t node = 0;
-         snug_bits_next(planned ? planned : asked->nodes, cluster->node_count, &node); node++) {
-        if (snug_find_kept_cores(test->sched, node, kept))
-            exclude(test, node, kept);
-    }
-    free(kept);
-    free(planned);
-}
-
-static void count_if_lent(const struct snug_sched *sched, const struct snug_alloc *alloc, int sign)
-{
-    /* cons_tres itself takes away the memory of a victim that is removed. */
-    const bool is_removed = snug_is_victim(sched, alloc->job) && alloc->job->is_removed;
-
-    if (!is_removed && !snug_use_of(sched, alloc).memory)
-        select_node_usage[alloc->node].alloc_memory += (uint64_t)sign * alloc->memory;
-}
-
-void lend_memory(const struct snug_sched *sched, bool lends)
-{
-    if (sched->may_preempt_on)
-        for_each_stopped_alloc(sched, count_if_lent, lends ? -1 : 1);
-}
-
-struct records {
-    job_record_t **items;
-    size_t count;
-};
-
-/* Takes the cores of the victims to be suspended out of cons_tres's rows, as far as it lets us. */
-static bool release_cores(const struct snug_sched *sched, struct records *released)
-{
-    for (size_t i = 0; i < sched->assumed.count; i++) {
-        const struct snug_job *const leader = sched->assumed.items[i].job;
-
-        for (const struct snug_job *job = leader; job && !job->is_removed;
-             job = snug_next_component(leader, job)) {
+        for (const struct snug_job *job = victim->job; job && !victim->is_removed;
+             job = snug_next_component(victim->job, job)) {
             job_record_t *const record = find_job_record(job->id);
 
             if (state.cons_tres.job_suspend(record, true) != SLURM_SUCCESS) {
                 log_internal_error(record, "cons_tres does not release its cores for a test");
                 return false;
             }
-            SNUG_APPEND(*released, record);
+            SNUG_APPEND(assumption->released, record);
         }
     }
     return true;
 }
 
-static void restore_cores(struct records *released)
-{
-    while (released->count) {
-        job_record_t *const record = released->items[--released->count];
-
-        if (state.cons_tres.job_resume(record, true) != SLURM_SUCCESS)
-            log_internal_error(record, "cons_tres does not take its cores back after a test");
-    }
-    free(released->items);
-}
-
-/* NULL if there is none. */
-static list_t *list_victims(const struct snug_sched *sched, bool only_removed)
-{
-    list_t *list = NULL;
-
-    for (size_t i = 0; i < sched->assumed.count; i++) {
-        if (only_removed && !sched->assumed.items[i].is_removed)
-            continue;
-        list = list ? list : list_create(NULL);
-        list_append(list, find_job_record(sched->assumed.items[i].job->id));
-    }
-    return list;
-}
-
-static bool fits(struct job_test *test, const struct snug_test *asked)
-{
-    if (asked->plan)
-        return fit_planned(test, asked->nodes, asked->plan);
-
-    list_t *removed = list_victims(test->sched, true);
-    const int result = fit_searched(test, asked->nodes,
-                                    asked->lets_slurm_preempt ? test->call.candidates : removed);
-
-    FREE_NULL_LIST(removed);
-    return result == SLURM_SUCCESS &&
-           (test->call.mode == SELECT_MODE_RUN_NOW || test->job->start_time <= time(NULL));
-}
-
-static bool starts_now(struct job_test *test, const struct snug_test *asked)
-{
-    if (!fits(test, asked))
-        return false;
-    /* A job that has others removed does not start yet. */
-    if (test->call.mode != SELECT_MODE_RUN_NOW || (test->call.preemptees && *test->call.preemptees))
-        return true;
-    return (fit_tasks_to_gpus(test) || fits(test, asked)) &&
-           (improve_cores(test) || fits(test, asked));
-}
-
-static time_t test_for_now(struct job_test *test, const struct snug_test *asked)
-{
-    struct records released = {0};
-
-    lend_memory(test->sched, true);
-
-    const bool starts = release_cores(test->sched, &released) && starts_now(test, asked);
-
-    restore_cores(&released);
-    lend_memory(test->sched, false);
-    return starts ? asked->at : SNUG_NEVER;
-}
-
-struct moved_ends {
-    struct moved_end {
-        job_record_t *job;
-        time_t end;
-    } * items;
-    size_t count;
-};
-
 /*
  * cons_tres ends jobs in ever longer batches and tests after each, which is slow and overshoots.
  * So the jobs that the plan counts on are made to end together, before any other.
  */
-static struct moved_ends end_at_once(const struct snug_sched *sched, const struct snug_layout *plan)
+static void end_at_once(struct assumption *assumption, const struct snug_layout *plan)
 {
-    const time_t soon = sched->question.now + 1;
-    struct moved_ends moved = {0};
+    const time_t soon = assumption->query->question.now + 1;
 
     for (uint32_t i = 0; i < plan->count; i++) {
-        for (const struct snug_alloc *alloc = sched->cluster->nodes[plan->shares[i].id].allocs;
+        for (const struct snug_alloc *alloc = state.cluster->nodes[plan->shares[i].id].allocs;
              alloc; alloc = alloc->next) {
-            job_record_t *const job =
-                alloc->job->is_assumed_ended ? find_job_record(alloc->job->id) : NULL;
+            const bool has_ended = alloc->job->state != SNUG_JOB_COMPLETING &&
+                                   alloc->job->facts.end <= assumption->what_if.at &&
+                                   !snug_use_of(assumption->query, assumption->what_if, alloc).gres;
+            job_record_t *const job = has_ended ? find_job_record(alloc->job->id) : NULL;
 
             /* A time limit that was raised within this second is not in the model yet. */
             if (job && job->end_time > soon && job->end_time == alloc->job->facts.end) {
-                SNUG_APPEND(moved, (struct moved_end){job, job->end_time});
+                SNUG_APPEND(assumption->moved_ends, (struct moved_end){job, job->end_time});
                 job->end_time = soon;
             }
         }
     }
-    return moved;
 }
 
-static time_t test_for_later(struct job_test *test, const struct snug_test *asked,
-                             snug_bits *chosen)
+bool assume(const struct snug_query *query, struct snug_what_if what_if,
+            const struct snug_offer *offer, struct assumption *assumption)
 {
-    const struct snug_sched *const sched = test->sched;
-    const struct snug_layout *const plan = asked->plan;
-    list_t *victims = asked->lets_slurm_preempt ? NULL : list_victims(sched, false);
-    snug_bits *const planned = plan ? nodes_in_plan(test, plan) : NULL;
-    const struct moved_ends moved = plan ? end_at_once(sched, plan) : (struct moved_ends){0};
-    const struct cons_tres_call call = {
-        .nodes = plan ? planned : asked->nodes,
-        .node_count = plan ? plan->count : 0,
-        .candidates = asked->lets_slurm_preempt ? test->call.candidates : victims,
-    };
-    const bool fits = call_cons_tres(test, &call) == SLURM_SUCCESS;
-
-    for (size_t i = 0; i < moved.count; i++)
-        moved.items[i].job->end_time = moved.items[i].end;
-    free(moved.items);
-    free(planned);
-    FREE_NULL_LIST(victims);
-    if (fits)
-        bits_from_bitmap(chosen, sched->cluster->node_count, test->call.nodes);
-    return fits ? test->job->start_time : SNUG_NEVER;
+    *assumption = (struct assumption){.query = query,
+                                      .what_if = what_if,
+                                      .hidden_shares = hide_other_gpus(query, offer),
+                                      .hidden_lenders = loan_counts_hide_lenders()};
+    if (offer->is_for_later && offer->plan)
+        end_at_once(assumption, offer->plan);
+    if (offer->is_for_later || snug_is_idle(what_if))
+        return true;
+    assumption->is_for_now = true;
+    assumption->loans = loan_counts_assume(query, what_if);
+    lend_memory(query, what_if, true);
+    return release_cores_of_victims(assumption);
 }
 
-time_t test_under_assumptions(struct snug_sched *sched, const struct snug_test *asked,
-                              snug_bits *chosen)
+void take_back(struct assumption *assumption)
 {
-    struct job_test *const test = sched->context;
+    while (assumption->released.count) {
+        job_record_t *const record = assumption->released.items[--assumption->released.count];
 
-    test->excluded = copy_core_array(test->reserved);
-    for_each_stopped_alloc(sched, exclude_if_kept, 0);
-    if (sched->keeps_cores_for_gpus)
-        exclude_cores_kept_for_gpus(test, asked);
-
-    const time_t start =
-        asked->is_for_later ? test_for_later(test, asked, chosen) : test_for_now(test, asked);
-
-    free_core_array(&test->excluded);
-    return start;
+        if (state.cons_tres.job_resume(record, true) != SLURM_SUCCESS)
+            log_internal_error(record, "cons_tres does not take its cores back after a test");
+    }
+    if (assumption->is_for_now) {
+        lend_memory(assumption->query, assumption->what_if, false);
+        loan_counts_take_back(assumption->loans);
+    }
+    loan_counts_show_lenders(assumption->hidden_lenders);
+    for (size_t i = 0; i < assumption->moved_ends.count; i++)
+        assumption->moved_ends.items[i].job->end_time = assumption->moved_ends.items[i].end;
+    show_hidden_shares(assumption->hidden_shares);
+    free(assumption->released.items);
+    free(assumption->moved_ends.items);
 }

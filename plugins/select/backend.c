@@ -2,11 +2,14 @@
 #include "plugins/select/backend.h"
 
 #include "common/names.h"
+#include "common/sched/candidates.h"
 #include "plugins/controller/preemption.h"
 #include "plugins/select/allocs.h"
-#include "plugins/select/assume.h"
 #include "plugins/select/bitmaps.h"
+#include "plugins/select/confirm.h"
 #include "plugins/select/gres.h"
+#include "plugins/select/reservations.h"
+#include "plugins/select/shared_gpus.h"
 #include "plugins/select/sync.h"
 
 /*
@@ -29,9 +32,9 @@ static void clear_excluded_nodes(const job_details_t *details, bitstr_t *nodes)
     FREE_NULL_BITMAP(named);
 }
 
-static void eligible_nodes(const struct snug_sched *sched, snug_bits *eligible)
+static void eligible_nodes(const struct snug_query *query, snug_bits *eligible)
 {
-    const struct job_test *const test = sched->context;
+    const struct job_test *const test = query->context;
     const slurmctld_resv_t *const reservation = test->job->resv_ptr;
     bitstr_t *nodes = bit_copy(test->job->part_ptr->node_bitmap);
     const node_record_t *node;
@@ -40,38 +43,21 @@ static void eligible_nodes(const struct snug_sched *sched, snug_bits *eligible)
     if (reservation && reservation->node_bitmap && reservation->node_cnt &&
         !(reservation->flags & RESERVE_FLAG_FLEX))
         bit_and(nodes, reservation->node_bitmap);
+    clear_reserved_nodes(test, nodes);
     clear_excluded_nodes(test->job->details, nodes);
     job_req_node_filter(test->job, nodes, true);
     for (int i = 0; (node = next_node_in(nodes, &i)); i++) {
         if (IS_NODE_DRAIN(node))
             bit_clear(nodes, i);
     }
-    bits_from_bitmap(eligible, sched->cluster->node_count, nodes);
+    bits_from_bitmap(eligible, query->cluster->node_count, nodes);
     FREE_NULL_BITMAP(nodes);
 }
 
-static int waits_beside(void *record, void *job_test)
+static void list_candidates(const struct snug_query *query, struct snug_victims *candidates)
 {
-    const job_record_t *const other = record;
-    const struct job_test *const test = job_test;
-
-    /* The pending tasks of an array share one record. */
-    if (other == test->job)
-        return other->array_recs && other->array_recs->task_cnt > 1;
-    return IS_JOB_PENDING(other) && other->part_ptr == test->job->part_ptr && other->priority &&
-           other->details && other->details->begin_time &&
-           other->details->begin_time <= test->sched->question.now;
-}
-
-static bool others_wait(const struct snug_sched *sched)
-{
-    return list_find_first(job_list, waits_beside, sched->context);
-}
-
-static void list_candidates(const struct snug_sched *sched, struct snug_victims *candidates)
-{
-    const struct job_test *const test = sched->context;
-    const bool by_slurms_rules = !sched->cluster->snug_preempts;
+    const struct job_test *const test = query->context;
+    const bool by_slurms_rules = !query->cluster->snug_preempts;
 
     if (!test->call.candidates)
         return;
@@ -93,11 +79,11 @@ static void list_candidates(const struct snug_sched *sched, struct snug_victims 
     list_iterator_destroy(records);
 }
 
-static time_t exempt_until(const struct snug_sched *sched, const struct snug_job *job)
+static time_t exempt_until(const struct snug_query *query, const struct snug_job *job)
 {
     assoc_mgr_lock_t locks = {.qos = READ_LOCK};
 
-    (void)sched;
+    (void)query;
     assoc_mgr_lock(&locks);
 
     const time_t until = acct_policy_get_preemptable_time(find_job_record(job->id));
@@ -106,16 +92,18 @@ static time_t exempt_until(const struct snug_sched *sched, const struct snug_job
     return until;
 }
 
-static uint64_t weight(const struct snug_sched *sched, uint32_t index)
+static uint64_t weight(const struct snug_query *query, uint32_t index)
 {
-    const struct job_test *const test = sched->context;
+    const struct job_test *const test = query->context;
 
     /*
      * Only for a real start has Slurm just set sched_weight, which also knows of reboots and of
-     * flexible reservations. Its lowest byte is cons_tres's scratch.
+     * flexible reservations. Its lowest byte is cons_tres's scratch. Slurm 22.05 gives all nodes
+     * that are powered down the same.
      */
-    return test->call.mode == SELECT_MODE_RUN_NOW ? node_record_table_ptr[index]->sched_weight >> 8
-                                                  : sched->cluster->nodes[index].facts.weight;
+    return test->call.mode == SELECT_MODE_RUN_NOW && !must_boot(node_record_table_ptr[index])
+               ? node_record_table_ptr[index]->sched_weight >> 8
+               : query->cluster->nodes[index].facts.weight;
 }
 
 static void clear_where(snug_bits *cores, uint32_t count, bitstr_t *map, bool value)
@@ -126,60 +114,50 @@ static void clear_where(snug_bits *cores, uint32_t count, bitstr_t *map, bool va
     }
 }
 
-static void deny_cores(const struct snug_sched *sched, uint32_t index, snug_bits *cores)
+static void deny_cores(const struct snug_query *query, uint32_t index, snug_bits *cores)
 {
-    const struct job_test *const test = sched->context;
+    const struct job_test *const test = query->context;
     const node_record_t *const node = node_record_table_ptr[index];
-    const uint32_t count = sched->cluster->nodes[index].facts.core_count;
+    const uint32_t count = query->cluster->nodes[index].facts.core_count;
 
     if (!node)
         return;
     clear_where(cores, count, test->reserved ? test->reserved[index] : NULL, true);
     clear_where(cores, count, node->node_spec_bitmap, false);
-    clear_where(cores, count, sched->job.wants_gpus ? NULL : cores_open_to_cpu_jobs(node), false);
+    clear_where(cores, count, query->job.wants_gpus ? NULL : cores_open_to_cpu_jobs(node), false);
 }
 
-static uint64_t node_gres(const struct snug_sched *sched, uint32_t kind, uint32_t index,
+static uint64_t node_gres(const struct snug_query *query, uint32_t kind, uint32_t index,
                           bool only_free)
 {
-    const struct job_test *const test = sched->context;
+    const struct job_test *const test = query->context;
 
     return count_gres(node_record_table_ptr[index], test->gres[kind], only_free);
 }
 
-static uint64_t alloc_gres(const struct snug_sched *sched, uint32_t kind,
+static uint64_t alloc_gres(const struct snug_query *query, uint32_t kind,
                            const struct snug_alloc *alloc)
 {
-    const struct job_test *const test = sched->context;
+    const struct job_test *const test = query->context;
 
     return gres_of_alloc(alloc, test->gres[kind]);
-}
-
-static uint32_t fewest_nodes(const struct snug_sched *sched, const snug_bits *nodes,
-                             uint32_t at_least)
-{
-    const struct job_test *const test = sched->context;
-    const struct cons_tres_call idle = {.nodes = nodes, .ignores_usage = true};
-    const uint32_t enough = call_cons_tres(test, &idle) == SLURM_SUCCESS
-                                ? (uint32_t)bit_set_count(test->call.nodes)
-                                : 0;
-
-    return least_node_count(test, idle, at_least, enough);
 }
 
 struct snug_backend backend_for(const struct job_test *test)
 {
     return (struct snug_backend){
-        .test = test_under_assumptions,
+        .confirm = confirm,
         .eligible_nodes = eligible_nodes,
-        .others_wait = others_wait,
         .list_candidates = list_candidates,
         .exempt_until = exempt_until,
+        .name_victims = name_slurms_victims,
+        .must_end_by = has_reservations() ? reservation_deadline : NULL,
         .weight = weight,
         .deny_cores = test->reserved || state.has_specialised_cores ? deny_cores : NULL,
         .node_gres = node_gres,
         .alloc_gres = alloc_gres,
         .list_gpus = list_gpus,
-        .fewest_nodes = fewest_nodes,
+        .gpus_of_kind = gpus_of_kind,
+        .list_sharable_gpus = list_sharable_gpus,
     };
 }

@@ -25,6 +25,14 @@ static inline void bits_from_bitmap(snug_bits *bits, uint32_t size, bitstr_t *bi
     }
 }
 
+static inline snug_bits *bits_of_bitmap(struct snug_arena *arena, uint32_t size, bitstr_t *bitmap)
+{
+    snug_bits *const bits = snug_arena_reserve(arena, snug_bits_words(size), sizeof(*bits));
+
+    bits_from_bitmap(bits, size, bitmap);
+    return bits;
+}
+
 static inline void add_to_bitmap(bitstr_t *bitmap, const snug_bits *bits, uint32_t size)
 {
     const uint32_t end = snug_min(size, (uint32_t)bit_size(bitmap));
@@ -43,6 +51,16 @@ static inline void bitmap_from_bits(bitstr_t *bitmap, const snug_bits *bits, uin
 {
     bit_clear_all(bitmap);
     add_to_bitmap(bitmap, bits, size);
+}
+
+/* The first SNUG_MOST_GPUS bits. `gpus` may be NULL. */
+static inline uint64_t gpu_bits_of(bitstr_t *gpus)
+{
+    uint64_t bits = 0;
+
+    for (int gpu = 0; gpus && gpu < bit_size(gpus) && gpu < SNUG_MOST_GPUS; gpu++)
+        bits |= (uint64_t)(bit_test(gpus, gpu) != 0) << gpu;
+    return bits;
 }
 
 #endif

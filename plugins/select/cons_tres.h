@@ -19,9 +19,10 @@ struct cons_tres {
     int (*job_resume)(job_record_t *job, bool indefinitely);
     int (*job_resized)(job_record_t *job, node_record_t *node);
     int (*job_expand)(job_record_t *from, job_record_t *to);
+    void (*job_mem_reduce)(job_record_t *job); /* NULL in a release without it */
 };
 
 /* Returns the name of one that is missing, or NULL. */
-const char *cons_tres_find_entry_points(void);
+const char *cons_tres_find_entry_points(struct cons_tres *cons_tres);
 
 #endif

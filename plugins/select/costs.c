@@ -35,39 +35,18 @@ void costs_log_suspension(const job_record_t *job, const char *reason)
 
 void costs_log_start(const struct job_test *test)
 {
-    const struct snug_sched *const sched = test->sched;
-    const enum snug_mode mode = test->mode;
+    const struct snug_query *const query = &test->query;
+    const enum snug_mode mode = query->job.settings.mode;
     char words[SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
 
     if (!test->job->qos_ptr || mode == SNUG_MODE_OFF ||
-        !(mode == SNUG_MODE_ADVISE ? sched->job.preemptor_qos != NULL
-                                   : sched->cluster->snug_preempts))
+        !(mode == SNUG_MODE_ADVISE ? query->job.preemptor.qos != NULL
+                                   : query->cluster->snug_preempts))
         return;
     snug_say_action(&text, "start", mode);
     snug_text_add(&text, " qos=%s waited=%llds", snug_quote(test->job->qos_ptr->name).text,
-                  (long long)MAX(sched->question.now - sched->job.eligible_since, 0));
-    snug_say_reason(&text, "%s", sched->decision.victims.count ? "by preemption" : "there is room");
+                  (long long)MAX(query->question.now - query->job.eligible_since, 0));
+    snug_say_reason(&text, "%s", test->decision.victims.count ? "by preemption" : "there is room");
     log_decision(test->job, words);
-}
-
-void warn_of_drained_nodes(void)
-{
-    const struct snug_jobs *const suspended = &state.cluster->jobs[SNUG_JOB_SUSPENDED];
-
-    for (size_t i = 0; i < suspended->count; i++) {
-        struct snug_job *const job = suspended->items[i];
-
-        for (uint32_t j = 0; job->preemptor && j < job->alloc_count; j++) {
-            struct snug_alloc *const alloc = &job->allocs[j];
-            const node_record_t *const node = node_record_table_ptr[alloc->node];
-            const bool seems_drained = node && IS_NODE_DRAIN(node) && !node->run_job_cnt;
-
-            if (seems_drained && !alloc->seems_drained)
-                error("snug: node %s reads as drained, but job %u is suspended on it and will "
-                      "resume there. Do not take it down yet",
-                      node->name, job->id);
-            alloc->seems_drained = seems_drained;
-        }
-    }
 }

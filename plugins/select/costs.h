@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Logs what suspension costs and buys, for `snug report`, and warns of what it hides. */
+/* Logs what suspension costs and buys, for `snug report`. */
 #ifndef SNUG_SELECT_COSTS_H
 #define SNUG_SELECT_COSTS_H
 
@@ -13,8 +13,5 @@ void costs_log_suspension(const job_record_t *job, const char *reason);
 
 /* The job starts. Logs its wait if preemption can have had a say in that. */
 void costs_log_start(const struct job_test *test);
-
-/* Slurm calls a draining node drained while its only jobs are suspended. */
-void warn_of_drained_nodes(void);
 
 #endif

@@ -2,6 +2,8 @@
 #include "plugins/select/fill.h"
 
 #include "common/minmax.h"
+#include "common/place/supply.h"
+#include "common/rules/cap.h"
 #include "plugins/controller/report.h"
 #include "plugins/select/allocs.h"
 
@@ -14,28 +16,45 @@ struct place {
     uint32_t extra;
 };
 
+static void keep_within_socket_limit(const part_record_t *partition, const node_record_t *node,
+                                     const snug_bits *own, snug_bits *spare)
+{
+    const uint32_t most_cpus = most_cpus_on_a_socket(partition);
+
+    for (uint32_t first = 0; most_cpus && first < node->tot_cores; first += node->cores) {
+        uint64_t left = snug_left(most_cpus / snug_max(node->tpc, 1),
+                                  snug_bits_count_range(own, first, first + node->cores));
+
+        for (uint32_t core = first; core < first + node->cores; core++) {
+            snug_bits_put(spare, core, left && snug_bits_has(spare, core));
+            left -= snug_bits_has(spare, core);
+        }
+    }
+}
+
 static struct place survey_place(const struct job_test *test, const node_record_t *node,
                                  uint32_t index)
 {
+    const struct snug_query *const query = test->decision.query;
     struct place place = {.node = node};
 
-    if (!snug_fills_node(test->sched, node->index))
+    if (!snug_fills_node(query, node->index))
         return place;
 
-    const struct snug_supply supply = snug_free_supply(test->sched, node->index);
-    const uint32_t count = test->sched->cluster->nodes[node->index].facts.core_count;
-    snug_bits *const own = snug_bits_create(count);
+    const struct snug_supply supply = snug_free_supply(query, test->decision.what_if, node->index);
+    const uint32_t count = test->query.cluster->nodes[node->index].facts.core_count;
+    snug_bits *const own = snug_bits_in(query->arena, count);
 
     read_core_map(test->job->job_resrcs, index, count, own);
-    place.spare = snug_bits_create(count);
-    snug_bits_copy(place.spare, snug_free_core_map(test->sched, node->index), count);
+    place.spare = snug_bits_in(query->arena, count);
+    snug_find_free_cores(query, test->decision.what_if, node->index, place.spare);
     snug_bits_and_not(place.spare, own, count);
+    keep_within_socket_limit(test->job->part_ptr, node, own, place.spare);
     place.own_cores = snug_bits_count(own, count);
     place.most_extra = snug_bits_count(place.spare, count);
     if (supply.most_cpus)
         place.most_extra = (uint32_t)snug_min64(
             place.most_extra, snug_left(supply.most_cpus / supply.threads, place.own_cores));
-    free(own);
     return place;
 }
 
@@ -162,11 +181,12 @@ void fill_nodes(const struct job_test *test)
     uint32_t spare = 0;
     uint32_t count = 0;
 
-    if (!test->sched->cluster->has_caps || test->sched->job.shape.demand.whole_node ||
+    if (!test->query.cluster->has_caps || test->query.job.shape.demand.whole_node ||
         !survives_filling(job))
         return;
 
-    struct place *places = xcalloc(resources->nhosts, sizeof(*places));
+    struct place *const places =
+        snug_arena_allocate(test->query.arena, resources->nhosts, sizeof(*places));
 
     for (int i = 0; (node = next_node_in(resources->node_bitmap, &i)); i++, count++) {
         places[count] = survey_place(test, node, count);
@@ -183,7 +203,4 @@ void fill_nodes(const struct job_test *test)
             keep_task_count(job);
         log_fill(job, before, cores < spare);
     }
-    for (uint32_t i = 0; i < count; i++)
-        free(places[i].spare);
-    xfree(places);
 }

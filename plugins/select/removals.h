@@ -6,7 +6,7 @@
 #ifndef SNUG_SELECT_REMOVALS_H
 #define SNUG_SELECT_REMOVALS_H
 
-#include "common/sched/sched.h"
+#include "common/sched/decide.h"
 #include "plugins/compat/controller.h"
 
 void removals_expect(const job_record_t *preemptor, const struct snug_victims *victims);

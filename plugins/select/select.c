@@ -7,7 +7,10 @@
 #include "plugins/controller/job_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
-#include "plugins/select/history.h"
+#include "plugins/select/hwloc_files.h"
+#include "plugins/select/loan_counts.h"
+#include "plugins/select/loans.h"
+#include "plugins/select/node_counts.h"
 #include "plugins/select/place.h"
 #include "plugins/select/removals.h"
 #include "plugins/select/signal_retry.h"
@@ -33,6 +36,7 @@ int select_p_job_suspend(job_record_t *job, bool indefinitely);
 int select_p_job_resume(job_record_t *job, bool indefinitely);
 int select_p_job_resized(job_record_t *job, node_record_t *node);
 int select_p_job_expand(job_record_t *from, job_record_t *to);
+void select_p_job_mem_reduce(job_record_t *job);
 policy_text_function select_p_snug_policy;
 
 static time_t do_timed_work(void)
@@ -43,15 +47,16 @@ static time_t do_timed_work(void)
         return SNUG_NEVER;
     state_enter();
     if (state.has_just_taken_over)
-        signal_retry_all_possible_victims();
+        signal_retry_take_over();
     state.has_just_taken_over = false;
 
     const time_t next_resume = resume_due_jobs(now);
+    const time_t next_loan = loans_advance(now);
     const time_t next_signal = signal_retry_send_due(now);
     const time_t next_retry = waits_retry_due(now);
 
     state_leave(SLURM_SUCCESS);
-    return MIN(next_resume, MIN(next_signal, next_retry));
+    return MIN(MIN(next_resume, next_loan), MIN(next_signal, next_retry));
 }
 
 /* Cores or a place under a cap may have come free for a suspended job. */
@@ -65,7 +70,7 @@ static void look_for_jobs_to_resume(void)
 /* Clients and slurmd may load this file too, so the policy waits for select_p_node_init(). */
 int init(void)
 {
-    const char *const missing = cons_tres_find_entry_points();
+    const char *const missing = cons_tres_find_entry_points(&state.cons_tres);
 
     if (missing) {
         error("snug: Slurm's select/cons_tres has no %s, so snug cannot wrap it", missing);
@@ -83,9 +88,10 @@ int fini(void)
         timer_stop();
         sync_drop_model();
         removals_free();
-        history_free();
+        node_counts_forget();
         free(state.signal_retries.items);
         free(state.waits.items);
+        free(state.loans.items);
         state = (struct state){.cons_tres = state.cons_tres};
         policy_release();
     }
@@ -113,8 +119,12 @@ int select_p_node_init(void)
         sync_drop_model();
         if (policy_load())
             waits_reconsider_all();
+        node_counts_forget();
+        hwloc_files_read_again();
         identity_publish();
         state.has_just_taken_over |= !controller_is_in_charge();
+        state.took_over_at = controller_is_in_charge() ? state.took_over_at : time(NULL) + 1;
+        state.loans.count = 0;
         if (snug_preempts()) {
             list_for_each(part_list, warn_if_oversubscribed, NULL);
             timer_wake_at(0);
@@ -128,7 +138,7 @@ int select_p_node_init(void)
 int select_p_reconfigure(void)
 {
     state_enter();
-    sync_drop_model();
+    sync_nodes_change();
     state.is_inside_reconfigure = true;
 
     const int result = reconfigure_cons_tres();
@@ -176,10 +186,17 @@ int select_p_job_fini(job_record_t *job)
 {
     state_enter();
     on_end(job);
+    node_counts_release(job);
     removals_note_end(job);
     sync_job_changes(job);
     look_for_jobs_to_resume();
-    return state_leave(state.cons_tres.job_fini(job));
+
+    const struct hidden_gres hidden = loan_counts_hide_lenders();
+    const int result = state.cons_tres.job_fini(job);
+
+    loan_counts_show_lenders(hidden);
+    loans_note_end(job);
+    return state_leave(result);
 }
 
 int select_p_job_suspend(job_record_t *job, bool indefinitely)
@@ -203,6 +220,7 @@ int select_p_job_resized(job_record_t *job, node_record_t *node)
     const int result = state.cons_tres.job_resized(job, node);
 
     update_core_usage();
+    node_counts_release_node(job, node);
     sync_job_gets_nodes(job);
     look_for_jobs_to_resume();
     return state_leave(result);
@@ -214,4 +232,15 @@ int select_p_job_expand(job_record_t *from, job_record_t *to)
     sync_job_gets_nodes(from);
     sync_job_gets_nodes(to);
     return state_leave(state.cons_tres.job_expand(from, to));
+}
+
+/* Slurm calls this from 26.05 on, and changes the job's record afterwards. */
+void select_p_job_mem_reduce(job_record_t *job)
+{
+    state_enter();
+    if (state.cons_tres.job_mem_reduce)
+        state.cons_tres.job_mem_reduce(job);
+    sync_job_gets_nodes(job);
+    look_for_jobs_to_resume();
+    state_leave(SLURM_SUCCESS);
 }

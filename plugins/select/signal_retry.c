@@ -1,22 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "plugins/select/signal_retry.h"
 
+#include "common/cluster/node_delays.h"
 #include "plugins/compat/select_signals.h"
 #include "plugins/controller/node_view.h"
 #include "plugins/controller/preemption.h"
+#include "plugins/select/signal_log.h"
 #include "plugins/select/state.h"
 #include "plugins/select/timer.h"
 
-/* Seconds from one message to the next. The first lets a suspension, which takes two, finish. */
-static const time_t pauses[] = {3, 5, 20};
+/* Seconds from one message to the next, beyond those that a node takes to stop a job. */
+static const time_t pauses[] = {1, 3, SNUG_LONGEST_HOLD_SECONDS};
 
-enum { REPEATS = sizeof(pauses) / sizeof(*pauses), MOST_MESSAGES_AT_ONCE = 100 };
+enum {
+    REPEATS = sizeof(pauses) / sizeof(*pauses),
+    MOST_MESSAGES_AT_ONCE = 100,
+    SPARE_LINES = 1000
+};
 
 /*
  * A node on which a job has not launched holds its suspension back for nine seconds, and applies it
  * to the job's next run if that launches there meanwhile. This leaves time for a slow delivery.
  */
-enum { SECONDS_AFTER_REQUEUE = 30 };
+enum { SECONDS_AFTER_REQUEUE = 30, SECONDS_BETWEEN_LOOKS = 3 };
 
 struct signal_retry {
     uint32_t job_id;
@@ -26,6 +32,11 @@ struct signal_retry {
     uint32_t restart_cnt;
     time_t pending_since; /* or 0 */
 };
+
+static time_t pause_before(uint32_t repeat)
+{
+    return snug_seconds_to_stop(preempt_parameters()) + pauses[repeat];
+}
 
 static uint64_t look_at_nodes(const job_record_t *job, bool *all_respond)
 {
@@ -45,7 +56,7 @@ static uint64_t look_at_nodes(const job_record_t *job, bool *all_respond)
 static void append(const job_record_t *job, uint32_t repeats_made)
 {
     bool ignored;
-    const time_t due = time(NULL) + pauses[0];
+    const time_t due = time(NULL) + pause_before(0);
 
     SNUG_APPEND(state.signal_retries,
                 (struct signal_retry){job->job_id, repeats_made, due, look_at_nodes(job, &ignored),
@@ -75,7 +86,14 @@ static int add_victims_qos(void *item, void *preempted)
     return 0;
 }
 
-void signal_retry_all_possible_victims(void)
+/* Nothing is in flight now that one message could overtake, so one is enough. */
+static void repeat_once(const job_record_t *job)
+{
+    if (job && (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) && job->node_bitmap)
+        append(job, REPEATS - 1);
+}
+
+static void repeat_to_all_possible_victims(void)
 {
     assoc_mgr_lock_t locks = {.qos = READ_LOCK};
     list_itr_t *const jobs = list_iterator_create(job_list);
@@ -87,18 +105,70 @@ void signal_retry_all_possible_victims(void)
     if (assoc_mgr_qos_list && snug_preempts())
         list_for_each(assoc_mgr_qos_list, add_victims_qos, preempted);
     assoc_mgr_unlock(&locks);
-    state.signal_retries.count = 0;
     for (const job_record_t *job; (job = list_next(jobs));) {
-        const bool is_preemptible =
-            job->qos_id < bit_size(preempted) && bit_test(preempted, job->qos_id);
-
-        /* Nothing is in flight now that one message could overtake, so one is enough. */
-        if ((IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) && job->node_bitmap &&
-            (is_preemptible || suspension_state(job).suspensions))
-            append(job, REPEATS - 1);
+        if ((job->qos_id < bit_size(preempted) && bit_test(preempted, job->qos_id)) ||
+            suspension_state(job).suspensions)
+            repeat_once(job);
     }
     list_iterator_destroy(jobs);
     FREE_NULL_BITMAP(preempted);
+}
+
+void signal_retry_take_over(void)
+{
+    struct job_ids ids;
+    const bool is_known = signal_log_read(&ids);
+
+    state.signal_retries.count = 0;
+    state.signal_log_lines = is_known ? ids.count : SIZE_MAX;
+    for (size_t i = 0; is_known && i < ids.count; i++)
+        repeat_once(find_job_record(ids.items[i]));
+    if (!is_known)
+        repeat_to_all_possible_victims();
+    free(ids.items);
+}
+
+void signal_retry_expect(const struct snug_victims *victims)
+{
+    struct job_ids ids = {0};
+
+    for (size_t i = 0; i < victims->count; i++) {
+        const struct snug_job *const leader = victims->items[i].job;
+
+        for (const struct snug_job *job = leader; job; job = snug_next_component(leader, job))
+            SNUG_APPEND(ids, job->id);
+    }
+    if (ids.count)
+        signal_log_append(ids);
+    if (state.signal_log_lines != SIZE_MAX)
+        state.signal_log_lines += ids.count;
+    free(ids.items);
+}
+
+/* The file keeps the jobs that are still being signalled, and those that are suspended. */
+static void shorten_log(void)
+{
+    const size_t needed = state.signal_retries.count + state.victims.count;
+    struct job_ids ids = {0};
+
+    if (state.signal_log_lines <=
+            (state.signal_retries.count ? 2 * needed + SPARE_LINES : needed) ||
+        (state.signal_log_lines == SIZE_MAX && !snug_preempts()))
+        return;
+    for (size_t i = 0; i < state.signal_retries.count; i++)
+        SNUG_APPEND(ids, state.signal_retries.items[i].job_id);
+    for (size_t i = 0; i < state.victims.count; i++)
+        SNUG_APPEND(ids, state.victims.items[i].job_id);
+    signal_log_replace(ids);
+    state.signal_log_lines = ids.count;
+    free(ids.items);
+}
+
+/* A job may launch long after it was suspended, as after a Prolog, and must then be stopped. */
+static bool may_launch_yet(const job_record_t *job, time_t now)
+{
+    return IS_JOB_SUSPENDED(job) &&
+           (slurm_conf.prolog || now < job->start_time + slurm_conf.batch_start_timeout);
 }
 
 /* Returns whether the job may need more. */
@@ -115,7 +185,7 @@ static bool send_if_due(struct signal_retry *retry, time_t now, uint32_t *messag
     }
     if (IS_JOB_PENDING(job)) {
         retry->pending_since = retry->pending_since ? retry->pending_since : now;
-        retry->due = now + pauses[0];
+        retry->due = now + SECONDS_BETWEEN_LOOKS;
         return now < retry->pending_since + SECONDS_AFTER_REQUEUE;
     }
     retry->pending_since = 0;
@@ -131,8 +201,7 @@ static bool send_if_due(struct signal_retry *retry, time_t now, uint32_t *messag
     }
     if (now < retry->due || *messages == MOST_MESSAGES_AT_ONCE)
         return true;
-    /* A job may launch long after it was suspended, as after a Prolog, and must then be stopped. */
-    if (retry->repeats_made == REPEATS && IS_JOB_SUSPENDED(job))
+    if (retry->repeats_made == REPEATS && may_launch_yet(job, now))
         retry->repeats_made--;
     /* A failed message shows only a little later, as a node that does not respond. */
     if (retry->repeats_made == REPEATS) {
@@ -143,10 +212,11 @@ static bool send_if_due(struct signal_retry *retry, time_t now, uint32_t *messag
     ++*messages;
     retry->repeats_made++;
     if (retry->repeats_made < REPEATS)
-        retry->due = now + pauses[retry->repeats_made];
+        retry->due = now + pause_before(retry->repeats_made);
+    else if (may_launch_yet(job, now))
+        retry->due = now + MAX(pause_before(REPEATS - 1), (now - job->suspend_time) / 4);
     else
-        retry->due = now + (IS_JOB_SUSPENDED(job) ? pauses[REPEATS - 1]
-                                                  : 3 * (time_t)slurm_conf.msg_timeout);
+        retry->due = now + 3 * (time_t)slurm_conf.msg_timeout;
     return true;
 }
 
@@ -164,5 +234,6 @@ time_t signal_retry_send_due(time_t now)
         }
     }
     state.signal_retries.count = kept;
+    shorten_log();
     return next;
 }

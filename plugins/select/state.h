@@ -8,7 +8,6 @@
 #ifndef SNUG_SELECT_STATE_H
 #define SNUG_SELECT_STATE_H
 
-#include "common/sched/sched.h"
 #include "plugins/select/cons_tres.h"
 #include "plugins/select/job_test.h"
 
@@ -17,22 +16,39 @@ struct state {
     bool audits;
     bool is_inside_reconfigure;
     bool has_just_taken_over;
+    time_t took_over_at;
 
     /* The model, which sync_*.c keep. NULL until it is needed. */
     struct snug_cluster *cluster;
-    struct snug_sched *sched;
     struct snug_tree tree;
     bool has_specialised_cores;
+    bool has_shared_cores;     /* in some partition */
+    bool nodes_have_changed;   /* or partitions */
+    bool has_foreign_topology; /* the cluster's default one */
     bool backfill_prefers_busy_nodes;
-    void *jobs_by_id; /* for tsearch() */
+    bool has_soft_time_limits;
+
+    uint64_t topology_digest; /* of the nodes' places in it */
+    void *jobs_by_id;         /* for tsearch() */
     struct {
         uint32_t *items;
         size_t count;
     } changed_jobs;
-    time_t all_read_at;
+    time_t nodes_read_at;
+    time_t ends_read_at;  /* of the running jobs */
+    time_t facts_read_at; /* likewise */
 
     /* The present question, and after a yes the one that a start may follow. */
     struct job_test test;
+
+    /* The last plan for a later start that cons_tres has confirmed. Its pointers are only compared.
+     */
+    struct reservation_asked {
+        const job_record_t *job;
+        const part_record_t *partition;
+        const config_record_t *nodes;
+        time_t at;
+    } confirmed;
 
     /* Set while snug itself asks Slurm, which calls back for each component of the job. */
     const job_record_t *suspending_for;
@@ -50,14 +66,30 @@ struct state {
         struct signal_retry *items;
         size_t count;
     } signal_retries;
+    size_t signal_log_lines; /* SIZE_MAX until this controller has written the file */
+    struct {
+        struct counted_victim {
+            uint32_t job_id;
+            bitstr_t *nodes;
+        } * items; /* every job that snug has suspended */
+        size_t count;
+    } victims;
+    struct {
+        struct open_loan {
+            uint32_t job_id;
+            uint32_t node;
+            uint32_t gpu;
+            bool is_lent;
+            bool is_counted; /* in the node's GRES, as this job's; never so while another has it */
+            time_t wake_at;  /* its node */
+            uint32_t pause;
+        } * items; /* in any stage but SNUG_LOAN_NONE */
+        size_t count;
+    } loans;
     struct {
         struct removal *items;
         size_t count;
     } removals;
-    struct {
-        struct shortage *items;
-        size_t count;
-    } shortages;
     struct {
         uint64_t cores; /* that are kept for suspended jobs */
         time_t counted_at;

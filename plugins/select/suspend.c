@@ -2,12 +2,17 @@
 #include "plugins/select/suspend.h"
 
 #include "common/minmax.h"
+#include "common/sched/explain_preemption.h"
 #include "common/sched/resume.h"
 #include "plugins/compat/select_signals.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
 #include "plugins/controller/report.h"
 #include "plugins/select/costs.h"
+#include "plugins/select/exclusive_topo.h"
+#include "plugins/select/loan_counts.h"
+#include "plugins/select/loans.h"
+#include "plugins/select/node_counts.h"
 #include "plugins/select/signal_retry.h"
 #include "plugins/select/sync.h"
 #include "plugins/select/timer.h"
@@ -31,13 +36,14 @@ static void save_state(job_record_t *job, uint32_t preemptor)
     signal_retry_start(job);
 }
 
-void say_fullest_budget(struct snug_text *text, const struct snug_sched *sched,
+void say_fullest_budget(struct snug_text *text, const struct snug_decision *decision,
                         const struct snug_job *victim)
 {
-    const struct snug_budget_use use = snug_fullest_budget(sched, victim);
+    const struct snug_budget_use use =
+        snug_fullest_budget(decision->query, decision->what_if, victim);
 
     snug_text_add(text, " node=%s held=%" PRIu64 "M", node_record_table_ptr[use.node]->name,
-                  use.held);
+                  use.used);
     if (use.budget == UINT64_MAX)
         snug_text_add(text, " budget=unlimited");
     else
@@ -52,7 +58,7 @@ static void report_suspension(const struct job_test *test, const struct snug_job
 
     snug_say_action(&text, "suspend", SNUG_MODE_ENFORCE);
     snug_text_add(&text, " for=%u", test->job->job_id);
-    say_fullest_budget(&text, test->sched, victim);
+    say_fullest_budget(&text, &test->decision, victim);
     snug_say_reason(&text, "QOS %s preempts %s", test->job->qos_ptr->name,
                     job->qos_ptr ? job->qos_ptr->name : "its QOS");
     report_decision(job, words);
@@ -63,8 +69,11 @@ int on_suspend(job_record_t *job, bool indefinitely)
     const int result = state.cons_tres.job_suspend(job, indefinitely || state.suspending_for);
 
     sync_job_changes(job);
-    if (result == SLURM_SUCCESS && state.suspending_for)
+    if (result == SLURM_SUCCESS && state.suspending_for) {
+        node_counts_keep(job);
         save_state(job, state.suspending_for->job_id);
+        loans_note_suspension(job, state.suspending_for);
+    }
     return result;
 }
 
@@ -84,7 +93,7 @@ int on_resume(job_record_t *job, bool indefinitely)
     const char *const reason = state.resuming_because;
     const bool is_victim = is_suspended_by_snug(job);
 
-    if (is_victim && !reason && !has_room_to_resume(job))
+    if (is_victim && ((!reason && !has_room_to_resume(job)) || is_kept_out_by_exclusive_topo(job)))
         return ESLURM_NODES_BUSY;
 
     const int result = state.cons_tres.job_resume(job, indefinitely || is_victim);
@@ -94,7 +103,9 @@ int on_resume(job_record_t *job, bool indefinitely)
     sync_job_changes(job);
     if (result != SLURM_SUCCESS || !is_victim)
         return result;
+    node_counts_release(job);
     save_state(job, 0);
+    loans_note_resumption(job);
     snug_say_action(&text, "resume", SNUG_MODE_ENFORCE);
     snug_text_add(&text, " after=%llds", (long long)(time(NULL) - job->suspend_time));
     snug_say_reason(&text, "%s", reason ? reason : "resumed by hand");
@@ -133,6 +144,8 @@ static void resume_due_job(void *unused, struct snug_job *victim)
 
 time_t resume_due_jobs(time_t now)
 {
+    if (!state.cluster && !state.victims.count)
+        return SNUG_NEVER;
     sync_model();
 
     const struct snug_jobs *const suspended = &state.cluster->jobs[SNUG_JOB_SUSPENDED];
@@ -146,16 +159,17 @@ time_t resume_due_jobs(time_t now)
     const time_t next = snug_resume_due_jobs(state.cluster, now, resume_due_job);
 
     costs_count_idle_cores(now);
-    warn_of_drained_nodes();
+
     return next;
 }
 
 bool suspend_victims(const struct job_test *test)
 {
-    const struct snug_victims *const victims = &test->sched->decision.victims;
+    const struct snug_victims *const victims = &test->decision.victims;
     size_t done = 0;
     int result = SLURM_SUCCESS;
 
+    signal_retry_expect(victims);
     state.suspending_for = test->job;
     while (done < victims->count && result == SLURM_SUCCESS) {
         result = change_job_state(find_job_record(victims->items[done].job->id), SUSPEND_JOB);
@@ -183,9 +197,12 @@ int add_job_to_cons_tres(job_record_t *job)
 
     if (is_suspended_by_snug(job))
         job->priority = 0;
+    loans_restore(job);
 
+    const struct hidden_gres hidden = loan_counts_hide_lenders();
     const int result = state.cons_tres.nodeinfo_set(job);
 
+    loan_counts_show_lenders(hidden);
     job->priority = priority;
     return result;
 }
@@ -198,11 +215,12 @@ struct priorities {
     size_t count;
 };
 
-static int zero_victims_priority(void *item, void *argument)
+static int prepare_victim(void *item, void *argument)
 {
     job_record_t *const job = item;
     struct priorities *const priorities = argument;
 
+    loans_restore(job);
     if (is_suspended_by_snug(job)) {
         SNUG_APPEND(*priorities, (struct priority){job, job->priority});
         job->priority = 0;
@@ -211,41 +229,18 @@ static int zero_victims_priority(void *item, void *argument)
     return 0;
 }
 
-static int count_on_nodes(void *item, void *unused)
-{
-    const job_record_t *const job = item;
-    node_record_t *node;
-
-    (void)unused;
-    for (int i = 0;
-         IS_JOB_SUSPENDED(job) && job->node_bitmap && (node = next_node_in(job->node_bitmap, &i));
-         i++)
-        node->sus_job_cnt++;
-    return 0;
-}
-
-/*
- * A reconfigure of Slurm 22.05 adds the suspended jobs to counts that have them already. Their
- * nodes would never again reboot or power down.
- */
-static void recount_suspended_jobs(void)
-{
-    for (int i = 0; i < node_record_count; i++) {
-        if (node_record_table_ptr[i])
-            node_record_table_ptr[i]->sus_job_cnt = 0;
-    }
-    list_for_each(job_list, count_on_nodes, NULL);
-}
-
 int reconfigure_cons_tres(void)
 {
     struct priorities priorities = {0};
 
-    recount_suspended_jobs();
-    list_for_each(job_list, zero_victims_priority, &priorities);
+    node_counts_restore();
+    list_for_each(job_list, prepare_victim, &priorities);
 
+    const struct hidden_gres hidden = loan_counts_hide_lenders();
     const int result = state.cons_tres.reconfigure();
 
+    loan_counts_show_lenders(hidden);
+    loan_counts_reclaim();
     for (size_t i = 0; i < priorities.count; i++)
         priorities.items[i].job->priority = priorities.items[i].value;
     free(priorities.items);

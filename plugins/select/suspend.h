@@ -9,7 +9,7 @@
 bool suspend_victims(const struct job_test *test);
 
 /* " node=n3 held=3000M budget=4000M" */
-void say_fullest_budget(struct snug_text *text, const struct snug_sched *sched,
+void say_fullest_budget(struct snug_text *text, const struct snug_decision *decision,
                         const struct snug_job *victim);
 
 /* From select_p_job_fini(). */

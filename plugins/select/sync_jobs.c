@@ -6,6 +6,7 @@
 
 #include "plugins/controller/preemption.h"
 #include "plugins/select/allocs.h"
+#include "plugins/select/hwloc_files.h"
 #include "plugins/select/waits.h"
 
 /* A job's id is its first member. */
@@ -104,39 +105,76 @@ static void read_changed_job(uint32_t id)
     const job_record_t *const record = find_job_record(id);
     struct snug_job *job = model_job(id);
 
-    if (!job && state_of(record) != SNUG_JOB_STATES)
+    if (job)
+        job = read_again(job, record);
+    else if (state_of(record) != SNUG_JOB_STATES)
         job = add_job(record);
-    if (job && read_again(job, record)) {
+    if (job) {
         const struct snug_suspension_state saved = suspension_state(record);
 
         job->suspensions = saved.suspensions;
         job->preemptor = IS_JOB_SUSPENDED(record) ? saved.preemptor : 0;
+        /* In these stages the memory is the same. For other changes the job is read anew. */
+        if (job->loan.stage >= SNUG_LOAN_EMPTIED && loan_of(record).stage >= SNUG_LOAN_EMPTIED)
+            job->loan = loan_of(record);
     }
 }
 
-static void read_jobs_again(enum snug_job_state job_state)
+static void read_jobs_again(enum snug_job_state job_state, bool only_new_ends)
 {
     const struct snug_jobs *const jobs = &state.cluster->jobs[job_state];
-    const size_t count = jobs->count;
-
-    if (!count)
-        return;
+    struct snug_jobs due = {0};
 
     /* Reading a job may move it in its list. */
-    struct snug_job **const copy = snug_allocate(count, sizeof(struct snug_job *));
+    for (size_t i = 0; i < jobs->count; i++) {
+        const job_record_t *const record =
+            only_new_ends ? find_job_record(jobs->items[i]->id) : NULL;
 
-    memcpy(copy, jobs->items, count * sizeof(struct snug_job *));
-    for (size_t i = 0; i < count; i++)
-        read_again(copy[i], find_job_record(copy[i]->id));
-    free(copy);
+        if (!record || record->end_time != jobs->items[i]->facts.end)
+            SNUG_APPEND(due, jobs->items[i]);
+    }
+    for (size_t i = 0; i < due.count; i++)
+        read_again(due.items[i], find_job_record(due.items[i]->id));
+    free(due.items);
 }
 
-static int note_job_with_nodes(void *record, void *unused)
+struct ends {
+    struct end {
+        time_t at;
+        uint32_t job_id;
+    } * items;
+    size_t count;
+};
+
+static int add_if_it_has_nodes(void *item, void *argument)
 {
-    (void)unused;
+    const job_record_t *const record = item;
+    struct ends *const ends = argument;
+
     if (state_of(record) != SNUG_JOB_STATES)
-        sync_job_changes(record);
+        SNUG_APPEND(*ends, (struct end){record->end_time, record->job_id});
     return 0;
+}
+
+static int latest_first(const void *first, const void *second)
+{
+    const struct end *const a = first;
+    const struct end *const b = second;
+
+    return a->at != b->at ? (a->at < b->at) - (a->at > b->at) : by_id(&b->job_id, &a->job_id);
+}
+
+/* In the order of the model's lists, so that each job is appended. */
+static void read_all_jobs(void)
+{
+    struct ends ends = {0};
+
+    list_for_each(job_list, add_if_it_has_nodes, &ends);
+    if (ends.count)
+        qsort(ends.items, ends.count, sizeof(*ends.items), latest_first);
+    for (size_t i = 0; i < ends.count; i++)
+        read_changed_job(ends.items[i].job_id);
+    free(ends.items);
 }
 
 static void leave_to_cluster(void *job)
@@ -144,16 +182,27 @@ static void leave_to_cluster(void *job)
     (void)job;
 }
 
-void sync_drop_model(void)
+static void forget_jobs(void)
 {
-    job_test_close(&state.test);
-    if (!state.cluster)
-        return;
     tdestroy(state.jobs_by_id, leave_to_cluster);
     state.jobs_by_id = NULL;
     free(state.changed_jobs.items);
     state.changed_jobs.items = NULL;
     state.changed_jobs.count = 0;
+}
+
+void sync_nodes_change(void)
+{
+    job_test_close(&state.test);
+    state.nodes_have_changed = true;
+}
+
+void sync_drop_model(void)
+{
+    job_test_close(&state.test);
+    if (!state.cluster)
+        return;
+    forget_jobs();
     free_model_of_nodes();
 }
 
@@ -167,16 +216,19 @@ void sync_changed_jobs(void)
 void sync_model(void)
 {
     job_test_close(&state.test);
-    if (state.cluster && state.cluster->node_count != (uint32_t)node_record_count)
-        sync_drop_model();
     if (!state.cluster) {
         build_model_of_nodes();
-        list_for_each(job_list, note_job_with_nodes, NULL);
+        read_all_jobs();
+    } else if ((state.nodes_have_changed || hwloc_files_have_news() ||
+                state.cluster->node_count != (uint32_t)node_record_count) &&
+               !rebuild_model_of_nodes()) {
+        forget_jobs();
+        read_all_jobs();
     }
     sync_changed_jobs();
     /* No event tells that a node has finished with a job, or that a person holds one. */
-    read_jobs_again(SNUG_JOB_COMPLETING);
-    read_jobs_again(SNUG_JOB_SUSPENDED);
+    read_jobs_again(SNUG_JOB_COMPLETING, false);
+    read_jobs_again(SNUG_JOB_SUSPENDED, false);
 }
 
 /* What makes a job a candidate may have changed within the second. */
@@ -190,23 +242,31 @@ static int read_candidate_again(void *record, void *unused)
     return 0;
 }
 
+static bool is_due(time_t *read_at, time_t now)
+{
+    const bool is_new_second = *read_at != now;
+
+    *read_at = now;
+    return is_new_second;
+}
+
 void sync_model_for_decision(const struct job_test_call *call)
 {
     const time_t now = time(NULL);
 
     sync_model();
-    if (state.all_read_at != now) {
-        state.all_read_at = now;
-        for (uint32_t i = 0; state.cluster && i < state.cluster->node_count; i++) {
-            if (!read_node_again(i))
-                sync_drop_model();
-        }
-        if (state.cluster)
-            read_jobs_again(SNUG_JOB_RUNNING);
-        else
+    if (is_due(&state.nodes_read_at, now)) {
+        if (model_of_nodes_is_stale()) {
+            sync_drop_model();
             sync_model();
+        }
         waits_drop_ended();
     }
+    /* To any other start, a running job is only its cores, and those change with an event. */
+    if (qos_may_preempt(call->job->qos_ptr) && is_due(&state.facts_read_at, now))
+        read_jobs_again(SNUG_JOB_RUNNING, false);
+    else if (call->mode == SELECT_MODE_WILL_RUN && is_due(&state.ends_read_at, now))
+        read_jobs_again(SNUG_JOB_RUNNING, true);
     if (call->candidates)
         list_for_each(call->candidates, read_candidate_again, NULL);
 }

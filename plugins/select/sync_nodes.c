@@ -3,10 +3,13 @@
 #include "plugins/select/sync.h"
 
 #include "common/cluster/hwloc_file.h"
+#include "common/cluster/node_delays.h"
 #include "plugins/compat/topology.h"
+#include "plugins/controller/job_view.h"
 #include "plugins/controller/policy.h"
 #include "plugins/controller/preemption.h"
 #include "plugins/select/bitmaps.h"
+#include "plugins/select/hwloc_files.h"
 
 /* The lowest switch above it. Slurm records a single parent, although there may be several. */
 static uint32_t find_parent(const struct switch_view *switches, uint32_t count, uint32_t child)
@@ -52,9 +55,10 @@ static void read_topology(struct snug_cluster *cluster)
     /* Then only jobs with --switches heed the tree, and those are left to Slurm. */
     if (kind == TOPOLOGY_TREE && xstrcasestr(slurm_conf.topology_param, "TopoOptional"))
         return;
-    if (kind == TOPOLOGY_TREE && !xstrcasestr(slurm_conf.topology_param, "dragonfly"))
+    if (kind == TOPOLOGY_TREE)
         read_tree(cluster);
-    cluster->has_foreign_topology = !cluster->tree;
+    cluster->is_dragonfly = cluster->tree && xstrcasestr(slurm_conf.topology_param, "dragonfly");
+    state.has_foreign_topology = !cluster->tree;
 }
 
 /* `node` is NULL where the table has room for a dynamic one. */
@@ -67,7 +71,8 @@ static struct snug_node_facts facts_of_node(const node_record_t *node)
         .idle = idle_supply(node, NULL, CR_MEMORY, (struct gres_kind){0}),
         .core_count = node->tot_cores,
         .cores_per_socket = snug_max(node->cores, 1),
-        .weight = configured_weight(node),
+        .weight = node->config_ptr->weight,
+        .power = power_of(node),
         .is_down = IS_NODE_DOWN(node),
     };
 }
@@ -86,6 +91,29 @@ bool read_node_again(uint32_t index)
     return true;
 }
 
+static uint64_t topology_digest(void)
+{
+    uint64_t digest = 0;
+
+    for (int i = 0; i < node_record_count; i++) {
+        const char *place =
+            node_record_table_ptr[i] ? place_in_topology(node_record_table_ptr[i]) : NULL;
+
+        for (digest = digest * 31 + 1; place && *place; place++)
+            digest = digest * 31 + (unsigned char)*place;
+    }
+    return digest;
+}
+
+bool model_of_nodes_is_stale(void)
+{
+    for (uint32_t i = 0; i < state.cluster->node_count; i++) {
+        if (!read_node_again(i))
+            return true;
+    }
+    return state.cluster->tree && topology_digest() != state.topology_digest;
+}
+
 static void read_hwloc_file(struct snug_cluster *cluster, uint32_t node,
                             struct snug_hwloc_files *files)
 {
@@ -102,6 +130,7 @@ static int add_partition(void *item, void *cluster)
 {
     const part_record_t *const partition = item;
 
+    state.has_shared_cores |= shares_cores(partition);
     if (partition->node_bitmap)
         bits_from_bitmap(snug_cluster_add_partition(cluster, partition->name),
                          (uint32_t)node_record_count, partition->node_bitmap);
@@ -123,9 +152,10 @@ void build_model_of_nodes(void)
 {
     struct snug_cluster *const cluster =
         snug_cluster_create(policy_in_force(), (uint32_t)node_record_count);
-    struct snug_hwloc_files files = {0};
+    struct snug_hwloc_files files = hwloc_files_so_far();
 
-    state.has_specialised_cores = false;
+    state.has_specialised_cores = state.has_foreign_topology = state.has_shared_cores = false;
+    state.nodes_have_changed = false;
     list_for_each(part_list, add_partition, cluster);
     for (uint32_t i = 0; i < cluster->node_count; i++) {
         const node_record_t *const node = node_record_table_ptr[i];
@@ -133,24 +163,57 @@ void build_model_of_nodes(void)
 
         snug_cluster_add_node(cluster, i, node ? node->name : NULL, node ? node->real_memory : 0,
                               &facts);
-        if (node && cluster->settings[i].hwloc_file)
+        if (node && cluster->settings[i].hwloc_file &&
+            snug_find_hwloc_file(&files, cluster->settings[i].hwloc_file))
             read_hwloc_file(cluster, i, &files);
     }
     free(files.items);
     read_topology(cluster);
     cluster->snug_preempts = snug_preempts();
+    cluster->preempts_youngest_first = preempts_youngest_first();
+    cluster->least_suspension = snug_seconds_to_stop(preempt_parameters()) + 1;
+    cluster->kills_over_memory = slurm_conf.job_acct_oom_kill;
+    cluster->in_charge_since = state.took_over_at;
     cluster->outranks = job_outranks;
     state.cluster = cluster;
-    state.sched = snug_sched_create(cluster, &state.test);
     state.backfill_prefers_busy_nodes = xstrcasestr(slurm_conf.sched_params, "bf_busy_nodes");
+    state.has_soft_time_limits = xstrcasestr(slurm_conf.sched_params, "time_min_as_soft_limit");
+    state.topology_digest = topology_digest();
+}
+
+static bool has_same_nodes(const struct snug_cluster *cluster, const struct snug_cluster *other)
+{
+    bool is_same = cluster->node_count == other->node_count;
+
+    for (uint32_t i = 0; is_same && i < cluster->node_count; i++)
+        is_same = cluster->nodes[i].facts.core_count == other->nodes[i].facts.core_count &&
+                  xstrcmp(cluster->nodes[i].name, other->nodes[i].name) == 0;
+    return is_same;
+}
+
+bool rebuild_model_of_nodes(void)
+{
+    struct snug_cluster *const before = state.cluster;
+    const bool had_shared_cores = state.has_shared_cores;
+
+    free((void *)state.tree.parents);
+    state.tree = (struct snug_tree){0};
+    build_model_of_nodes();
+
+    /* Whether a job shares its cores follows from its partition, which may have changed. */
+    const bool keeps_jobs =
+        has_same_nodes(state.cluster, before) && !had_shared_cores && !state.has_shared_cores;
+
+    if (keeps_jobs)
+        snug_cluster_take_jobs(state.cluster, before);
+    snug_cluster_free(before);
+    return keeps_jobs;
 }
 
 void free_model_of_nodes(void)
 {
-    snug_sched_free(state.sched);
     snug_cluster_free(state.cluster);
     free((void *)state.tree.parents);
     state.tree = (struct snug_tree){0};
-    state.sched = NULL;
     state.cluster = NULL;
 }

@@ -8,6 +8,9 @@
 /* Backfill comes to every waiting job on every pass, and seldom has anything new to tell. */
 enum { SECONDS_BETWEEN_CHECKS = 10 };
 
+/* Long enough for the scheduler to come back to the job. */
+enum { SECONDS_TRIED_FEATURES_COUNT = 5 };
+
 struct wait {
     uint32_t job_id;
     bool is_noted;
@@ -21,6 +24,7 @@ struct wait {
     time_t checked_at;
     time_t runs_out_at; /* the rule, or SNUG_NEVER */
     time_t retry_at;
+    time_t features_tried_at;
 };
 
 static size_t place_of(uint32_t job_id)
@@ -47,10 +51,12 @@ static struct wait *find(uint32_t job_id)
                : NULL;
 }
 
-static struct wait *add(uint32_t job_id)
+static struct wait *find_or_add(uint32_t job_id)
 {
     const size_t place = place_of(job_id);
 
+    if (find(job_id))
+        return &state.waits.items[place];
     state.waits.items =
         snug_insert_at(state.waits.items, state.waits.count++, sizeof(struct wait), place);
     state.waits.items[place] =
@@ -66,7 +72,7 @@ static int read_saved_wait(void *item, void *unused)
     (void)unused;
     if (snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, sizeof(words)) &&
         strncmp(words, "action=wait ", strlen("action=wait ")) == 0) {
-        struct wait *const wait = add(job->job_id);
+        struct wait *const wait = find_or_add(job->job_id);
         uint32_t since = (uint32_t)time(NULL);
 
         snug_words_number(words, "since", &since);
@@ -120,11 +126,9 @@ static void remove_note(struct wait *wait)
 
 static void say_wait(struct snug_text *text, const struct snug_wait *cause, enum snug_mode mode)
 {
-    const node_record_t *const node = cause->names_node ? node_record_table_ptr[cause->node] : NULL;
-
     snug_say_action(text, "wait", mode);
     snug_text_add(text, " rule=%s", cause->rule);
-    snug_say_wait_reason(text, cause, node ? node->name : "");
+    snug_say_reason(text, "%s", cause->reason);
 }
 
 static bool is_new_rule(const struct wait *wait, const struct snug_wait *cause)
@@ -165,7 +169,7 @@ static void report(job_record_t *job, struct wait *wait, const struct snug_wait 
 
 static bool was_just_checked(const struct job_test *test, const struct wait *wait)
 {
-    const time_t now = test->sched->question.now;
+    const time_t now = test->query.question.now;
     /* Backfill asks about a job for one moment after another. */
     const bool is_repeat = state.waits.last_job == test->job->job_id &&
                            state.waits.last_partition == test->job->part_ptr &&
@@ -177,7 +181,7 @@ static bool was_just_checked(const struct job_test *test, const struct wait *wai
     return is_repeat || (wait && wait->is_noted && now < wait->checked_at + SECONDS_BETWEEN_CHECKS);
 }
 
-void waits_explain(const struct job_test *test)
+void waits_explain(struct job_test *test)
 {
     job_record_t *const job = test->job;
     const bool is_to_start = test->call.mode == SELECT_MODE_RUN_NOW;
@@ -188,20 +192,33 @@ void waits_explain(const struct job_test *test)
 
     struct wait *wait = find(job->job_id);
     const bool checks = is_to_start || !was_just_checked(test, wait);
-    const struct snug_wait cause = checks ? snug_explain(test->sched) : (struct snug_wait){0};
-    const time_t retry_at = test->sched->decision.retry_at;
+    const struct snug_wait cause = checks ? snug_explain(&test->decision) : snug_as_under_slurm;
+    const time_t retry_at = test->decision.retry_at;
 
     if (!wait && !cause.rule && retry_at == SNUG_NEVER)
         return;
-    wait = wait ? wait : add(job->job_id);
+    wait = find_or_add(job->job_id);
     wait->retry_at = MIN(wait->retry_at, retry_at);
     if (checks)
-        wait->checked_at = test->sched->question.now;
+        wait->checked_at = test->query.question.now;
     if (cause.rule)
         report(job, wait, &cause);
     else if (checks && (!job->part_ptr_list || wait->partition == job->part_ptr))
         remove_note(wait);
     timer_wake_at(wait->retry_at);
+}
+
+bool waits_tries_other_features(const job_record_t *job)
+{
+    const time_t now = time(NULL);
+
+    read_saved_waits();
+
+    struct wait *const wait = find_or_add(job->job_id);
+
+    if (now > wait->features_tried_at + SECONDS_TRIED_FEATURES_COUNT)
+        wait->features_tried_at = now;
+    return now == wait->features_tried_at;
 }
 
 bool waits_advice_is_due(const struct job_test *test)
@@ -211,13 +228,12 @@ bool waits_advice_is_due(const struct job_test *test)
     const struct wait *const wait = find(test->job->job_id);
 
     return !wait || (!wait->has_advised_victims &&
-                     test->sched->question.now >= wait->checked_at + SECONDS_BETWEEN_CHECKS);
+                     test->query.question.now >= wait->checked_at + SECONDS_BETWEEN_CHECKS);
 }
 
 void waits_note_advice(const job_record_t *job, bool has_victims, const struct snug_wait *cause)
 {
-    struct wait *const known = find(job->job_id);
-    struct wait *const wait = known ? known : add(job->job_id);
+    struct wait *const wait = find_or_add(job->job_id);
     char words[SNUG_DECISION_SIZE];
     struct snug_text text = snug_text_over(words, sizeof(words));
 

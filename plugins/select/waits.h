@@ -6,7 +6,13 @@
 #include "plugins/select/job_test.h"
 
 /* After a decision that the job does not start now. Logs and notes a rule that is new. */
-void waits_explain(const struct job_test *test);
+void waits_explain(struct job_test *test);
+
+/*
+ * Slurm asks about the alternatives of --constraint='[a|b]' in turn. True if the job is to have no
+ * victims yet, because it has not just been tried on all of them without.
+ */
+bool waits_tries_other_features(const job_record_t *job);
 
 /* Advice on a job's preemption is sought now and then, until it has had victims. */
 bool waits_advice_is_due(const struct job_test *test);

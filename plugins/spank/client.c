@@ -6,6 +6,7 @@
 #include "common/bind/outer_job.h"
 #include "common/bind/slots.h"
 #include "common/bind/user_bind_options.h"
+#include "plugins/spank/mpirun.h"
 #include "plugins/spank/node_options.h"
 
 void clean_environment(void)
@@ -25,8 +26,9 @@ void prepare_srun(void)
     /* SPANK shows a plugin only its own options. */
     FILE *const arguments = fopen("/proc/self/cmdline", "re");
 
-    snug_note_cpu_bind(&snug_process_env, arguments);
+    snug_note_srun_options(&snug_process_env, arguments);
     if (arguments)
         fclose(arguments);
+    pass_on_mpirun_options();
     snug_remember_job_slots(&snug_process_env);
 }

@@ -8,23 +8,24 @@
 
 #include "common/bind/settings.h"
 #include "common/bind/user_bind_options.h"
+#include "plugins/spank/step_file.h"
 
 struct host_file {
     struct snug_allocation *allocation; /* NULL where the step gets no file */
     enum snug_hostfile_format format;
-    char path[96];
+    struct step_file file;
 };
 
 /* In slurmstepd or salloc. Asks the controller, but only if this step needs a file of its own. */
-bool host_file_prepare(struct host_file *file, const struct snug_env *env, uint32_t job_id,
+bool host_file_prepare(struct host_file *hosts, const struct snug_env *env, uint32_t job_id,
                        enum snug_step_kind kind, const struct snug_spank_settings *settings,
                        struct snug_error *error);
 
 /* In salloc, or in each task, which by then is the user's and sees the job's own /tmp. */
-bool host_file_write(const struct host_file *file, const struct snug_env *env, bool only_own_cores,
+bool host_file_write(const struct host_file *hosts, const struct snug_env *env, bool only_own_cores,
                      struct snug_error *error);
 
 /* When the tasks, or salloc's command, have ended. */
-void host_file_remove(struct host_file *file);
+void host_file_remove(struct host_file *hosts);
 
 #endif

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/mempolicy.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,12 +19,9 @@ enum {
     PREFERRED_MANY = 5,
 };
 
-bool kernel_set_cpus(hwloc_const_cpuset_t cpus, struct snug_error *error)
+bool kernel_set_cpus(hwloc_topology_t machine, hwloc_const_cpuset_t cpus, struct snug_error *error)
 {
-    unsigned long mask[MASK_WORDS];
-
-    hwloc_bitmap_to_ulongs(cpus, MASK_WORDS, mask);
-    if (syscall(SYS_sched_setaffinity, 0, sizeof(mask), mask) == 0)
+    if (hwloc_set_cpubind(machine, cpus, HWLOC_CPUBIND_THREAD) == 0)
         return true;
 
     const char *const cause = strerror(errno);
@@ -32,14 +30,16 @@ bool kernel_set_cpus(hwloc_const_cpuset_t cpus, struct snug_error *error)
                      cause);
 }
 
+/* hwloc_get_cpubind() needs this host's topology; with another it reports every CPU. */
 bool kernel_get_cpus(hwloc_cpuset_t cpus)
 {
     unsigned long mask[MASK_WORDS] = {0};
 
-    return syscall(SYS_sched_getaffinity, 0, sizeof(mask), mask) > 0 &&
+    return sched_getaffinity(0, sizeof(mask), (cpu_set_t *)mask) == 0 &&
            hwloc_bitmap_from_ulongs(cpus, MASK_WORDS, mask) == 0;
 }
 
+/* Before Linux 5.15, hwloc_set_membind() narrows a preference for several nodes to the first. */
 bool kernel_set_memory(enum snug_membind membind, hwloc_const_nodeset_t mems,
                        struct snug_error *error)
 {
@@ -60,6 +60,7 @@ bool kernel_set_memory(enum snug_membind membind, hwloc_const_nodeset_t mems,
                      cause);
 }
 
+/* hwloc_get_membind() does not tell a preference from a strict binding. */
 const char *kernel_get_memory(hwloc_nodeset_t mems)
 {
     unsigned long mask[MASK_WORDS] = {0};

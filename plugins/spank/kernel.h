@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The calling thread's CPU mask and memory policy. These go to the kernel directly: hwloc reports
- * success without acting when its topology came from a file, and on an older kernel it narrows a
- * preference for several NUMA nodes to the first.
- */
+/* The calling thread's CPU mask and memory policy. */
 #ifndef SNUG_SPANK_KERNEL_H
 #define SNUG_SPANK_KERNEL_H
 
@@ -13,7 +9,8 @@
 #include "common/bind/settings.h"
 #include "common/error.h"
 
-bool kernel_set_cpus(hwloc_const_cpuset_t cpus, struct snug_error *error);
+/* `machine` must be this host's: with another, hwloc reports success and binds nothing. */
+bool kernel_set_cpus(hwloc_topology_t machine, hwloc_const_cpuset_t cpus, struct snug_error *error);
 bool kernel_get_cpus(hwloc_cpuset_t cpus);
 
 /* `membind` is prefer or strict. */

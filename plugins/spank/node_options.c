@@ -35,14 +35,15 @@ void register_node_options(spank_t spank, int argc, char **argv)
                  "explicit:S,C[:S,C...] or none.",
          1, SNUG_OPTION_BIND, take_value},
         {(char *)"snug-threads", (char *)"auto|per-task|N|off",
-         (char *)"Set OMP_NUM_THREADS to each task's cores; set every library's variable to one "
-                 "task's cores, or to N; or set none.",
+         (char *)"Set OMP_NUM_THREADS and its like to one task's cores, or to N. By default none "
+                 "is set.",
          1, SNUG_OPTION_THREADS, take_value},
         {(char *)"snug-hostfile", (char *)"FORMAT",
          (char *)"Write the job's hosts to $SNUG_HOSTFILE as pe, pbs, openmpi, mpich or rankfile, "
                  "or none.",
          1, SNUG_OPTION_HOSTFILE, take_value},
-        {(char *)"snug-report", NULL, (char *)"Print each task's CPUs, memory and threads.", 0,
+        {(char *)"snug-report", NULL,
+         (char *)"Print each task's CPUs, memory and threads, and how each step used its cores.", 0,
          SNUG_OPTION_REPORT, take_value},
     };
 

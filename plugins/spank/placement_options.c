@@ -5,7 +5,7 @@
 
 #include "common/options.h"
 
-enum { LAYOUT, PATIENCE, JOBS_PER_NODE, OPTION_COUNT };
+enum { LAYOUT, PATIENCE, JOBS_PER_NODE, OWN_JOBS_PER_NODE, OPTION_COUNT };
 
 static int check_value(int option, const char *value, int remote)
 {
@@ -17,9 +17,10 @@ static int check_value(int option, const char *value, int remote)
     /* On a node the job is already placed, so these options have no effect. */
     if (remote)
         return 0;
-    if (option == LAYOUT     ? snug_parse_layout_option(value, &style, &error)
-        : option == PATIENCE ? snug_parse_patience_option(value, &patience, &error)
-                             : snug_parse_jobs_per_node_option(value, &cap, &error))
+    if (option == LAYOUT          ? snug_parse_layout_option(value, &style, &error)
+        : option == PATIENCE      ? snug_parse_patience_option(value, &patience, &error)
+        : option == JOBS_PER_NODE ? snug_parse_jobs_per_node_option(value, &cap, &error)
+                                  : snug_parse_own_jobs_option(value, &cap, &error))
         return 0;
     slurm_error("snug: %s", error.text);
     return -1;
@@ -37,6 +38,9 @@ void register_placement_options(spank_t spank)
          PATIENCE, check_value},
         {(char *)"snug-jobs-per-node", (char *)"N",
          (char *)"Run only on nodes with at most N jobs, this one included.", 1, JOBS_PER_NODE,
+         check_value},
+        {(char *)"snug-own-jobs-per-node", (char *)"N",
+         (char *)"Start only on nodes where fewer than N of your jobs run.", 1, OWN_JOBS_PER_NODE,
          check_value},
     };
 

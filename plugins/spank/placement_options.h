@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* --snug-layout, --snug-patience and --snug-jobs-per-node, which Slurm carries to slurmctld. */
+/* The --snug-* options that steer placement, which Slurm carries to slurmctld. */
 #ifndef SNUG_SPANK_PLACEMENT_OPTIONS_H
 #define SNUG_SPANK_PLACEMENT_OPTIONS_H
 

@@ -9,6 +9,7 @@
 #include "common/bind/openmpi.h"
 #include "common/bind/slots.h"
 #include "plugins/compat/job_hosts.h"
+#include "plugins/spank/command_text.h"
 #include "plugins/spank/mpirun.h"
 #include "plugins/spank/node_options.h"
 
@@ -29,8 +30,10 @@ static bool prepare_command(uint32_t job_id, struct snug_error *error)
     if (!has_hosts)
         host_file_remove(&command.host_file);
     snug_offer_tasks_per_node(env);
-    snug_openmpi_unset_defaults(env);
-    return prepare_for_mpirun(&command, env, error) && has_hosts;
+    prepare_for_mpirun(&command, env, command_text_of_process(getpid()), error);
+    return host_file_write(&command.host_file, env,
+                           snug_openmpi_sees_only_own_cores(env, command.is_confined), error) &&
+           has_hosts;
 }
 
 /*

@@ -1,16 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The hooks that Slurm looks up in spank_snug.so. */
+/*
+ * The hooks that Slurm looks up in spank_snug.so. Without memory a step runs unbound, so neither
+ * this plugin nor common/bind may use the allocators of common/array.h, which end the process.
+ */
 #include <errno.h>
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 #include <string.h>
 
 #include "plugins/spank/client.h"
+#include "plugins/spank/lender.h"
 #include "plugins/spank/node_options.h"
 #include "plugins/spank/placement_options.h"
 #include "plugins/spank/salloc.h"
 #include "plugins/spank/step.h"
 #include "plugins/spank/task.h"
+#include "plugins/spank/usage.h"
 
 SPANK_PLUGIN(snug, 1)
 
@@ -39,6 +44,10 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
     else if (spank_context() == S_CTX_ALLOCATOR && mode == SNUG_MODE_ENFORCE &&
              strcmp(program_invocation_short_name, "salloc") == 0)
         prepare_salloc();
+    if (spank_context() == S_CTX_LOCAL && mode != SNUG_MODE_OFF)
+        note_options_for_usage();
+    if (step.is_prepared)
+        start_measuring(spank, &step);
     return 0;
 }
 
@@ -52,11 +61,29 @@ int slurm_spank_task_init(spank_t spank, int argc, char **argv)
     return 0;
 }
 
+int slurm_spank_task_post_fork(spank_t spank, int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    if (spank_settings()->mode == SNUG_MODE_ENFORCE)
+        lender_start(spank);
+    return 0;
+}
+
+int slurm_spank_task_exit(spank_t spank, int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    count_ended_task(spank, &step);
+    return 0;
+}
+
 int slurm_spank_exit(spank_t spank, int argc, char **argv)
 {
     (void)spank;
     (void)argc;
     (void)argv;
+    lender_stop();
     finish_step(&step);
     finish_salloc();
     return 0;

@@ -2,9 +2,12 @@
 #include "plugins/spank/step.h"
 
 #include <slurm/slurm.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "common/bind/job_topology.h"
 #include "common/bind/machine.h"
+#include "common/bind/openmpi.h"
 #include "common/bind/sets.h"
 #include "common/decision.h"
 #include "plugins/compat/stepd.h"
@@ -46,8 +49,9 @@ static void read_counts(spank_t spank, const struct snug_env *env, struct snug_s
     spank_get_item(spank, S_STEP_CPUS_PER_TASK, &info->cpus_per_task);
     info->slurm_cpus = cpus;
     info->job_hosts = snug_env_number(env, "SLURM_JOB_NUM_NODES");
-    if (inherited > info->cpus_per_task)
-        info->cpus_per_task = inherited;
+    /* Slurm counts a script as one task with all the job's CPUs on its host. */
+    if (inherited > info->cpus_per_task || info->kind != SNUG_STEP_TASKS)
+        info->cpus_per_task = inherited ? inherited : 1;
 }
 
 /* Returns false on an internal error. Where binding is impossible, `cpus` stays NULL. */
@@ -85,7 +89,7 @@ static bool find_cpus(spank_t spank, bool with_gpus, struct snug_step *info)
 static void log_binding(const struct step *step, const struct snug_spank_settings *settings)
 {
     static const char *const actions[] = {[SNUG_STEP_BOUND] = "bind",
-                                          [SNUG_STEP_LEFT_ALONE] = "unbound",
+                                          [SNUG_STEP_UNBOUND] = "unbound",
                                           [SNUG_STEP_REFUSED] = "refuse"};
     const struct snug_plan *const plan = step->binding.plan;
     char buffer[512];
@@ -114,7 +118,8 @@ static void prepare_binding(spank_t spank, const struct snug_env *env, struct st
     read_counts(spank, env, info);
 
     /* With one GPU or one task there is nothing to choose, so skip the PCI scan. */
-    const bool gpus_matter = info->tasks > 1 && snug_may_follow_gpus(&settings->strategy) &&
+    const bool gpus_matter = info->tasks > 1 && snug_follows_hardware(&settings->strategy) &&
+                             info->user_options.distribution == SNUG_SOCKETS_BLOCK &&
                              strchr(snug_env_text(env, "SLURM_STEP_GPUS"), ',');
 
     if (!find_cpus(spank, gpus_matter, info))
@@ -126,6 +131,20 @@ static void prepare_binding(spank_t spank, const struct snug_env *env, struct st
                   snug_strategy_names[settings->strategy.kind], step->binding.reason.text);
     if (step->binding.plan && gpus_matter && settings->mode == SNUG_MODE_ENFORCE)
         step->gpu_barrier = gpu_barrier_create(info->tasks);
+}
+
+/* The file is needed only where mpirun could otherwise bind outside the step's CPUs. */
+static void name_topology_file(struct step *step, uint32_t job_id)
+{
+    struct snug_error error;
+    char start[48];
+
+    if (step->is_confined || !snug_must_contain_mpirun(spank_settings(), &step->info) ||
+        !hwloc_topology_is_thissystem(step->info.machine))
+        return;
+    snprintf(start, sizeof(start), SNUG_TOPOLOGY_START "%u.", job_id);
+    if (!step_file_name(&step->topology_file, start, &error))
+        slurm_error("snug: %s %s", step->name, error.text);
 }
 
 static void prepare_host_file(const struct snug_env *env, uint32_t job_id, struct step *step)
@@ -164,12 +183,14 @@ void prepare_step(spank_t spank, struct step *step)
     if (spank_settings()->mode != SNUG_MODE_ENFORCE || *step->refusal.text)
         return;
     step->is_confined = stepd_confines_cores();
+    name_topology_file(step, job_id);
     prepare_host_file(&env, job_id, step);
 }
 
 void finish_step(struct step *step)
 {
     host_file_remove(&step->host_file);
+    step_file_remove(&step->topology_file);
     gpu_barrier_destroy(step->gpu_barrier);
     snug_plan_destroy(step->binding.plan);
     hwloc_bitmap_free(step->info.cpus);

@@ -23,6 +23,7 @@ struct step {
     bool is_confined;
     struct gpu_barrier *gpu_barrier; /* NULL unless the tasks are placed by their GPUs */
     struct host_file host_file;
+    struct step_file topology_file; /* unnamed where mpirun needs none */
 };
 
 /* `step` starts as all zero. Nothing here fails the hook: Slurm could drain the node for that. */

@@ -8,12 +8,13 @@
 #include "common/bind/openmpi.h"
 #include "common/bind/slots.h"
 #include "common/text.h"
+#include "plugins/compat/job_hosts.h"
+#include "plugins/spank/command_text.h"
 #include "plugins/spank/job_env.h"
 #include "plugins/spank/kernel.h"
 #include "plugins/spank/mpirun.h"
 #include "plugins/spank/node_options.h"
 #include "plugins/spank/report.h"
-#include "plugins/spank/thread_count.h"
 
 struct task {
     spank_t spank;
@@ -81,46 +82,106 @@ static void bind_memory(const struct task *task)
         log_quietly(task, "unbound-memory", error.text);
 }
 
-static void bind_task(struct task *task)
+static bool is_within_share(const struct task *task)
+{
+    hwloc_cpuset_t mask = hwloc_bitmap_alloc();
+    const bool is_within =
+        mask && kernel_get_cpus(mask) && hwloc_bitmap_isincluded(mask, task->share->cpus);
+
+    hwloc_bitmap_free(mask);
+    return is_within;
+}
+
+static void bind_cpus(struct task *task)
 {
     struct snug_error error;
 
     /* slurmd was given another machine's topology, so the plan's numbers mean nothing here. */
     if (!hwloc_topology_is_thissystem(task->step->info.machine))
         return;
-    task->is_bound = kernel_set_cpus(task->share->cpus, &error);
-    if (task->is_bound) {
-        bind_memory(task);
+    if (task->step->binding.keeps_narrower_mask && is_within_share(task)) {
+        task->share = NULL;
         return;
     }
+    task->is_bound = kernel_set_cpus(task->step->info.machine, task->share->cpus, &error);
+    if (task->is_bound)
+        return;
     log_quietly(task, "unbound", error.text);
     task->share = NULL;
     if (snug_outcome_of_failure(task->settings) == SNUG_STEP_REFUSED)
         refuse(task, error.text);
 }
 
-static void enforce(struct task *task)
+static void set_thread_count(const struct task *task, const char *script)
 {
+    const struct snug_thread_variables *const variables = &task->settings->thread_variables;
+    hwloc_cpuset_t kernel_mask = hwloc_bitmap_alloc();
+
+    snug_withdraw_threads(&task->env, variables);
+    if (kernel_mask && (task->share || kernel_get_cpus(kernel_mask))) {
+        const uint32_t threads = snug_decide_threads(&task->step->info, task->settings, task->share,
+                                                     task->share ? task->share->cpus : kernel_mask);
+
+        if (threads)
+            snug_offer_threads(&task->env, variables, threads, script);
+    }
+    hwloc_bitmap_free(kernel_mask);
+}
+
+static void write_host_file(const struct task *task)
+{
+    const bool only_own_cores =
+        snug_openmpi_sees_only_own_cores(&task->env, task->step->is_confined);
     struct snug_error error;
 
-    if (*task->step->refusal.text)
-        refuse(task, task->step->refusal.text);
-    if (task->step->gpu_barrier)
-        follow_gpus(task);
-    if (task->share)
-        bind_task(task);
-    snug_openmpi_unset_defaults(&task->env);
-    set_thread_count(task->spank, task->step, task->share);
-    if (task->step->info.kind != SNUG_STEP_LAUNCHER)
-        snug_offer_tasks_per_node(&task->env);
-    if (prepare_for_mpirun(task->step, &task->env, &error))
+    if (host_file_write(&task->step->host_file, &task->env, only_own_cores, &error))
         return;
     log_quietly(task, "no-hostfile", error.text);
     if (task->settings->given_by_user[SNUG_OPTION_HOSTFILE])
         refuse(task, error.text);
 }
 
-void start_task(spank_t spank, const struct step *step)
+static void enforce(struct task *task)
+{
+    const struct step *const step = task->step;
+    const char *const command = command_text_of_step(task->spank, step->is_batch);
+    struct snug_error reason;
+
+    if (*step->refusal.text)
+        refuse(task, step->refusal.text);
+    if (step->gpu_barrier)
+        follow_gpus(task);
+    if (task->share)
+        bind_cpus(task);
+    /* Ranks that leave the job's cores would keep a preference for the memory beside those. */
+    if (!prepare_for_mpirun(step, &task->env, command, &reason))
+        log_quietly(task, "uncontained-mpirun", reason.text);
+    else if (task->is_bound)
+        bind_memory(task);
+    set_thread_count(task, step->is_batch ? command : "");
+    if (step->info.kind != SNUG_STEP_LAUNCHER)
+        snug_offer_tasks_per_node(&task->env);
+    write_host_file(task);
+}
+
+/* Only a task's environment names its host. */
+static void count_tasks_on_host(const struct snug_env *env, struct snug_step *info)
+{
+    uint32_t host;
+    uint32_t hosts;
+
+    if (info->kind == SNUG_STEP_TASKS) {
+        info->sharers = info->slots = info->tasks;
+    } else if (find_host(snug_env_text(env, "SLURM_JOB_NODELIST"),
+                         snug_env_text(env, "SLURMD_NODENAME"), &host, &hosts)) {
+        info->sharers = snug_tasks_on_host(env, hosts, host);
+        info->slots = snug_job_slots(env, hosts, host);
+    } else {
+        info->sharers = UINT32_MAX;
+    }
+}
+
+void start_task(spank_t spank, struct step *step)
 {
     const struct snug_plan *const plan = step->binding.plan;
     struct task task = {
@@ -135,6 +196,7 @@ void start_task(spank_t spank, const struct step *step)
     }
     if (plan)
         task.share = &plan->shares[local_id];
+    count_tasks_on_host(&task.env, &step->info);
     task.gpus = visible_gpus(&task);
     if (task.settings->mode == SNUG_MODE_ENFORCE)
         enforce(&task);

@@ -8,6 +8,6 @@
 #include "plugins/spank/step.h"
 
 /* Ends the calling process if the user's own request cannot be met. */
-void start_task(spank_t spank, const struct step *step);
+void start_task(spank_t spank, struct step *step);
 
 #endif

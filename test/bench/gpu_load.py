@@ -3,9 +3,17 @@
 
 import csv
 import math
+import os
 import random
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import mean, stdev
+
+from big_cluster import ROOT
+
+PODS = Path(
+    os.environ.get("SNUG_DATA", ROOT / "../shared/data"), "traces/openb_pod_list_default.csv"
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Job:
     nodes: int = 0  # given only with GPUs
     submit: int = 0
     seconds: int = 0
+    megabytes: int = 0
 
     @property
     def cpus(self) -> int:
@@ -63,24 +72,32 @@ def seeded(count: int, site: Site, load: float, cpu_jobs: float) -> list[Job]:
     return arrive([draw() for _ in range(count)], site, load, chance)
 
 
-def from_pods(path: Path, site: Site, load: float) -> list[Job]:
+def from_pods(path: Path, site: Site, load: float, seed: int = 1) -> list[Job]:
     """A pod's part of a GPU counts as a whole one. Its cluster was far from full, so the pods keep
     their order and sizes, run for a day at most, and arrive anew."""
     with path.open(newline="") as file:
         pods = [pod for pod in csv.DictReader(file) if pod["scheduled_time"]]
     jobs = [
         Job(1, max(math.ceil(int(pod["cpu_milli"]) / 1000), 1), gpus, min(gpus, 1),
-            seconds=min(max(int(pod["deletion_time"]) - int(pod["scheduled_time"]), 1), 86400))
+            seconds=min(max(int(pod["deletion_time"]) - int(pod["scheduled_time"]), 1), 86400),
+            megabytes=int(pod["memory_mib"]))
         for pod in pods
         for gpus in [int(pod["num_gpu"])]
     ]  # fmt: skip
-    return arrive([job for job in jobs if job.cpus <= site.cores], site, load, random.Random(1))
+    return arrive([job for job in jobs if job.cpus <= site.cores], site, load, random.Random(seed))
 
 
 def as_sacct(jobs: list[Job]) -> str:
     """Each job asks for twice the time that it needs."""
     return "JobID|Submit|ElapsedRaw|TimelimitRaw|NTasks|AllocTRES\n" + "".join(
         f"{number}|{job.submit}|{job.seconds}|{job.seconds // 30 + 1}|{job.tasks}|"
-        f"cpu={job.cpus},gres/gpu={job.gpus},node={job.nodes}\n"
+        f"cpu={job.cpus},mem={job.megabytes}M,gres/gpu={job.gpus},node={job.nodes}\n"
         for number, job in enumerate(jobs, start=1)
     )
+
+
+def against(own: list[float], plain: list[float]) -> str:
+    """The ratio of the means, and its standard error over the draws."""
+    ratio = mean(own) / mean(plain)
+    error = stdev(a - ratio * b for a, b in zip(own, plain)) / math.sqrt(len(own)) / mean(plain)
+    return f"{ratio:.2f} ±{error:.2f}"

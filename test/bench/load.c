@@ -2,12 +2,15 @@
 /*
  * Submits the jobs on standard input, far faster than one sbatch each. A line is
  *
- *     KIND TASKS CPUS-PER-TASK MB-PER-CPU GPUS MINUTES PARTITION QOS NODES
+ *     KIND TASKS CPUS-PER-TASK MB-PER-CPU GPUS MINUTES PARTITION QOS NODES [OPTION]...
  *
  * KIND is "batch", "allocation" (which needs no slurmd to start) or "held". NODES get TASKS each.
- * 0 and "-" leave a field out.
+ * 0 and "-" leave a field out. The options are sbatch's --exclusive, --nodes=N,
+ * --ntasks-per-socket=N, --constraint=TEXT and --array=RANGE. A batch job's script ends at once.
  */
+#include <errno.h>
 #include <slurm/slurm.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +64,31 @@ static void describe(job_desc_msg_t *job, char **fields)
         job->priority = 0;
 }
 
-static int submit(char **fields)
+static char *value_of(char *option, const char *name)
+{
+    return strncmp(option, name, strlen(name)) == 0 ? option + strlen(name) : NULL;
+}
+
+static bool apply_option(job_desc_msg_t *job, char *option)
+{
+    char *value = NULL;
+
+    if (strcmp(option, "--exclusive") == 0)
+        job->shared = JOB_SHARED_NONE;
+    else if ((value = value_of(option, "--nodes=")))
+        job->min_nodes = job->max_nodes = number(value);
+    else if ((value = value_of(option, "--ntasks-per-socket=")))
+        job->ntasks_per_socket = (uint16_t)number(value);
+    else if ((value = value_of(option, "--constraint=")))
+        job->features = value;
+    else if ((value = value_of(option, "--array=")))
+        job->array_inx = value;
+    else
+        return false;
+    return true;
+}
+
+static int submit(char **fields, char *options)
 {
     static char *environment[] = {(char *)"PATH=/bin", NULL};
     resource_allocation_response_msg_t *allocation = NULL;
@@ -70,8 +97,15 @@ static int submit(char **fields)
     int result;
 
     describe(&job, fields);
+    for (char *option; (option = strsep(&options, " \n"));) {
+        if (*option && !apply_option(&job, option)) {
+            errno = EINVAL;
+            return SLURM_ERROR;
+        }
+    }
     if (strcmp(fields[KIND], "batch") == 0) {
         job.script = (char *)"#!/bin/sh\n";
+        job.std_out = (char *)"/dev/null";
         job.environment = environment;
         job.env_size = 1;
         result = slurm_submit_batch_job(&job, &submission);
@@ -97,7 +131,7 @@ int main(void)
 
         while (count < FIELDS && rest)
             fields[count++] = strsep(&rest, " \n");
-        if (count < FIELDS || submit(fields) != SLURM_SUCCESS) {
+        if (count < FIELDS || submit(fields, rest) != SLURM_SUCCESS) {
             slurm_perror(count < FIELDS ? "load: too few fields" : "load");
             status = EXIT_FAILURE;
         }

@@ -21,10 +21,8 @@ trap stop_sides EXIT
 
 # add_side NAME SANDBOX-OPTION...: the first is the one that the others are compared with.
 add_side() {
-    local hardware
-    hardware=$(slurmd -C | grep -oE '(SocketsPerBoard|CoresPerSocket|ThreadsPerCore)=[0-9]+' | xargs)
     logged "$work/start.log" "$SNUG_ROOT/tools/sandbox" --dir="$work/$1" start \
-        --nodes="n1 ${hardware/SocketsPerBoard/Sockets}" "${@:2}"
+        --nodes="${HOSTNAME%%.*} $(this_hardware)" "${@:2}"
     "$SNUG_ROOT/tools/sandbox" --dir="$work/$1" env >"$work/$1.env"
     sides+=("$1")
 }
@@ -49,17 +47,18 @@ summarise() {
         END { printf format, value[int((NR + 1) / 2)], value[int((NR + 3) / 4)], value[int((3 * NR + 3) / 4)] }'
 }
 
-# compare ROUNDS COMMAND...: prints a line a side. An untimed round comes first.
+# compare ROUNDS COMMAND...: prints a line a side, from the microseconds that the command prints. An
+# untimed round comes first.
 compare() {
     local side
     local -i round
     for side in "${sides[@]}"; do
-        on_side "$side" clock "${@:2}" >/dev/null
+        on_side "$side" "${@:2}" >/dev/null
         : >"$work/$side.times"
     done
     for ((round = 0; round < $1; round++)); do
         for side in $(shuf --echo "${sides[@]}"); do
-            on_side "$side" clock "${@:2}" >>"$work/$side.times"
+            on_side "$side" "${@:2}" >>"$work/$side.times"
         done
     done
     for side in "${sides[@]}"; do

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Finds the public job traces, which are not part of snug. docs/replay.md says where they are from.
+# Finds the public job traces, which are not part of snug. docs/figures.md says where they are from.
 
 TRACES=${SNUG_DATA:-$SNUG_ROOT/../shared/data}/traces
 # shellcheck disable=SC2034 # for the scripts that source this
@@ -16,4 +16,9 @@ skip_without() {
         say "skipped: there is no $file; set SNUG_DATA to the folder that holds traces/"
         exit 0
     done
+}
+
+# records_of TRACE FIRST COUNT
+records_of() {
+    zcat "$1" | awk -v first="$2" -v count="$3" '!/^;/ && ++n >= first && n < first + count'
 }

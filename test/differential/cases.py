@@ -3,13 +3,16 @@
 
 import math
 import random
+import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
-from sites import RESERVATION, Site
+from sites import RESERVATION, Node, Site
 
 CASES_PER_ROUND = 20
+BOOTS_PER_ROUND = 12
+OWN_JOBS = "--snug-own-jobs-per-node"
 Options = dict[str, str]  # the value of a flag is empty
 
 
@@ -20,6 +23,7 @@ class Form(Enum):
     BATCH = "sbatch, then srun"
     UPDATE = "sbatch --hold, then scontrol update"
     ESTIMATE = "sbatch --test-only"
+    BOOT = "salloc, while nodes are powered down"
 
 
 # The forms that launch tasks or wait for the scheduler take ten times as long as the others.
@@ -49,11 +53,20 @@ class Case:
         return f"{self.form.value}: " + " | ".join(filter(None, parts))
 
 
+def excluding(case: Case, names: list[str]) -> Case:
+    excluded = ",".join([*names, *case.options.get("--exclude", "").split()])
+    update = dict(case.update)
+    if "ExcNodeList" in update:
+        update["ExcNodeList"] += f",{excluded}"
+    return replace(case, options=case.options | {"--exclude": excluded}, update=update)
+
+
 @dataclass(frozen=True)
 class Round:
     seed: int
     load: list[Options]
     cases: list[Case]
+    asleep: frozenset[str] = frozenset()
 
 
 FLAG = [""]
@@ -94,7 +107,9 @@ class Generator:
         self.random = random.Random(seed)
 
     def some_of(self, choices: dict[str, list[str]], count: int) -> Options:
-        names = self.random.sample(list(choices), count)
+        has_gpus = any(node.gpus for node in self.site.nodes)
+        usable = [name for name in choices if has_gpus or not re.search("gpu|gres", name.lower())]
+        names = self.random.sample(usable, count)
         return {name: self.random.choice(choices[name]) for name in names}
 
     def node_lists(self) -> list[str]:
@@ -103,6 +118,9 @@ class Generator:
 
     def task_count(self) -> str:
         cpus = sum(node.cpus for node in self.site.nodes)
+        # On a large cluster most jobs are narrow.
+        if cpus > 128 and self.random.random() < 0.8:
+            cpus = 128
         return str(
             self.random.randint(1, max(cpus // self.random.choice([1, 2, 3, 3, 4, 4, 8]), 2))
         )
@@ -214,6 +232,8 @@ class Generator:
         options |= self.some_of(self.shape_options(), self.random.choice([0, 0, 0, 0, 1, 1, 2]))
         if self.random.random() < self.site.gpu_jobs and not options.keys() & GPU_REQUESTS:
             options |= self.some_of(GPU_REQUESTS, 1)
+        elif any(node.shards for node in self.site.nodes) and self.random.random() < 0.2:
+            options["--gres"] = f"shard:{self.random.randint(1, 4)}"
         if self.random.random() < 0.9:
             self.make_acceptable(options)
         if self.site.reserved and self.random.random() < 0.4:
@@ -228,6 +248,9 @@ class Generator:
             update = self.some_of(self.updates(), self.random.choice([1, 1, 2]))
             if self.random.random() < 0.2:
                 update = {"NumTasks": self.task_count()}
+        # If no preferred node will do, the main scheduler holds a job that backfill would start.
+        if self.site.sequences and form in (Form.BATCH, Form.UPDATE):
+            options.pop("--prefer", None)
         # Plain slurmctld 24.11 crashes on --spread-job with GPUs.
         if options.keys() & GPU_REQUESTS:
             options.pop("--spread-job", None)
@@ -237,9 +260,44 @@ class Generator:
             update = {key: value for key, value in update.items() if not key.startswith("Num")}
         return Case(form, options, step, update)
 
-    def load(self) -> list[Options]:
+    def case_of_fit(self, form: Form) -> Case:
+        """A narrow job with few options, for which many nodes would do."""
+        choose, nodes = self.random.choice, self.site.nodes
+        few = {"--ntasks": choose(["1", "1", "2", "4"])}
+        some = {"--ntasks": str(self.random.randint(1, 16))}
+        much = {"--mem": str(self.random.randrange(7000, 32000, 1000))}
+        whole = {"--ntasks": "1", "--cpus-per-task": "8", "--mem": "1000"}
+        kinds = [
+            few,
+            few | much,
+            whole,
+            whole | {"--exclude": ",".join(sorted(self.site.never_sleep))},
+        ]
+        if any(node.gpus for node in nodes):
+            kinds += [few | much | {"--gres": "gpu:1"}, few | much | {"--constraint": "large"}]
+        if any(node.shards for node in nodes):
+            kinds += 2 * [few | {"--gres": f"shard:{choose([1, 1, 2, 3])}"}]
+        if form is Form.BOOT:
+            shapes = [{"--nodes": "1"}, {"--cpus-per-task": "2"}, {"--exclusive": ""}]
+            kinds += [some, some, *(some | shape for shape in shapes)]
+        options = {
+            name: value for name, value in choose(kinds).items() if value or name != "--exclude"
+        }
+        return Case(form, options, {}, {})
+
+    def with_own_jobs(self, case: Case) -> Case:
+        if "select" not in self.site.plugins or case.form in (Form.ESTIMATE, Form.UPDATE):
+            return case
+        return replace(case, options=case.options | {OWN_JOBS: self.random.choice(["1", "1", "2"])})
+
+    def gres_of_load(self, node: Node) -> str:
+        if node.shards and self.random.random() < 0.5:
+            return f"shard:{self.random.randint(1, node.shards)}"
+        return f"gpu:{self.random.randint(0, node.gpus)}"
+
+    def load(self, shares: list[float]) -> list[Options]:
         """Each job names its node and distribution, and so gets the same cores with and without snug."""
-        share = self.random.choice([0, 0.3, 0.6, 0.9])
+        share = self.random.choice(shares)
         return [
             {
                 "--nodelist": node.name,
@@ -249,7 +307,7 @@ class Generator:
                 "--ntasks-per-core": str(node.threads),
                 "--cpus-per-task": "1",  # overrides DefCpuPerGPU
                 "--mem": str(self.random.randint(1, node.memory // self.random.choice([1, 4, 4]))),
-                "--gres": f"gpu:{self.random.randint(0, node.gpus)}",
+                "--gres": self.gres_of_load(node),
                 "--time": f"{self.random.randint(1, 5)}:00:00",
             }
             | ({"--reservation": RESERVATION} if node.name in self.site.reserved else {})
@@ -260,4 +318,29 @@ class Generator:
 
 def draw_round(site: Site, seed: int) -> Round:
     generator = Generator(site, seed)
-    return Round(seed, generator.load(), [generator.case() for _ in range(CASES_PER_ROUND)])
+    load = generator.load([0, 0.3, 0.6, 0.9])
+    cases = [generator.case() for _ in range(CASES_PER_ROUND - site.cases_of_fit)]
+    cases[0] = generator.with_own_jobs(cases[0])
+    cases += [generator.case_of_fit(Form.ALLOCATION) for _ in range(site.cases_of_fit)]
+    return Round(seed, load, cases)
+
+
+def draw_sleeping_round(site: Site, seed: int) -> Round:
+    """The few nodes that stay awake are nearly full."""
+    generator = Generator(site, seed)
+    awake = site.never_sleep | {node.name for node in generator.random.sample(site.nodes, 2)}
+    load = [
+        job | {"--ntasks": str(node.cpus - generator.random.choice([0, 0, 2]))}
+        for node, job in zip(site.nodes, generator.load([1]))
+        if node.name in awake
+    ]
+    cases = [generator.case_of_fit(Form.BOOT) for _ in range(BOOTS_PER_ROUND)]
+    return Round(seed, load, cases, frozenset(node.name for node in site.nodes) - awake)
+
+
+def as_plain(case: Case, busy_nodes: list[str]) -> Case:
+    """All jobs are one user's, and a busy node has one."""
+    options = dict(case.options)
+    is_alone = options.pop(OWN_JOBS, "") == "1" and busy_nodes
+    plain = replace(case, options=options)
+    return excluding(plain, busy_nodes) if is_alone else plain

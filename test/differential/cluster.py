@@ -10,24 +10,28 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from cases import Case, Form, Round, as_arguments
-from outcome import Outcome
-from sites import RESERVATION, Node, Site
+from cases import OWN_JOBS, Case, Form, Options, as_arguments
+from outcome import Outcome, Use
+from sites import RESERVATION, Node, Site, slurm_is
 
 SANDBOX = str(Path(__file__).resolve().parents[2] / "tools/sandbox")
 PATIENCE_SECONDS = int(os.environ.get("SNUG_PATIENCE", 60))
+PLAIN_PREEMPTION = ["PreemptType=preempt/qos", "PreemptMode=CANCEL"]
 TASK = ["echo", "task"]
 # Slurm shows a job's GRES on each node only while it runs.
-SHOW_GRES = 'scontrol --details show job "$SLURM_JOB_ID" | grep " Nodes=.* GRES="'
+SHOW_GRES = 'scontrol --details show job "$SLURM_JOB_ID" | grep "^ *Nodes=.* GRES="'
 # What Slurm says on the way to a start, or of an allocation that is to start later.
 PROGRESS = re.compile(
     r"Granted job|Relinquishing job|Waiting for resource|are ready for job|to start at"
     r"|has been revoked"
 )
 NOT_ALLOCATED = re.compile(r"Job submit/allocate failed|Unable to allocate resources")
+# Of a job with shards, snug picks the nodes and GPUs but leaves the tasks to Slurm.
+PLACED_BY_SNUG = re.compile(r'\[snug-layout:| left_for="?--gres')
 Result = subprocess.CompletedProcess[str]
 Value = TypeVar("Value")
 
@@ -77,6 +81,22 @@ def job_script(case: Case) -> str:
     )
 
 
+def read_uses(text: str) -> dict[str, Use]:
+    """From `scontrol --details show job`. Releases list a job's shards in two ways."""
+    uses: dict[str, Use] = {}
+    for names, ids, memory, gres in re.findall(
+        r" Nodes=(\S+) CPU_IDs=(\S+) Mem=(\d+) GRES=(\S*)", text
+    ):
+        gpus = sum(map(int, re.findall(r"gpu(?::[a-z]+)?:(\d+)", gres)))
+        use = Use(len(ids_in(ids)), int(memory), gpus)
+        if shards := re.search(r"shard:(\d+)\((IDX:)?(.*?)\)", gres):
+            on_each = enumerate(shards[3].split(","))
+            shared = ids_in(shards[3]) if shards[2] else [i for i, n in on_each if n[0] not in "0-"]
+            use = replace(use, shards=int(shards[1]), shared_gpus=frozenset(shared))
+        uses |= dict.fromkeys(names.split(","), use)
+    return uses
+
+
 def read_output(outcome: Outcome, text: str) -> None:
     for line in text.splitlines():
         if line == "task":
@@ -84,32 +104,46 @@ def read_output(outcome: Outcome, text: str) -> None:
         elif line.startswith("tasks="):
             groups = re.findall(r"(\d+)(?:\(x(\d+)\))?", line)
             outcome.tasks = sum(int(tasks) * int(nodes or 1) for tasks, nodes in groups)
-        elif place := re.search(r" Nodes=(\S+) CPU_IDs=.* GRES=(\S*)", line):
-            on_each = sum(map(int, re.findall(r"gpu(?::[a-z]+)?:(\d+)", place[2])))
-            outcome.gpus += on_each * len(place[1].split(","))
+        elif uses := list(read_uses(line).values()):
+            outcome.gpus += uses[0].gpus * len(uses)
+            outcome.cpus_per_gpu += [uses[0].cpus / uses[0].gpus] if uses[0].gpus else []
+            outcome.shared_gpus = uses[0].shared_gpus
         elif line and not PROGRESS.search(line):
             outcome.messages.append(line)
 
 
+def was_tried(job: dict[str, str]) -> bool:
+    return bool(job) and (job["NodeList"] != "" or job["Reason"] != "None")
+
+
 class Cluster:
-    def __init__(self, site: Site, folder: Path, environment: dict[str, str]) -> None:
+    def __init__(
+        self, site: Site, folder: Path, environment: dict[str, str], takes_snug_options: bool
+    ) -> None:
         self.nodes = {node.name: node for node in site.nodes}
         self.folder = folder
         self.environment = environment
         self.jobs_submitted = 0
         self.latest_request = ""
         self.loaded_at = 0.0
+        self.shard_jobs: dict[str, tuple[str, Options]] = {}  # of the load, by node
+        self.takes_snug_options = takes_snug_options
+        self.asleep: frozenset[str] = frozenset()
+        self.woken: set[str] = set()
 
     def controller_is_alive(self) -> bool:
         pid = (self.folder / "run/slurmctld.pid").read_text().partition("\n")[0]
         return Path(f"/proc/{pid}/exe").exists()
 
-    def run(self, *command: str) -> Result:
-        """Gives up as soon as the controller has died, since a client may then wait for ever."""
-        with subprocess.Popen(
+    def spawn(self, *command: str) -> "subprocess.Popen[str]":
+        return subprocess.Popen(
             command, env=self.environment, cwd=self.folder / "work", stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
-        ) as process:  # fmt: skip
+        )  # fmt: skip
+
+    def run(self, *command: str) -> Result:
+        """Gives up as soon as the controller has died, since a client may then wait for ever."""
+        with self.spawn(*command) as process:
             for _ in range(PATIENCE_SECONDS):
                 with suppress(subprocess.TimeoutExpired):
                     output, errors = process.communicate(timeout=1)
@@ -130,11 +164,13 @@ class Cluster:
     def job_name(self) -> str:
         return f"case{self.jobs_submitted}"
 
-    def submit(self, program: str, case: Case, *arguments: str) -> tuple[Outcome, Result]:
+    def next_request(self, case: Case) -> list[str]:
         self.jobs_submitted += 1
         self.latest_request = str(case)
-        result = self.run(program, f"--job-name={self.job_name}", *as_arguments(case.options),
-                          *arguments)  # fmt: skip
+        return [f"--job-name={self.job_name}", *as_arguments(case.options)]
+
+    def submit(self, program: str, case: Case, *arguments: str) -> tuple[Outcome, Result]:
+        result = self.run(program, *self.next_request(case), *arguments)
         outcome = Outcome(accepted=result.returncode == 0 or "are busy" in result.stderr)
         read_output(outcome, result.stderr)
         return outcome, result
@@ -157,31 +193,39 @@ class Cluster:
         # Slurm 24.11 gives no reason if an update has left the job no node in several partitions.
         log = (self.folder / "log/slurmctld.log").read_text(errors="replace")
         since_release = log.partition(f"release hold on JobId={job['JobID']} ")[2]
-        was_tried = f"No nodes satisfy requirements for JobId={job['JobID']} " in since_release
-        return was_tried and self.latest_job() == job
+        has_no_nodes = f"No nodes satisfy requirements for JobId={job['JobID']} " in since_release
+        return has_no_nodes and self.latest_job() == job
 
     def read_places(self, job: dict[str, str], outcome: Outcome) -> None:
         details = self.require("scontrol", "--details", "show", "job", job["JobID"])
+        outcome.was_placed_by_snug = bool(PLACED_BY_SNUG.search(details))
         for names, ids in re.findall(r" Nodes=(\S+) CPU_IDs=(\S+)", details):
             for node in (self.nodes[name] for name in names.split(",")):
                 cpus = ids_in(ids)
                 outcome.cpus_by_node.append(len(cpus))
+                outcome.gpu_nodes += node.gpus > 0
                 outcome.cpus_on_gpu_nodes += len(cpus) if node.gpus else 0
+                if node.name in self.asleep:
+                    self.woken.add(node.name)
+                    outcome.booted_cpus += node.cpus
+                    outcome.heaviest_boot = max(outcome.heaviest_boot, node.weight)
                 outcome.split_tasks += split_tasks(node, cpus, outcome.cpus_per_task)
 
     def await_job(self, outcome: Outcome) -> None:
         job = wait_for(
             self.latest_job, self.has_settled, f"{self.job_name} to end or to be held up"
         )
-        if not job:
-            return
+        if job:
+            self.read_job(job, outcome)
+
+    def read_job(self, job: dict[str, str], outcome: Outcome) -> None:
         if job["State"] == "PENDING":
             outcome.reason = job["Reason"]
             self.require("scancel", job["JobID"])
         elif job["NodeList"]:
             billed = read_tres(job["tres-alloc"])
             outcome.accepted = outcome.started = True
-            outcome.failed = job["State"] != "COMPLETED"
+            outcome.failed = job["State"] not in ("COMPLETED", "RUNNING", "CONFIGURING")
             outcome.node_list, outcome.nodes = job["NodeList"], billed["node"]
             outcome.cpus, outcome.memory = billed["cpu"], billed.get("mem", 0)
             outcome.cpus_per_task = int(job["cpus-per-task"].replace("N/A", "1"))
@@ -223,7 +267,45 @@ class Cluster:
             outcome.hours_to_wait = round((int(start[1]) - self.loaded_at) / 3600)
         return outcome
 
+    def play_boot(self, case: Case) -> Outcome:
+        """No node ever comes up, so salloc is ended as soon as the job has been tried."""
+        with self.spawn("salloc", "--no-shell", *self.next_request(case)) as salloc:
+            try:
+                wait_for(lambda: salloc.poll() is not None or was_tried(self.latest_job()), bool,
+                         f"{self.job_name} to be tried")  # fmt: skip
+            finally:
+                salloc.kill()
+        job = self.latest_job()
+        outcome = Outcome(accepted=bool(job) and job["State"] != "FAILED")
+        if not outcome.accepted:
+            return outcome
+        self.read_job(job, outcome)
+        if outcome.started:
+            details = self.require("scontrol", "--details", "show", "job", job["JobID"])
+            read_output(outcome, "\n".join(re.findall(r".* CPU_IDs=.*", details)))
+            self.require("scancel", job["JobID"])
+        wait_for(
+            lambda: self.latest_job()["State"],
+            {"CANCELLED", "COMPLETED"}.__contains__,
+            "the job's end",
+        )
+        return outcome
+
+    def power_down(self, names: frozenset[str]) -> None:
+        self.require("scontrol", "update", f"NodeName={','.join(names)}", "State=POWER_DOWN")
+        wait_for(lambda: self.require("scontrol", "show", "nodes").count("POWERED_DOWN"),
+                 len(names).__eq__, "the nodes to power down")  # fmt: skip
+        self.asleep = names
+
     def play_case(self, case: Case) -> Outcome:
+        outcome = self.play_form(case)
+        if not self.takes_snug_options and "shard" in case.options.get("--gres", ""):
+            self.renew_forgotten_shards(outcome.node_list.split(","))
+        return outcome
+
+    def play_form(self, case: Case) -> Outcome:
+        if case.form is Form.BOOT:
+            return self.play_boot(case)
         if case.form is Form.ESTIMATE:
             return self.play_estimate(case)
         if case.form is Form.SRUN:
@@ -238,21 +320,68 @@ class Cluster:
 
     def state(self) -> str:
         columns = "--Format=NodeList,CPUsState,AllocMem,GresUsed:40"
-        return self.require("sinfo", "--noheader", "--Node", "--partition=all", columns)
+        state = self.require("sinfo", "--noheader", "--Node", "--partition=all", columns)
+        # Slurm 22.05 shows no shard on a GPU once one of its jobs has ended.
+        return re.sub(r",shard.*", "", state)
 
-    def play(self, round_: Round) -> tuple[str, list[Outcome]]:
-        """Returns the state that each case has found, and the outcomes."""
+    def allocate(self, name: str, options: Options) -> str:
+        """The id of an allocation that has started at once, or nothing."""
+        self.latest_request = shlex.join(as_arguments(options))
+        result = self.run("salloc", "--no-shell", "--immediate", f"--job-name={name}",
+                          *as_arguments(options))  # fmt: skip
+        granted = re.search(r"Granted job allocation (\d+)", result.stderr)
+        return granted[1] if granted else ""
+
+    def load(self, jobs: list[Options]) -> str:
+        """
+        Returns the state that results. The site's settings may refuse some of the jobs. Each is the
+        first on its node, so snug's option changes nothing for it, and must not for any other job.
+        """
         self.loaded_at = time.time()
-        for options in round_.load:
-            self.require("salloc", "--no-shell", "--immediate", "--job-name=load",
-                         *as_arguments(options))  # fmt: skip
-        state = self.state()
-        outcomes = [self.play_case(case) for case in round_.cases]
-        if self.state() != state:
-            raise Breakdown(f"round {round_.seed} has changed\n{state}into\n{self.state()}")
-        self.require("scancel", "--name=load")
-        wait_for(self.queue, lambda jobs: not jobs, "the load to end")
-        return state, outcomes
+        self.shard_jobs = {}
+        for options in jobs:
+            self.add_load(options | ({OWN_JOBS: "1"} if self.takes_snug_options else {}))
+        return self.state()
+
+    def add_load(self, options: Options) -> None:
+        if (job := self.allocate("load", options)) and "shard" in options["--gres"]:
+            self.shard_jobs[options["--nodelist"]] = job, options
+
+    def renew_forgotten_shards(self, nodes: list[str]) -> None:
+        """Plain Slurm 22.05 takes a GPU for free as soon as one of the jobs that share it ends."""
+        for node in sorted(self.shard_jobs.keys() & set(nodes)):
+            if not re.search(
+                r"shard[^,]*:[1-9]", self.require("sinfo", "-h", "-n", node, "-OGresUsed:80")
+            ):
+                job, options = self.shard_jobs[node]
+                self.require("scancel", job)
+                wait_for(lambda: self.require("squeue", "-h", "-j", job), "".__eq__, "an end")
+                self.add_load(options)
+
+    def uses(self) -> dict[str, Use]:
+        listing = self.require("scontrol", "--details", "--oneliner", "show", "job")
+        return read_uses("\n".join(re.findall(r".* JobState=RUNNING .*", listing)))
+
+    def backfill_passes(self) -> int:
+        """Touching a partition sets off another, as long as a job waits."""
+        self.require("scontrol", "update", "PartitionName=all", "State=UP")
+        return int(self.require("sdiag").split("Total cycles:")[2].split()[0])
+
+    def clear(self) -> None:
+        for state in "pending", "suspended", "running":
+            self.require("scancel", f"--state={state}")
+        wait_for(self.queue, lambda jobs: not jobs, "the jobs to end")
+
+    def add_qos_levels(self, mode: str) -> None:
+        own_mode = ["PreemptMode=cancel"] if mode == "cancel" else []
+        for change in (
+            ["add", "qos", "low", "Priority=10", *own_mode],
+            ["add", "qos", "high", "Priority=20", "Preempt=low"],
+            ["modify", "account", "root", "set", "QOS+=low,high", "DefaultQOS=normal"],
+        ):
+            self.require("sacctmgr", "--quiet", "--immediate", *change)
+        trial = ["sbatch", "--test-only", "--qos=high", "--wrap=true"]
+        wait_for(lambda: "to start" in self.run(*trial).stderr, bool, "the QOS")
 
     def errors_of_snug(self) -> list[str]:
         logs = (log.read_text(errors="replace") for log in self.folder.glob("log/*.log"))
@@ -266,11 +395,15 @@ def running_cluster(site: Site, with_snug: bool) -> Iterator[Cluster]:
     with tempfile.TemporaryDirectory() as files:
         for name, text in (site.files | {"gres.conf": site.gres_conf(), "snug.conf": ""}).items():
             Path(files, name).write_text(text)
+        plugins = site.plugins + (",preempt" if site.victims_mode else "")
+        preemption = PLAIN_PREEMPTION if site.victims_mode and not with_snug else []
+        # Without slurmdbd, the main scheduler of these releases finds every account invalid.
+        has_accounting = site.has_accounting or slurm_is("23.11", "24.05")
         start = subprocess.run(
-            [*sandbox, "start", f"--plugins={site.plugins}" if with_snug else "--plain",
-             *(["--accounting"] if site.has_accounting else []),
+            [*sandbox, "start", f"--plugins={plugins}" if with_snug else "--plain",
+             *(["--accounting"] if has_accounting else []),
              *(f"--file={file}" for file in Path(files).iterdir()),
-             *(f"--conf={line}" for line in site.slurm_conf()),
+             *(f"--conf={line}" for line in site.slurm_conf() + preemption),
              *(f"--nodes={node.description()}" for node in site.nodes)],
             env=os.environ | {"SNUG_AUDIT": "1"}, capture_output=True, text=True, check=False,
         )  # fmt: skip
@@ -279,11 +412,18 @@ def running_cluster(site: Site, with_snug: bool) -> Iterator[Cluster]:
     try:
         listing = subprocess.check_output([*sandbox, "run", "env", "-0"], text=True)
         environment = dict(entry.partition("=")[::2] for entry in listing.split("\0") if entry)
-        cluster = Cluster(site, folder, environment | {"SLURM_TIME_FORMAT": "%s"})
+        cluster = Cluster(
+            site,
+            folder,
+            environment | {"SLURM_TIME_FORMAT": "%s"},
+            with_snug and "select" in plugins,
+        )
         if site.reserved:
             cluster.require("scontrol", "create", "reservation", f"ReservationName={RESERVATION}",
                             "StartTime=now", "Duration=infinite", f"Nodes={','.join(site.reserved)}",
                             f"Users={os.getuid()}")  # fmt: skip
+        if site.victims_mode:
+            cluster.add_qos_levels(site.victims_mode)
         yield cluster
     except Breakdown as breakdown:
         side = "with snug" if with_snug else "plain"

@@ -9,6 +9,17 @@ from enum import Enum
 STALE_ERRNO = "Resource temporarily unavailable"
 
 
+@dataclass(frozen=True)
+class Use:
+    """What a job has on one node."""
+
+    cpus: int = 0
+    memory: int = 0
+    gpus: int = 0
+    shards: int = 0
+    shared_gpus: frozenset[int] = frozenset()
+
+
 @dataclass
 class Outcome:
     accepted: bool = False
@@ -21,9 +32,15 @@ class Outcome:
     cpus: int = 0
     cpus_per_task: int = 0  # Slurm may have raised it to meet MaxMemPerCPU
     cpus_by_node: list[int] = field(default_factory=list)
+    gpu_nodes: int = 0
     cpus_on_gpu_nodes: int = 0
     memory: int = 0
     gpus: int = 0
+    cpus_per_gpu: list[float] = field(default_factory=list)  # on each run of like nodes
+    shared_gpus: frozenset[int] = frozenset()  # those of its shards, on its last node
+    booted_cpus: int = 0
+    heaviest_boot: int = 0  # the weight
+    was_placed_by_snug: bool = False
     split_tasks: int = 0  # over sockets, of those that one socket could hold
     tasks: int = 0  # in SLURM_TASKS_PER_NODE, which is what mpirun starts
     launched: int = 0  # by srun
@@ -49,6 +66,14 @@ class Fault(Enum):
     GPUS = "is billed more GPUs, or gets fewer on as many nodes"
     SPLIT = "has more tasks split over sockets"
     MESSAGE = "gets a new message"
+    BOOTS_MORE = "has more CPUs booted"
+    BOOTS_HEAVIER = "has a heavier node booted, or one where none is needed"
+    BESIDE_OWN_JOBS = "starts beside too many of its user's jobs"
+    # These are found by rivals.py.
+    SCARCE_MEMORY = "takes a node with more memory than one that would do"
+    STRANDS = "leaves a GPU without memory"
+    BREAKS_GPU = "shares a whole GPU while a shared one has room"
+    ELASTIC = "takes an elastic node while one that never sleeps is idle"
 
 
 def faults(plain: Outcome, snug: Outcome) -> set[Fault]:
@@ -58,8 +83,10 @@ def faults(plain: Outcome, snug: Outcome) -> set[Fault]:
         return {Fault.WAITS}
     if not snug.accepted and any(STALE_ERRNO in line for line in plain.messages + snug.messages):
         return set()
-    if plain.failed or (snug.started and not plain.started):
+    if plain.failed:
         return set()
+    if snug.started and not plain.started:
+        return {Fault.FAILS} if snug.failed else set()
 
     new_messages = snug.kinds_of_message() - plain.kinds_of_message()
     if snug.nodes > plain.nodes:
@@ -79,5 +106,7 @@ def faults(plain: Outcome, snug: Outcome) -> set[Fault]:
         Fault.SPLIT: snug.split_tasks > plain.split_tasks
         and snug.cpus_by_node == plain.cpus_by_node,
         Fault.MESSAGE: new_messages,
+        Fault.BOOTS_MORE: snug.booted_cpus > plain.booted_cpus,
+        Fault.BOOTS_HEAVIER: snug.heaviest_boot > plain.heaviest_boot,
     }
     return {fault for fault, holds in is_worse.items() if holds}

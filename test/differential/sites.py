@@ -1,7 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The clusters that requests are played on."""
 
+import string
+import subprocess
 from dataclasses import dataclass, field, replace
+from functools import cache
+
+
+@cache
+def slurm_is(*releases: str) -> bool:
+    version = subprocess.check_output(["slurmctld", "-V"], text=True).split()[-1]
+    return version.startswith(releases)
 
 
 @dataclass(frozen=True)
@@ -14,6 +23,8 @@ class Node:
     feature: str
     gpus: int = 0
     weight: int = 1
+    shards: int = 0  # of each GPU
+    keys: str = ""  # further ones for its line
 
     @property
     def cpus(self) -> int:
@@ -21,10 +32,11 @@ class Node:
 
     def description(self) -> str:
         gres = f" Gres=gpu:{self.gpus}" if self.gpus else ""
+        gres += f",shard:{self.shards * self.gpus}" if self.shards else ""
         return (
             f"{self.name} Sockets={self.sockets} CoresPerSocket={self.cores_per_socket} "
             f"ThreadsPerCore={self.threads} RealMemory={self.memory} Features={self.feature} "
-            f"Weight={self.weight}{gres}"
+            f"Weight={self.weight}{gres} {self.keys}"
         )
 
 
@@ -38,22 +50,33 @@ class Site:
     has_accounting: bool = False
     share: int = 1  # of the cases
     gpu_jobs: float = 0  # the share of its cases that ask for GPUs on purpose
+    partition_keys: str = ""  # of the default partition
+    cases_of_fit: int = 3  # in a round; see cases.py
+    sequences: int = 0
+    powers_down: bool = False
+    never_sleep: frozenset[str] = frozenset()
+    victims_mode: str = ""  # what becomes of them with snug: "suspend", "cancel", or no preemption
+
+    @property
+    def schedules_memory(self) -> bool:
+        return "_Memory" in [line for line in self.slurm_conf() if "SelectTypeP" in line][-1]
 
     def slurm_conf(self) -> list[str]:
         without_gpus = ",".join(node.name for node in self.nodes if not node.gpus)
         return [
             *SETTINGS,
             *self.settings,
-            "PartitionName=all Nodes=ALL Default=YES",
+            f"PartitionName=all Nodes=ALL Default=YES {self.partition_keys}",
             f"PartitionName=cpu Nodes={without_gpus} DefMemPerCPU=500 MaxMemPerCPU=2000",
         ]
 
     def gres_conf(self) -> str:
         """The GPUs are dealt to the sockets, and are device files that any machine has."""
         return "".join(
-            f"NodeName={node.name} Name=gpu File=/dev/{device} "
+            f"NodeName={node.name} Name={name} File=/dev/{device} "
             f"Cores={socket * node.cores_per_socket}-{(socket + 1) * node.cores_per_socket - 1}\n"
             for node in self.nodes
+            for name in ["gpu", f"shard Count={node.shards}"][: 1 + bool(node.shards)]
             for number, device in enumerate(["null", "zero", "full", "urandom"][: node.gpus])
             for socket in [number * node.sockets // node.gpus]
         )
@@ -73,7 +96,7 @@ SETTINGS = [
 # Slurm favours the nodes whose names come first, so each kind of node has one early and one late.
 # No two names share a prefix, so that Slurm never abbreviates a list of them.
 MIXED = [
-    Node("a1", 2, 4, 1, 8000, "small"),
+    Node("a1", 2, 4, 1, 24000, "small"),
     Node("b1", 2, 3, 2, 16000, "smt"),
     Node("c1", 2, 8, 1, 32000, "large", gpus=2),
     Node("d1", 2, 4, 1, 8000, "small"),
@@ -91,6 +114,31 @@ WITH_GPUS = [
     Node("d1", 2, 3, 2, 16000, "smt", gpus=2),
     Node("e1", 2, 4, 1, 8000, "small"),
 ]
+
+# The dearer come first.
+ELASTIC = [
+    replace(kind, name=f"{string.ascii_lowercase[4 * run + place]}1")
+    for run, kind in enumerate([
+        Node("", 2, 4, 1, 8000, "small", weight=5),
+        Node("", 2, 8, 1, 32000, "large", gpus=2, shards=4),
+        Node("", 2, 16, 1, 64000, "wide"),
+        Node("", 2, 4, 1, 32000, "small"),
+        Node("", 2, 4, 1, 8000, "small"),
+    ])
+    for place in range(4)
+]  # fmt: skip
+NEVER_SLEEP = ["p1"]
+
+
+def power_saving(never_sleep: list[str]) -> list[str]:
+    """No node is powered down before a test does it, and none ever comes up."""
+    return [
+        "SuspendProgram=/bin/true", "ResumeProgram=/bin/true", "SuspendTime=86400",
+        "SuspendTimeout=1", "SuspendRate=0", "ResumeRate=0", "ResumeTimeout=3600",
+        "SlurmctldParameters=power_save_interval=1",
+        *([f"SuspendExcNodes={','.join(never_sleep)}"] if never_sleep else []),
+    ]  # fmt: skip
+
 
 TREE = """\
 SwitchName=left Nodes=a1,c1,d1
@@ -110,6 +158,14 @@ SITES = {
     "gpus": Site(WITH_GPUS, share=2, gpu_jobs=0.8),
     "gpu-defaults": Site(WITH_GPUS, ["DefCpuPerGPU=3", "DefMemPerGPU=3000"], gpu_jobs=0.8),
     "gpus-job-submit": Site(WITH_GPUS, plugins="job_submit,spank", gpu_jobs=0.8),
+    "elastic": Site(
+        ELASTIC,
+        ["GresTypes=gpu,shard", *power_saving(NEVER_SLEEP)],
+        gpu_jobs=0.3,
+        cases_of_fit=16,
+        powers_down=True,
+        never_sleep=frozenset(NEVER_SLEEP),
+    ),
     "threads": Site(THREADED),
     "by-cpu": Site(MIXED, ["SelectTypeParameters=CR_CPU_Memory"]),
     "by-socket": Site(MIXED, ["SelectTypeParameters=CR_Socket_Memory"]),

@@ -20,6 +20,7 @@ libfuzz_a_SOURCES = \
 	test/fuzz/replay.c \
 	test/fuzz/slurm_conf.c \
 	test/fuzz/trace.c \
+	test/fuzz/usage.c \
 	test/fuzz/values.c
 
 EXTRA_PROGRAMS += test/fuzz/fuzzer
@@ -29,7 +30,7 @@ test_fuzz_fuzzer_LDADD = libfuzz.a $(bin_snug_LDADD)
 test_fuzz_fuzzer_DEPENDENCIES = libfuzz.a $(bin_snug_DEPENDENCIES)
 # test/fuzz/answers.c has what stands in for these.
 test_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer -Wl,--wrap=ask_controller,--wrap=popen \
-	-Wl,--wrap=client_free_conf,--wrap=client_load_job,--wrap=slurm_free_job_info_msg \
+	-Wl,--wrap=client_free_conf,--wrap=client_load_job,--wrap=free_loaded_jobs \
 	-Wl,--wrap=slurm_init,--wrap=slurm_load_ctl_conf,--wrap=slurm_load_jobs,--wrap=slurm_load_node
 CLEANFILES += test/fuzz/fuzzer
 

@@ -16,7 +16,7 @@ int __wrap_client_load_job(uint32_t id, job_info_msg_t **jobs);
 int __wrap_slurm_load_jobs(time_t since, job_info_msg_t **jobs, uint16_t flags);
 int __wrap_slurm_load_node(time_t since, node_info_msg_t **nodes, uint16_t flags);
 void __wrap_client_free_conf(slurm_conf_t *conf);
-void __wrap_slurm_free_job_info_msg(job_info_msg_t *jobs);
+void __wrap_free_loaded_jobs(job_info_msg_t *jobs);
 void __wrap_ask_controller(const void *audit);
 FILE *__wrap_popen(const char *command, const char *mode);
 
@@ -92,7 +92,7 @@ void __wrap_client_free_conf(slurm_conf_t *conf)
     (void)conf;
 }
 
-void __wrap_slurm_free_job_info_msg(job_info_msg_t *jobs)
+void __wrap_free_loaded_jobs(job_info_msg_t *jobs)
 {
     (void)jobs;
 }

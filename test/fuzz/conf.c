@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* snug.conf: a policy that is written out again reads as the same, and so do other line ends. */
 #include "common/conf/describe.h"
-#include "common/sched/cap.h"
+#include "common/rules/cap.h"
 #include "test/fuzz/fuzz.h"
 
 static void write_settings(FILE *stream, const struct snug_settings *settings, uint32_t keys,
@@ -52,7 +52,12 @@ static char *written_out(const struct snug_conf *conf, size_t longest_value)
     size_t size;
     FILE *const stream = open_memstream(&text, &size);
 
-    write_settings(stream, &conf->cluster, ~(1U << SNUG_KEY_DEFAULT_QOS), longest_value);
+    /* Written out, the default of MaxCollateral would bind owners too. */
+    const uint32_t unwritten =
+        1U << SNUG_KEY_DEFAULT_QOS | conf->cluster.max_collateral.spares_owners
+                                         << SNUG_KEY_MAX_COLLATERAL;
+
+    write_settings(stream, &conf->cluster, ~unwritten, longest_value);
     for (size_t i = 0; i < conf->rule_count; i++) {
         const struct snug_conf_rule *const rule = &conf->rules[i];
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Parts: a job's environment, a variable a line; its script; srun's arguments, one a line. */
+#include "common/bind/mpirun_options.h"
+#include "common/bind/openmpi.h"
 #include "common/bind/outer_job.h"
 #include "common/bind/plan.h"
 #include "common/bind/slots.h"
@@ -66,7 +68,7 @@ static void try_threads(const struct snug_env *env, const char *script)
 
     char *const before = strdup(snug_env_text(env, "OMP_NUM_THREADS"));
 
-    snug_offer_threads(env, variables, SNUG_SCOPE_ALL, 77, script);
+    snug_offer_threads(env, variables, 77, script);
 
     const char *const offered = snug_env_text(env, "OMP_NUM_THREADS");
 
@@ -103,13 +105,30 @@ static void try_bind_options(const struct snug_env *env, char *arguments)
 
     FILE *const stream = fmemopen(arguments, length + 1, "r");
 
-    snug_note_cpu_bind(env, stream);
+    snug_note_srun_options(env, stream);
     fclose(stream);
     require(!snug_read_user_bind_options(env, SNUG_STEP_SCRIPT).overriding_option);
     require(!snug_read_user_bind_options(env, SNUG_STEP_LAUNCHER).overriding_option);
     require(!snug_read_user_bind_options(env, SNUG_STEP_TASKS).overriding_option ||
             *snug_env_text(env, "SLURM_CPU_BIND_TYPE") || *snug_env_text(env, "SLURM_MEM_BIND"));
     require(!snug_is_mpi_launcher(arguments) || strlen(arguments) >= strlen("orted"));
+}
+
+/* Slots are raised only where each mpirun has a count, and our defaults leave nothing behind. */
+static void try_mpirun(const struct snug_env *env, const char *script)
+{
+    static const char slots[] = "OMPI_MCA_ras_slurm_use_entire_allocation";
+
+    snug_openmpi_unset_defaults(env);
+
+    const uint32_t options = snug_read_mpirun_options(script, env);
+    const bool was_set = env->get(env->context, slots) != NULL;
+
+    require(!(options & SNUG_MPIRUN_OWN_COUNT) || options & SNUG_MPIRUN_COUNTED);
+    snug_openmpi_set_defaults(env, snug_openmpi_slot_defaults(env, options, 2));
+    require(was_set || !env->get(env->context, slots) || !(options & SNUG_MPIRUN_UNCOUNTED));
+    snug_openmpi_unset_defaults(env);
+    require(was_set == (env->get(env->context, slots) != NULL));
 }
 
 void fuzz_environment(const struct input *input)
@@ -130,7 +149,7 @@ void fuzz_environment(const struct input *input)
     try_threads(&env, input->parts[1]);
     try_tasks_per_node(&env);
     try_bind_options(&env, input->parts[2]);
-    snug_offer_rank_threads(&env, &snug_usual_thread_variables, HOSTS, HOSTS);
+    try_mpirun(&env, input->parts[1]);
     snug_forget_outer_options(&env);
     snug_forget_outer_placement(&env);
     for (int i = 0; i < MOST_VARIABLES; i++) {

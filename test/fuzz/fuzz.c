@@ -37,6 +37,7 @@ static const struct target *chosen_target(void)
         {"replay", fuzz_replay},
         {"slurm_conf", fuzz_slurm_conf},
         {"trace", fuzz_trace},
+        {"usage", fuzz_usage},
         {"values", fuzz_values},
     };
     const char *const name = getenv("SNUG_FUZZ_TARGET");

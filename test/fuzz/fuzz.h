@@ -29,7 +29,7 @@ typedef void parser_test(const struct input *input);
 
 parser_test fuzz_commands, fuzz_conf, fuzz_dates, fuzz_environment, fuzz_hwloc_file, fuzz_lines,
     fuzz_log, fuzz_names, fuzz_notes, fuzz_options, fuzz_plugin_file, fuzz_qos_file, fuzz_replay,
-    fuzz_slurm_conf, fuzz_trace, fuzz_values;
+    fuzz_slurm_conf, fuzz_trace, fuzz_usage, fuzz_values;
 
 #define require(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
 _Noreturn void fail(const char *file, int line, const char *condition);

@@ -5,6 +5,7 @@
 #include "common/names.h"
 #include "common/request_text.h"
 #include "test/fuzz/fuzz.h"
+#include "tools/snug/site/gres_text.h"
 #include "tools/snug/site/hosts.h"
 
 enum { MOST_HOSTS = 64 };
@@ -78,6 +79,7 @@ static void try_request(const char *features, const char *text)
     if (!strpbrk(text, "&|,[(") && strlen(text) <= SNUG_LONGEST_CONSTRAINT)
         require(snug_meets_constraint(features, text) == snug_names_have(features, text));
     require(snug_gpus_in(text) == 0 || strstr(text, "gpu"));
+    require(gres_busy_gpus(features, text) == 0 || *features);
     free(more);
 }
 

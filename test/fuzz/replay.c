@@ -79,6 +79,7 @@ static void run_model(const struct replay_options *options, struct snug_trace *t
                                  .reservations = 2,
                                  .conf = conf,
                                  .trace = trace,
+                                 .gpu_memory = (uint32_t)options->gpu_memory,
                                  .schedules_memory = options->is_quiet,
                                  .backfill_interval = options->backfill_interval + 1};
     /* The first QOS that the trace names may preempt the second. */

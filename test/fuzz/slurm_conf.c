@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Parts: slurm.conf, a file named "part" that may be included, and plugstack.conf. */
+/* Parts: slurm.conf, a file named "part" that may be included, plugstack.conf and topology.conf. */
 #include "tools/snug/site/slurm_conf.h"
-#include "common/layout/layout.h"
+#include "common/place/layout.h"
 #include "test/fuzz/fuzz.h"
 #include "tools/snug/check/audit.h"
+#include "tools/snug/site/power_saving.h"
+#include "tools/snug/site/switches.h"
 
 static void check_nodes(const struct slurm_conf *conf)
 {
@@ -53,13 +55,30 @@ static void try_plugstack(const struct slurm_conf *conf)
     json_decref(audit.findings);
 }
 
+static void try_power_and_switches(const struct slurm_conf *conf)
+{
+    struct snug_error error = {""};
+    struct power_saving saving;
+    struct site_switches switches;
+
+    if (outcome(power_saving_read(conf, &saving, &error), &error))
+        require(saving.has_programs || !saving.nodes);
+    power_saving_release(&saving);
+    if (outcome(site_switches_read(conf, &switches, &error), &error)) {
+        for (uint32_t id = 0; id < switches.tree.count; id++)
+            require(switches.tree.parents[id] == SNUG_NO_SWITCH ||
+                    switches.levels[switches.tree.parents[id]] > switches.levels[id]);
+    }
+    site_switches_release(&switches);
+}
+
 void fuzz_slurm_conf(const struct input *input)
 {
-    static const char *const names[] = {"slurm.conf", "part", "plugstack.conf"};
+    static const char *const names[] = {"slurm.conf", "part", "plugstack.conf", "topology.conf"};
     struct snug_error error = {""};
     struct slurm_conf conf;
 
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 4; i++) {
         const char *const text = input->parts[i];
 
         if (could_leave_folder(text) || names_many_hosts(text))
@@ -70,6 +89,7 @@ void fuzz_slurm_conf(const struct input *input)
         check_nodes(&conf);
         check_lines(&conf);
         try_plugstack(&conf);
+        try_power_and_switches(&conf);
     }
     slurm_conf_release(&conf);
 }

@@ -37,14 +37,15 @@ static void check_jobs(const struct snug_trace *trace)
     }
 }
 
-/* No line gives more than one job or reason for leaving it out. */
+/* No line, or in JSON no value, gives more than one job or reason for leaving it out. */
 static void check_counts(const struct snug_trace *trace, const char *text)
 {
     size_t lines = 1;
     size_t records = trace->job_count;
+    const char *const starts = strcmp(trace->line_words, "on line") == 0 ? "\n" : "{[,";
 
     for (; *text; text++)
-        lines += *text == '\n';
+        lines += strchr(starts, *text) != NULL;
     for (enum snug_trace_remark remark = 0; remark < SNUG_TRACE_NO_LIMIT; remark++) {
         records += trace->remarks[remark].count;
         require(trace->remarks[remark].first_line <= lines);

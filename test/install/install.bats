@@ -30,6 +30,7 @@ setup_file() {
     grep -v '^tools/package' "$SHARE/build-and-install" >"$SHARE/install"
     enabling_commands >"$SHARE/enable"
     printf '%s\n' start_cluster 'snug check' split_of_13 >"$SHARE/try"
+    sed -n 's/^    \(\* \)\{5\}//p' "$SNUG_ROOT/docs/admins.md" >"$SHARE/cron"
     inside --keep="${CLUSTER#*=}" '
         echo "APT::Get::Assume-Yes true; APT::Install-Recommends false;" >/etc/apt/apt.conf.d/unattended
         install_cluster'
@@ -104,6 +105,16 @@ assert_binding() {
     assert_contains "$output" "split: 8+5"
     run -0 inside "$folder" 'bash -e /mnt/enable; unshare --net bash -e /mnt/try'
     assert_snug_works
+
+    # The guide's line for cron, in a folder that is root's as node_exporter's package makes it.
+    # shellcheck disable=SC2016 # for the shell in the folder
+    run -0 inside "$folder" '
+        install -d /var/lib/prometheus/node-exporter
+        read -r user command </mnt/cron
+        unshare --net bash -ec "start_cluster; runuser -u $user -- env PATH=/usr/bin:/bin sh -c \"$command\""
+        cat /var/lib/prometheus/node-exporter/snug.prom'
+    assert_contains "$output" "snug_select_plugin_loaded 1"
+    assert_contains "$output" "snug_log_readable 1"
 
     run -0 inside "$folder" 'dpkg --purge snug-controller; ls /usr/lib/snug'
     assert_contains "$output" "slurmctld will not start until snug is taken out"

@@ -61,6 +61,41 @@ END
     assert_equal "$(grep -o 'planned=.*' <<<"$output" | xargs)" "planned=0-3 planned=4-7 planned=8-11"
 }
 
+@test "bind: a task gets less than an even share only if it is known to need no more" {
+    start_made_up_nodes n1 2 6 1
+    planned() { batch --exclusive "${@:2}" <<<"$1 srun --snug-report -n3 true 2>&1 | sort" | grep -oP 'planned=\K.*' | xargs; }
+    assert_equal "$(planned OMP_NUM_THREADS=4)" "0-3 4-7 8-11"
+    assert_equal "$(planned '' -n3 -c4 --export=PATH)" "0-3 4-7 8-11"
+    assert_equal "$(planned '')" "0-3 4-7 8-11"
+    assert_equal "$(planned OMP_NUM_THREADS=1)" "0-5 6-8 9-11"
+    start_made_up_nodes n1 1 6 2
+    assert_equal "$(reported planned -n4 -c3)" "0-2 3-5 6-8 9-11"
+}
+
+@test "bind: --distribution deals tasks and their cores out to the sockets" {
+    start_made_up_nodes n1 2 6 1
+    for order in block:cyclic cyclic:cyclic '*:cyclic' block:cyclic:block,NoPack; do
+        assert_equal "$order $(reported planned -n4 -c3 -m "$order")" "$order 0-2 6-8 3-5 9-11"
+    done
+    for order in block cyclic block:block; do
+        assert_equal "$order $(reported planned -n4 -c3 -m "$order")" "$order 0-2 3-5 6-8 9-11"
+    done
+    assert_equal "$(reported planned -n3 -c4 -m block:fcyclic)" "0-1,6-7 2-3,8-9 4-5,10-11"
+    run -0 batch --exclusive -m cyclic:fcyclic <<<'srun --snug-report -n2 true 2>&1 | sort'
+    assert_equal "$(grep -oP 'planned=\K.*' <<<"$output" | xargs)" "0-2,6-8 3-5,9-11"
+}
+
+@test "bind: tasks that are not alike, or do not divide the CPUs, keep the step's whole mask" {
+    config_file programs '0-1 hwloc-bind --get'
+    start_real_nodes n1
+    assert_equal "$(srun --label -n2 --multi-prog ../etc/programs | by_task)" "$(cores 0-1 0-1)"
+    assert_contains "$(script --quiet --command='srun -n2 --pty hwloc-bind --get' /dev/null </dev/null)" "$(cores 0-1)"
+    cpus=$(hwloc-calc --number-of pu core:0-1)
+    assert_equal "$(salloc --quiet --exclusive srun --overcommit -n$((cpus + 1)) hwloc-bind --get | uniq)" "$(cores 0-1)"
+    start_real_nodes n1 --conf=TaskPlugin=task/affinity
+    assert_equal "$(srun --label -n2 --multi-prog ../etc/programs | by_task)" "$(masks -n2 --snug-bind=none)"
+}
+
 @test "bind: on pretend cores a task runs unbound, and only slurmd's log says so" {
     start_cluster --plugins=spank --nodes="n1 CPUs=$(($(nproc --all) + 1))"
     run -0 srun --quiet hwloc-bind --get
@@ -155,6 +190,7 @@ END
 }
 
 @test "bind: honours --hint" {
+    site threads=per-task
     start_made_up_nodes n1 2 2 2
     assert_equal "$(reported planned -n2 -c2 --hint=nomultithread)" "0,2 4,6"
     assert_equal "$(reported planned -n2 -c4)" "0-3 4-7"
@@ -174,7 +210,7 @@ END
             awk '/Cpus_allowed_list/ || / stack/ { print $2 }' /proc/self/status /proc/self/numa_maps
         name=${policy%:*}
         # shellcheck disable=SC2154 # run sets it
-        [[ $stderr == "snug: host=n1 task=0 cpus=${lines[0]} mems="*" threads=1 membind=${name/off/default}" ]]
+        [[ $stderr == "snug: host=n1 task=0 cpus=${lines[0]} mems="*" threads=unset membind=${name/off/default}"$'\n'*action=usage* ]]
         assert_equal "${lines[1]%:*}" "${policy#*:}"
     done
 }
@@ -193,26 +229,6 @@ END
     assert_equal "$(reported gpus -n4 --gres=gpu:2)" "0 0 1 1"
     assert_equal "$(reported gpus -n4 --gres=gpu:2 --gpu-bind=map_gpu:1,0,0,1)" "1 0 0 1"
     assert_equal "$(reported gpus -n1 --gres=gpu:2)" 0-1
-}
-
-@test "bind: mpirun's ranks stay inside the job, which they leave on plain Slurm" {
-    need_mpirun
-    for plugin in task/none task/affinity; do
-        start_real_nodes 'n[1-2]' --conf=TaskPlugin=$plugin
-        occupy n1=1 n2=1
-        assert_equal "$(batch -N2 <<<'mpirun hwloc-bind --get' | xargs)" "$(cores 1 1)"
-    done
-    assert_equal "$(salloc --quiet -N2 mpirun hwloc-bind --get </dev/null | xargs)" "$(cores 1 1)"
-    assert_equal "$(batch -N2 --snug-bind=none <<<'mpirun hwloc-bind --get' | xargs)" "$(cores 0 0)"
-}
-
-@test "bind: mpirun keeps its own binding in a job with a whole node, or if the site says so" {
-    policy='echo ${OMPI_MCA_hwloc_base_binding_policy:-own}'
-    start_made_up_nodes 'n[1-2]' 2 2 1
-    assert_equal "$(batch -N1 --exclusive <<<"$policy") $(batch -N2 --exclusive <<<"$policy")" "own none"
-    site mpirun=off
-    start_made_up_nodes n1 2 2 1
-    assert_equal "$(srun sh -c "$policy")" own
 }
 
 # Everything about its tasks that a job can see, without what differs from run to run.
@@ -256,7 +272,7 @@ fingerprint() {
     assert_equal "$(masks -n2)" "$(cores 0 1)"
     usual=$(fingerprint)
     defaults=$(sed -n 's/^#   \([a-z_]*=[^| ]*\).*/\1/p' "$fragment" | xargs)
-    assert_equal "$(wc -w <<<"$defaults")" 6
+    assert_equal "$(wc -w <<<"$defaults")" 8
     site "$defaults"
     start_real_nodes n1
     srun true
@@ -265,6 +281,8 @@ fingerprint() {
 
 @test "bind: the demo shows masks and a host file beside plain Slurm" {
     SNUG_IS_BUILT=1 run -0 "$SNUG_ROOT/tools/demo" binding hostfile
-    [[ $output =~ task\ 3\ +CPUs\ 0-11,\ OMP_NUM_THREADS\ unset\ +CPUs\ 9-11,\ OMP_NUM_THREADS\ 3 ]]
+    [[ $output =~ task\ 3\ +CPUs\ 0-11\ +CPUs\ 9-11 ]]
+    [[ $output =~ CPUs\ of\ a\ task\ +([0-9]+)\ +([0-9]+).*in\ each\ +[0-9.]+\ s\ +[0-9.]+\ s ]]
+    ((BASH_REMATCH[2] < BASH_REMATCH[1]))
     [[ $output =~ no\ file\ +n1\ 6\ all@n1\ 1,0:1,1 ]]
 }

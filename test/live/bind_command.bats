@@ -83,7 +83,7 @@ socket 1
     assert_equal "$(plan cascadelake-interleaved --tasks=2 --cpus=0-3)" \
         "cpus=0,2 mems=0 threads=2/cpus=1,3 mems=0 threads=2"
     # Neither MCDRAM nor GPU memory is preferred.
-    assert_equal "$(plan knl-snc4-flat --tasks=4 | grep -o 'mems=[^/]*' | xargs)" \
+    assert_equal "$(plan knl-snc4-flat --tasks=4 --threads=16 | grep -o 'mems=[^/]*' | xargs)" \
         "mems=0 threads=18 mems=1 threads=18 mems=2 threads=16 mems=3 threads=16"
     assert_equal "$(plan power9-smt4-cpuless-numa --tasks=2)" \
         "cpus=8-87 mems=0 threads=20/cpus=96-175 mems=8 threads=20"

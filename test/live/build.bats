@@ -12,24 +12,24 @@ load cluster
     touch other/src/slurmctld/slurmctld.h
     run -1 "$SNUG_ROOT/configure" --with-slurm-source=other
     assert_contains "$output" "has no config.h; run Slurm's ./configure there first"
-    installed=$(slurmctld -V | cut -d' ' -f2)
+    installed=$(slurmctld -V | grep -oP ' \K[0-9.]+')
     echo "#define SLURM_VERSION_STRING \"${installed}1\"" >other/config.h
     run -1 "$SNUG_ROOT/configure" --with-slurm-source=other
     assert_contains "$output" "is Slurm ${installed}1, but Slurm $installed is installed"
 }
 
-@test "build: configure refuses a Slurm older than 22.05 or newer than 26.05" {
+@test "build: configure refuses a Slurm older than 22.05 or newer than 26.11" {
     cd "$BATS_TEST_TMPDIR"
     configure_for() {
         printf '#!/bin/sh\necho slurm %s\n' "$1" | install -D /dev/stdin other/sbin/slurmctld
         "$SNUG_ROOT/configure" --with-slurm="$PWD/other"
     }
-    for version in 21.08.8 26.11.0; do
+    for version in 21.08.8 27.05.0; do
         run -1 configure_for "$version"
-        assert_contains "$output" "Slurm $version is installed, but this snug supports only Slurm 22.05 to 26.05"
+        assert_contains "$output" "Slurm $version is installed, but this snug supports only Slurm 22.05 to 26.11"
     done
     # These get as far as the next check.
-    for version in 22.05.0 26.05.12; do
+    for version in 22.05.0 26.11.12; do
         run -1 configure_for "$version"
         assert_contains "$output" "no select_cons_tres.so in"
     done
@@ -125,4 +125,13 @@ load cluster
     refuses "tree has no sbin/slurmctld" --work=work --installed=tree tree
     refuses "mine is not empty" --work=mine tree
     assert_equal "$(cat mine/source/kept tree/*)" $'text\ntext'
+}
+
+@test "build: a run of bats passes only if each planned test has run and none has failed" {
+    verdict() { all_have_passed <(printf '%s\n' "$@"); }
+    verdict 1..2 'ok 1 a' 'ok 2 b # skip'
+    run ! verdict 1..2 'ok 1 a' 'not ok 2 b'
+    run ! verdict 1..2 'ok 1 a'
+    run ! verdict 1..1 'ok 1 a' 'not ok 2 teardown_file failed'
+    run ! verdict 'Error: Test file "absent.bats" does not exist'
 }

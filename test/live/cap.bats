@@ -230,17 +230,21 @@ preempts_past_the_cap() {
     wait_until all_run
     check >>seen
     touch go
+    drained() { check >>seen && queue_is_empty; }
     RANDOM=${SNUG_SEED:-3}
     caps=(1 2 9 9 9 9)
     sizes=(-n1 -n1 -n1 -n2 -n5 -n11 -N2 --array=1-3)
     for ((i = 0; i < 60; i++)); do
         cap=${caps[RANDOM % 6]} size=${sizes[RANDOM % 8]} tenths=$((RANDOM % 8))
         submit -J "$cap" --snug-jobs-per-node="$cap" "$size" --time=1 --wrap="sleep 0.$tenths" >/dev/null
+        # Plain Slurm 25.05 crashes if a job ends just as the controller stops.
+        if ((i == 20 || i == 40)) && slurm_is 25.05; then
+            wait_until drained
+        fi
         ((i != 20)) || reconfigure
         ((i != 40)) || restart_controller
         check >>seen
     done
-    drained() { check >>seen && queue_is_empty; }
     SNUG_PATIENCE=180 wait_until drained
     run -1 grep over seen
     assert_equal "$(grep ' at' seen | sort -u | xargs)" "1 at 2 at 3 at"

@@ -61,7 +61,7 @@ check_with() {
 @test "check: tells before the restart that a plugin is for another Slurm, and after it that it was skipped" {
     config_file snug.conf JobsPerNode=1
     start_cluster --plugins=select,spank
-    installed=$(sinfo -V | cut -d' ' -f2)
+    installed=$(sinfo -V | grep -oP ' \K[0-9.]+')
     run -0 snug check --slurm-version="$installed-4+deb12u3"
     run -1 snug check --slurm-version="${installed%.*}.98"
     assert_contains "$output" "built for Slurm $installed, but Slurm is ${installed%.*}.98, so Slurm skips it"
@@ -76,7 +76,7 @@ check_with() {
     build_for_another_slurm ../snug/lib/spank_snug.so 0
     run -1 snug check
     assert_contains "$output" "select_cons_tres.so: error: built for Slurm"
-    assert_contains "$output" ".99, but Slurm is $(sinfo -V | cut -d' ' -f2), so Slurm skips it"
+    assert_contains "$output" ".99, but Slurm is $installed, so Slurm skips it"
     assert_contains "$output" "the running controller has loaded"
     refute_contains "$output" spank_snug.so
     restart_controller
@@ -133,8 +133,6 @@ check_with() {
     cp "$SNUG_BUILD/lib/preempt_snug.so" ../snug/lib
     preempting=(PreemptType=preempt/snug PreemptMode=REQUEUE AccountingStorageType=accounting_storage/slurmdbd)
     gpus=('NodeName=g1 CPUs=8 Gres=nic:1,gpu:a100:2' 'PartitionName=gpu Nodes=g1')
-    check_with 0 "Set MaxCollateral=50%+16" "${preempting[@]}"
-    policy 'QOS=high MaxCollateral=16'
     check_with 0 "0 errors, 0 warnings" "${preempting[@]}" 'PartitionName=p Nodes=n1 OverSubscribe=FORCE:1'
     check_with 1 "preempts no job under gang scheduling" "${preempting[@]}" PreemptMode=SUSPEND,GANG
     check_with 1 "while PreemptMode is OFF" "${preempting[@]}" PreemptMode=OFF
@@ -158,6 +156,19 @@ check_with() {
     policy "NodeName=n2 LendMemory=yes SuspendMemory=$swap" "NodeName=g1 LendMemory=yes SuspendMemory=99T" \
         MaxCollateral=16
     check_with 0 "0 errors, 0 warnings" "${preempting[@]}" NodeName=g1
+}
+
+@test "check: recommends ConstrainCores where jobs share nodes that no cgroup divides" {
+    start_cluster
+    check_with 0 "Add task/cgroup to TaskPlugin, and ConstrainCores=yes to cgroup.conf."
+    check_with 0 ConstrainCores=yes TaskPlugin=task/cgroup
+    printf 'constraincores=YES # all jobs\r\n' >>../etc/cgroup.conf
+    check_with 0 ConstrainCores=yes
+    check_with 0 "0 errors" TaskPlugin=task/affinity,task/cgroup
+    refute_contains "$output" ConstrainCores
+    start_cluster --conf='PartitionName=all Nodes=ALL Default=YES OverSubscribe=EXCLUSIVE'
+    check_with 0 "0 errors"
+    refute_contains "$output" ConstrainCores
 }
 
 @test "check: finds the plugstack line through includes, and misses it without failing" {

@@ -50,8 +50,9 @@ slurm_is() {
 
 # Without slurmdbd, the main scheduler of two releases finds every account invalid. Only backfill starts jobs.
 start_with_main_scheduler() {
-    if slurm_is 23.11 24.05; then
-        set -- --accounting "$@"
+    if [[ " $* " != *' --accounting '* ]] && slurm_is 23.11 24.05; then
+        # Any user may then submit, as without slurmdbd.
+        set -- --accounting --conf=AccountingStorageEnforce=nosteps "$@"
     fi
     start_cluster "$@"
 }
@@ -88,10 +89,12 @@ stop_clusters() {
     cd /
     while read -r folder; do
         [[ -d $folder/log ]] || continue
-        [[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 40 "$folder/log/slurmctld.log"
+        if [[ -z ${BATS_TEST_COMPLETED:-} ]]; then
+            tail -n 40 "$folder/log/slurmctld.log"
+            [[ ! -e $folder/log/backup.log ]] || tail -n 40 "$folder"/log/backup.*
+        fi
         if [[ -z ${CONTROLLER_MAY_BE_DOWN:-} ]]; then
-            pid=$(head -n 1 "$folder/run/slurmctld.pid")
-            if [[ $(ps -o stat= -p "$pid") != [RSD]* ]]; then
+            if ! read -r pid <"$folder/run/slurmctld.pid" || have_ended "$pid"; then
                 echo "slurmctld has died: $(tail -n 5 "$folder/log/slurmctld.out")"
                 failed=1
             fi
@@ -213,9 +216,9 @@ outlast_revoked_credential() {
     wait_until is_later
 }
 
-# job_output FILE: without what srun says when the step before its own is still completing.
+# job_output FILE: without what srun says while the step before its own is completing, or on one CPU.
 job_output() {
-    sed -E '/^srun: .*[Ss]tep creat/d' "$1"
+    sed -E '/^srun: (.*[Ss]tep creat|warning: WORKERPOOL_THREADS)/d' "$1"
 }
 
 has_estimate() {
@@ -247,6 +250,7 @@ scheduler_passes() {
 settle() {
     local main backfill
     read -r main backfill < <(scheduler_passes)
+    ! grep -q bf_interval=-1 "$SNUG_SANDBOX/etc/slurm.conf" || backfill=-1
     has_passed() {
         local now_main now_backfill
         scontrol update PartitionName="$(sinfo --noheader --format=%R | head -n 1)" State=UP

@@ -74,14 +74,15 @@ qos_after() {
     assert_contains "$output" "warning: QOS has no weight in the job priority"
     assert_contains "$output" "0 errors, 1 warning"
     launch L1 -n 64
-    enqueue L2 -n 64
+    # Slurm would sort H1 before a job that it may preempt.
+    enqueue N2 -n 64
     enqueue H1
-    wait_until explains "${id[H1]}" "has no weight in the job priority"
+    settle
+    assert_contains "$(snug why "${id[H1]}")" "has no weight in the job priority"
 
     reconfigure_with PreemptorQOS=normal
     run -0 snug check
     assert_contains "$output" "warning: PreemptorQOS names normal, which may preempt no QOS"
-    assert_contains "$output" "warning: without MaxCollateral a small job may suspend a wide one"
     enqueue N1
     wait_until explains "${id[N1]}" "PreemptorQOS names its QOS normal, but that lists no QOS under Preempt="
 }

@@ -49,7 +49,7 @@ keeps_the_last_good_policy() {
     echo Mode=off >../etc/snug.conf
     scontrol update PartitionName=all MaxTime=600
     assert_layout 8+5 -n 13
-    assert_logged 'action=rewrite mode=advise'
+    assert_logged 'action=ideal mode=advise'
     assert_logged 'action=layout mode=advise'
     rm ../etc/snug.conf
     reconfigure
@@ -65,7 +65,7 @@ keeps_the_last_good_policy() {
     assert_logged 'cannot keep a copy of the last good snug.conf'
     echo Mode=off >../etc/snug.conf
     assert_layout 8+5 -n 13
-    assert_logged 'action=rewrite mode=advise'
+    assert_logged 'action=ideal mode=advise'
     assert_logged 'action=layout mode=advise'
 }
 
@@ -89,7 +89,7 @@ keeps_the_last_good_policy() {
     assert_logged action=layout
 
     sed -i -E 's/^#( {3})?([A-Za-z]+=)/\2/' ../etc/snug.conf
-    assert_equal "$(grep -c '^[A-Z]' ../etc/snug.conf)" 24
+    assert_equal "$(grep -c '^[A-Z]' ../etc/snug.conf)" 26
     restart_controller
     assert_layout 7+6 -n 13
     assert_equal "$(count_logged 'error: snug')" 0
@@ -98,8 +98,8 @@ keeps_the_last_good_policy() {
 @test "config: the plugins can be removed and added back with jobs running and waiting" {
     start_cluster --nodes='n[1-2] CPUs=8'
     running=$(submit -n 13)
-    waiting=$(submit -n 12)
     wait_for RUNNING "$running"
+    waiting=$(submit -n 12)
     cp "$SLURM_CONF" with-snug
     sed -i '/^PluginDir=/d; /^JobSubmitPlugins=/d' "$SLURM_CONF"
     restart_controller

@@ -45,8 +45,8 @@ offers() {
     wait_for RUNNING "$small"
     assert_equal "$(cpus_held "$small")" 2+1
     assert_equal "$(job_field "$too_big" State)" PENDING
-    # Only the main scheduler, which offers all six nodes, has had cons_tres look at it.
-    assert_equal "$(offers "$too_big" | grep -vx 6)" ""
+    # Since its submission only the main scheduler, which offers all six nodes, has asked cons_tres.
+    assert_equal "$(offers "$too_big" | tail -n +2 | grep -vx 6)" ""
 }
 
 @test "effort: past the last reservation, backfill still suspends for a job" {
@@ -66,8 +66,9 @@ offers() {
         export SLURM_TIME_FORMAT=%s
         began=$EPOCHSECONDS
         occupy n1=5 n3=2 n6=8 --time=100
-        # These may end a second apart. With n2 free first, -n 16 would get three nodes.
-        occupy n3=6 n2=4 --time=200
+        # Jobs with one limit may end a second apart, and the nodes of -n 16 depend on their order.
+        occupy n2=4 --time=199
+        occupy n3=6 --time=200
         occupy n1=3 n4=7 --time=300
         occupy n2=4 n5=3 --time=400
         occupy n4=1 n5=5 --time=500
@@ -79,6 +80,46 @@ offers() {
     done
     paste "$BATS_TEST_TMPDIR"/hundreds-of-minutes--{plain,plugins*} | awk '{ print } $2 > $1 { exit 1 }'
     assert_equal "$(xargs <"$BATS_TEST_TMPDIR/hundreds-of-minutes$plugins")" "1 1 1 1 2 2 3 4 5 5 2 2 2 4 2"
-    # The last call for -n 16 is cons_tres's simulation on the two nodes of the plan.
-    assert_equal "$(offers 16 | tail -n 2 | xargs)" "2 2"
+    # The last call for -n 16 is cons_tres's simulation on the plan's nodes: an empty one and two gaps.
+    assert_equal "$(offers 16 | tail -n 2 | xargs)" "3 3"
+}
+
+@test "effort: a job of whole nodes is tried on those alone, which are the ones that Slurm takes" {
+    for plugins in --plain --plugins=job_submit,select; do
+        start_cluster "${counted[@]}" --nodes='m[1-6] CPUs=8' "$without_backfill" "$plugins"
+        occupy m4=1 n1=1 n4=1
+        for request in -n9 -N3 '-N2 -n3' -n33 '-n5 --ntasks-per-node=2' '-n3 -c4'; do
+            # shellcheck disable=SC2086 # a request is several options
+            job=$(allocate --exclusive $request)
+            scontrol --details show job "$job" | grep -E 'NumNodes|CPU_IDs'
+            [[ $plugins == --plain ]] || assert_equal "$request: $(offers "$job" | xargs)" "$request: $(job_field "$job" NumNodes)"
+            cancel "$job"
+        done >"$BATS_TEST_TMPDIR/jobs$plugins"
+    done
+    diff "$BATS_TEST_TMPDIR"/jobs--{plain,plugins*}
+}
+
+@test "effort: whether a job can ever run is first asked of a few nodes, and then of all" {
+    start_cluster "${counted[@]}" --nodes='m[1-24] CPUs=8 RealMemory=8000' "$without_backfill" \
+        --conf='PartitionName=m Nodes=m[1-24]' --conf=SelectTypeParameters=CR_Core_Memory --conf=DefMemPerCPU=100
+    job=$(submit -p m -n 13 --begin=now+1hour)
+    assert_equal "$(offers "$job" | xargs)" 4
+    # Each task needs the memory of a node, which its CPUs do not tell.
+    job=$(submit -p m -n 8 --mem-per-cpu=6000 --begin=now+1hour)
+    assert_equal "$(offers "$job" | xargs)" "2 24"
+    run ! submit -p m -n 2 -c 9
+    assert_contains "$output" "not available"
+}
+
+@test "effort: a start after an update of the partition or of a time limit goes by the new values" {
+    start_cluster --nodes='n[1-3] CPUs=8' --conf='PartitionName=some Nodes=n1' "$without_backfill"
+    export SLURM_TIME_FORMAT=%s
+    first=$(allocate -p some -n 6 --time=100)
+    scontrol update PartitionName=some Nodes='n[1-2]'
+    assert_equal "$(cpus_held "$(allocate -p some -n 10 --time=300)")" 8+2
+    scontrol update JobId="$first" TimeLimit=200
+    starts_when_it_ends() {
+        sbatch --test-only -p some -n 6 --wrap=true 2>&1 | grep -q " at $(job_field "$first" EndTime) "
+    }
+    wait_until starts_when_it_ends
 }

@@ -10,10 +10,10 @@ load layout
     assert_places 'n[1-2] 0-1,8-9 gpus 0-3' -N2 -n8 --gres=gpu:4
     for request in --gres=gpu:2 --gpus-per-node=2 --gpus=4 '--gpus-per-socket=1 --sockets-per-node=2'; do
         read -ra words <<<"$request"
-        assert_places 'n[1-2] 0-4,8-12 gpus 0,2' -n20 "${words[@]}"
+        assert_places 'n[1-2] 0-4,8-12 gpus 0,2' -N2 -n20 "${words[@]}"
     done
     assert_logged 'partition=all tasks=20 nodes=2 split=10,10'
-    assert_places 'n1 0-11 gpus 0' -n12 --gres=gpu:1
+    assert_places 'n1 0-11 gpus 0' -N1 -n12 --gres=gpu:1
     assert_places 'n[1-2] 0-1,8 gpus 0-2' -n6 --gpus=6
     assert_places 'n[1-2] 0-1,8 gpus 0-2' -n6 --gpus-per-task=1
     assert_places 'n[1-2] 0-1 gpus 0-1' -n4 --gpus-per-task=1 --mem-per-gpu=6000
@@ -103,7 +103,7 @@ load layout
     config_file snug.conf 'CoresPerGPU=2' 'NodeName=n3 CoresPerGPU=3'
     start_gpu_cluster
     assert_layout 8+8+4 -n20
-    assert_layout '10 on n1' -n10 --gres=gpu:1
+    assert_layout '10 on n1' -N1 -n10 --gres=gpu:1
     assert_layout 16 -c16 --gres=gpu:1
     assert_layout 16 -n1 --exclusive
     occupy n1=7 n2=6 n3=4
@@ -113,6 +113,19 @@ load layout
     assert_layout 2+1 -n3
     assert_layout '4 on n2' -c4 --gres=gpu:1
     assert_layout '3 on n3' -c3 --gres=gpu:1 -w n3
+}
+
+@test "gpus: a job takes nothing that is kept for GPUs on a node where it would get none" {
+    config_file snug.conf 'CoresPerGPU=2'
+    start_gpu_cluster
+    # Slurm 22.05 gives a job more nodes than GPUs, and this one could run in no other way.
+    slurm_since 23.02 || cancel "$(allocate -n20 --gpus=1)"
+    occupy n1=8 n2=8 n3=8 --mem=8000
+    run ! allocate -n4 --gpus=1
+    assert_layout 2 -n2 --gpus=1
+    reconfigure_with MemoryPerGPU=2000
+    run ! allocate -n4 --gpus=1 --mem-per-cpu=1000
+    assert_layout 2 -n2 --gpus=1 --mem-per-cpu=1000
 }
 
 @test "gpus: a job that CoresPerGPU holds back is told so, keeps its turn, and lets GPU jobs by" {

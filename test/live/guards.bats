@@ -221,10 +221,10 @@ SCRIPT
     as_user scontrol update JobId="$waiting" "JobName=x] $DECISION"
     run ! user_sends "${OPTION}_layout=\"action=cancel%n"
 
-    assert_logged "action=rewrite user=$(as_user id -un) "'name="two\x0alines %n%s" partition=all '
+    assert_logged "action=ideal user=$(as_user id -un) "'name="two\x0alines %n%s" partition=all '
     assert_equal "$(snug report --json ../log/slurmctld.log |
         jq -cS '[.enforced.actions, .advised.actions, .errors, .unreadable, .first > "2002"]')" \
-        '[{"layout":1,"refuse":32,"rewrite":2},{},0,0,true]'
+        '[{"ideal":2,"layout":1,"refuse":32},{},0,0,true]'
 }
 
 @test "guards: a huge request is refused, or decided on like any other" {

@@ -39,7 +39,7 @@ started_as() {
     assert_layout 7+6 -n 13
     reconfigure_with Mode=advise
     assert_layout 8+5 -n 13
-    assert_logged 'action=rewrite mode=advise'
+    assert_logged 'action=ideal mode=advise'
     reconfigure_with Mode=enforce
     assert_layout 7+6 -n 13
 }
@@ -69,7 +69,7 @@ follows_updates() {
         as_user scontrol update JobId="$job" "$update"
         assert_equal "$update: $(started_as "$job")" "$update: $expected"
     done
-    assert_logged 'JobId=1 action=rewrite partition=small tasks=26 nodes=4 split=7,7,6,6'
+    assert_logged "JobId=1 action=$2 partition=small tasks=26 nodes=4 split=7,7,6,6"
 
     # Slurm refuses this one after the plugin has seen it.
     job=$(submit --hold -n 13)
@@ -78,11 +78,11 @@ follows_updates() {
 }
 
 @test "job_submit alone: follows updates of a pending job" {
-    follows_updates job_submit
+    follows_updates job_submit rewrite
 }
 
 @test "job_submit with select: follows updates of a pending job" {
-    follows_updates job_submit,select
+    follows_updates job_submit,select ideal
 }
 
 @test "job_submit: after an update to fewer tasks, the script's srun still has its CPUs" {
@@ -137,6 +137,16 @@ follows_updates() {
     scontrol update JobId="$job" NumCPUs=24
     scontrol update JobId="$job" NumTasks=26
     assert_equal "$(started_as "$job")" 7+7+6+6
+}
+
+@test "job_submit: an update to more CPUs than the tasks need gives a job no node without a task" {
+    start_with_main_scheduler
+    job=$(submit --hold -n 12 -c 2)
+    scontrol update JobId="$job" NumTasks=2 NumCPUs=24
+    scontrol release "$job"
+    was_tried() { [[ $(job_field "$job" State)$(job_field "$job" Reason) != PENDINGNone ]]; }
+    wait_until was_tried
+    [[ $(job_field "$job" State) != RUNNING ]] || (($(job_field "$job" NumNodes) <= 2))
 }
 
 @test "job_submit: one update gives each component of a heterogeneous job its own CPU count" {

@@ -102,3 +102,16 @@ billed() {
     done
     diff "$BATS_TEST_TMPDIR"/with*
 }
+
+@test "never worse: on islands of switches, a job is accepted only if plain Slurm accepts it" {
+    config_file topology.conf 'SwitchName=a Nodes=n[1-3]' 'SwitchName=b Nodes=n[4-6]' \
+        'SwitchName=c Nodes=n[7-9]' 'SwitchName=d Nodes=n[10-12]' 'SwitchName=e Nodes=n13'
+    for plugins in --plain --plugins=job_submit,select; do
+        start_cluster --nodes='n[1-13] CPUs=2' --conf=TopologyPlugin=topology/tree "$plugins"
+        for tasks in 2 5 7; do
+            run submit -n "$tasks" --begin=now+1hour
+            echo "$tasks $status"
+        done >"$BATS_TEST_TMPDIR/answers$plugins"
+    done
+    diff "$BATS_TEST_TMPDIR"/answers--{plain,plugins*}
+}

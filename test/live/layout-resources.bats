@@ -13,7 +13,7 @@ load layout
     assert_layout 5+4+4 -n 13 --mem-per-cpu=1500
     assert_logged 'partition=all tasks=13 nodes=3 split=5,4,4'
     occupy n1=1 --mem=5000
-    assert_layout '7+6 on n[2-3]' -n 13 --mem=4000
+    assert_layout '8+5 on n[2-3]' -n 13 --mem=4000
     assert_layout '7+6 on n[1-2]' -n 13 --mem=3000
     assert_layout '7+6 on n[2-3]' -n 13 --mem=0
 }
@@ -51,7 +51,7 @@ load layout
     assert_layout 7+6 -n 13
     start_cluster --nodes='n[1-3] Sockets=2 CoresPerSocket=4' --conf=SelectTypeParameters=CR_Socket
     occupy n1=1
-    assert_layout '8+8 on n[2-3]' -n 13
+    assert_layout '8+8 on n[2-3]' -n 13 --snug-layout=balanced
     assert_logged 'action=layout tasks=13 nodes=2 split=7,6'
     # 5+4 would take a fourth socket.
     assert_layout 8+4 -n 9 --exclude=n1
@@ -105,17 +105,19 @@ load layout
         'SwitchName=c Nodes=c[1-4]' 'SwitchName=top Switches=a,b,c'
     start_cluster --nodes='a[1-2],b[1-2],c[1-4] CPUs=8' --conf=TopologyPlugin=topology/tree
     occupy a1=8 b1=8 c1=4 c2=4 c3=4 c4=4
-    assert_layout '4+3+3+3 on c[1-4]' -n 13
+    assert_layout '4+3+3+3 on c[1-4]' -n 13 --snug-layout=balanced
     assert_logged 'split=4,3,3,3 reason="fewest switches"'
     assert_layout '7 on a2' -n 7
     assert_layout '7+6 on a2,b2' -n 13 -N 2
 }
 
-@test "ordering: where snug cannot model the topology, Slurm picks the nodes and snug evens out" {
+@test "ordering: in a dragonfly, Slurm picks the nodes of a job that no one switch holds" {
     config_file topology.conf 'SwitchName=a Nodes=n[1-2]' 'SwitchName=b Nodes=n[3-4]' \
         'SwitchName=top Switches=a,b'
     start_cluster --conf=TopologyPlugin=topology/tree --conf=TopologyParam=dragonfly
-    assert_layout 7+6 -n 13
+    assert_layout '7+6 on n[1-2]' -n 13
+    assert_logged 'split=7,6 reason="fewest nodes"'
+    assert_layout 6+6+6 -n 18
     assert_logged "reason=\"nodes chosen by Slurm's topology\""
 }
 

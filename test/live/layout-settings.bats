@@ -43,8 +43,8 @@ load layout
     occupy n1=6
     job=$(allocate -n 13)
     assert_equal "$(cpus_held "$job")" 8+3+2
-    assert_logged 'action=rewrite mode=advise '
-    assert_logged "JobId=$job action=layout mode=advise tasks=13 nodes=2 split=7,6 actual=8,3,2 reason="
+    assert_logged 'action=ideal mode=advise '
+    assert_logged "JobId=$job action=layout mode=advise tasks=13 nodes=2 split=8,5 actual=8,3,2 reason="
     refute_contains "$(scontrol show job "$job")" snug:
     cancel_all
     occupy n1=4 n2=4 n3=4 n4=4
@@ -62,7 +62,7 @@ load layout
     start_cluster
     occupy n1=4 n2=4 n3=4 --time=60
     soonest=$(allocate -w n4 -n 4 --time=10)
-    assert_layout 4+3+3 -n 10
+    assert_layout 4+4+2 -n 10
     assert_layout 4+3+3+3 -n 13 -N 4
 
     job=$(submit -n 13 --time=5)
@@ -75,7 +75,7 @@ load layout
 
     cancel "$soonest"
     wait_for RUNNING "$job"
-    assert_equal "$(cpus_held "$job")" 8+4+1
+    assert_equal "$(cpus_held "$job")" 5+4+4
     refute_contains "$(scontrol show job "$job")" action=wait
 }
 

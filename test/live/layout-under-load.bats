@@ -5,12 +5,22 @@
 load cluster
 load layout
 
-@test "load: auto packs once nodes have run short, and is even again on an idle partition" {
+previewed() {
+    snug layout --live -n 13 | grep -o 'split=[0-9,]*'
+}
+
+@test "load: auto goes by the partition's state alone, in the controller and in the preview" {
     start_cluster
-    occupy n4=8
+    run ! allocate -n 33
+    blocker=$(allocate -n 32)
+    run ! allocate -n 1
+    cancel "$blocker"
     assert_layout 7+6 -n 13
-    run ! allocate -n 30
-    scontrol update PartitionName=all MaxTime=600
+    assert_equal "$(previewed)" split=7,6
+    occupy n4=8
+    assert_equal "$(previewed)" split=8,5
+    assert_layout 8+5 -n 13
+    restart_controller
     job=$(allocate -n 13)
     assert_equal "$(cpus_held "$job")" 8+5
     assert_contains "$(snug why "$job")" "an even split would scatter the free cores"
@@ -19,6 +29,25 @@ load layout
     assert_layout 7+6 -n 13 -N 2
     cancel_all
     assert_layout 7+6 -n 13
+}
+
+@test "load: auto is even where that fills gaps" {
+    start_cluster
+    occupy n1=1 n2=2
+    assert_equal "$(previewed)" split=7,6
+    assert_layout '7+6 on n[1-2]' -n 13
+}
+
+@test "load: a reservation takes the gaps, and its job then starts on the fewest nodes" {
+    start_cluster --conf=SchedulerParameters=batch_sched_delay=0,bf_interval=1
+    occupy n1=4 n2=4 --time=600
+    blocker=$(allocate -w 'n[3-4]' -n 16 --time=60)
+    wide=$(submit -n 16 --time=60)
+    wait_until has_estimate "$wide"
+    assert_equal "$(job_field "$wide" SchedNodes)" 'n[1-3]'
+    cancel "$blocker"
+    wait_for RUNNING "$wide"
+    assert_equal "$(cpus_held "$wide")" 8+8
 }
 
 @test "load: a partition that empties for a moment is not idle while jobs wait, unless they are held" {

@@ -73,7 +73,7 @@ pretend_gpus() {
 start_gpu_cluster() {
     [[ -e $BATS_TEST_TMPDIR/etc/gres.conf ]] || config_file gres.conf \
         "NodeName=n[1-3] Name=gpu File=/dev/"{'null Cores=0-7','zero Cores=0-7','full Cores=8-15','urandom Cores=8-15'}
-    start_cluster --nodes="n[1-3] Sockets=2 CoresPerSocket=8 RealMemory=16000 Gres=${NODE_GRES:-gpu:4}" \
+    start_with_main_scheduler --nodes="n[1-3] Sockets=2 CoresPerSocket=8 RealMemory=16000 Gres=${NODE_GRES:-gpu:4}" \
         --conf=GresTypes=gpu,nic --conf=SelectTypeParameters=CR_Core_Memory --conf=DefMemPerCPU=100 "$@"
 }
 

@@ -20,7 +20,7 @@ load layout
     assert_runs_as 7+6 -n 13 -J thirteen
     assert_runs_as 6+6+6 -n 18
     assert_runs_as 8+8+7 -n 23
-    assert_logged "] snug: action=rewrite user=$(id -un) name=\"thirteen\" partition=all tasks=13 nodes=2 split=7,6"
+    assert_logged "] snug: action=ideal user=$(id -un) name=\"thirteen\" partition=all tasks=13 nodes=2 split=7,6"
     assert_equal "$(count_logged '] snug: JobId=2 action=layout tasks=13 nodes=2 split=7,6 reason="fewest nodes"')" 1
     assert_contains "$(scontrol show job 2)" 'SystemComment=[snug-layout: tasks=13 nodes=2 split=7,6 '
 }
@@ -35,18 +35,21 @@ load layout
 @test "layout: 90 tasks start at once on 40, 40 and 15 free cores" {
     start_cluster --nodes='n[1-3] CPUs=40'
     occupy n3=25
-    assert_runs_as 38+37+15 -n 90
+    assert_runs_as 40+40+10 -n 90
+    assert_runs_as 38+37+15 -n 90 --snug-layout=balanced
 }
 
 @test "layout: a fragmented cluster gives the fewest nodes, then the tightest fit" {
     start_cluster --nodes='n[1-6] CPUs=8'
     occupy n1=6 n2=6 n5=5
-    assert_runs_as 7+6 -n 13
+    assert_runs_as 8+5 -n 13
+    assert_runs_as 7+6 -n 13 --snug-layout=balanced
     assert_layout '3 on n5' -n 3
     assert_layout '1 on n1' -n 1
     occupy n6=2
     assert_layout '7+6 on n[3,6]' -n 13
-    assert_layout '7+7 on n[3-4]' -n 14
+    assert_layout '8+6 on n[3,6]' -n 14
+    assert_layout '7+7 on n[3-4]' -n 14 --snug-layout=balanced
     assert_contains "$(sbatch --test-only -n 13 --wrap=true 2>&1)" 'on nodes n[3,6] '
 }
 
@@ -68,6 +71,7 @@ load layout
 }
 
 @test "layout: every task of an array, and every component of a heterogeneous job" {
+    config_file snug.conf Layout=balanced
     start_cluster
     job=$(submit --array=1-2 -n 13)
     wait_for RUNNING "${job}_1" "${job}_2"

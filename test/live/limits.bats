@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The sizes in docs/limits.md of what only the command reads, each at its limit and one past it.
+# The sizes in docs/commands.md of what only the command reads, each at its limit and one past it.
 
 load cluster
 

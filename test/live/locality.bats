@@ -7,15 +7,12 @@ load layout
 
 readonly TWO_SOCKETS='Sockets=2 CoresPerSocket=8'
 
-@test "locality: small jobs leave whole sockets whole, unless they ask for both" {
+@test "locality: a small task leaves whole sockets whole" {
     start_cluster --nodes="n[1-2] $TWO_SOCKETS"
-    for request in --hint=memory_bound --distribution=block:cyclic --snug-layout=off; do
-        assert_places 'n1 0-1,8-9' -n4 "$request"
-    done
-    assert_equal "$(places "$(allocate -n4)")" 'n1 0-3'
-    assert_equal "$(places "$(allocate -n6)")" 'n1 8-13'
-    assert_places 'n1 14-15' -n2
-    assert_places 'n1 4-6' -n3 -w n1
+    assert_equal "$(places "$(allocate -c4)")" 'n1 0-3'
+    assert_equal "$(places "$(allocate -c6)")" 'n1 8-13'
+    assert_places 'n1 14-15' -c2
+    assert_places 'n1 4-6' -c3 -w n1
 }
 
 @test "locality: a task gets one socket if any node has one, but no further node for it" {
@@ -31,7 +28,7 @@ readonly TWO_SOCKETS='Sockets=2 CoresPerSocket=8'
 @test "locality: a job's cores lie beside its GPUs, on both sockets if those do" {
     start_gpu_cluster
     assert_places 'n1 0-3,8-11 gpus 0-3' -c8 --gres=gpu:4
-    assert_places 'n1 0-5,8-13 gpus 0,2' -n2 -c6 --gres=gpu:2
+    assert_places 'n1 0-5,8-13 gpus 0,2' -N1 -n2 -c6 --gres=gpu:2
     # n1's free GPUs are then on one socket, and its free cores on the other.
     cores=$(allocate -w n1 -c8 --gres=gpu:1)
     occupy n1=2 --gres=gpu:2

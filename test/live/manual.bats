@@ -88,3 +88,15 @@ assert_tags() {
     done
     assert_equal "${broken:-}" ""
 }
+
+@test "manual: the rule that the architecture shows takes one file and one line" {
+    cd "$BATS_TEST_TMPDIR"
+    sed -n '/^    \/\* SpareCore/,/^    };/s/^    //p' "$SNUG_ROOT/docs/architecture.md" >spare_core.c
+    # The table as the build makes it, with one more line.
+    sed 's|^\tcommon/rules/cap.c$|\tcommon/rules/spare_core.c \\\n&|; /^libsnug_a_SOURCES/,/^$/d' \
+        "$SNUG_ROOT/common/rules/Makefile.inc" | make -s -f - srcdir="$SNUG_ROOT" rule_names.h
+    read -ra libraries <<<"$(pkgconf --cflags --libs check hwloc)"
+    cc -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. -I"$SNUG_ROOT" spare_core.c \
+        "$SNUG_ROOT"/{common/rules/table.c,test/unit/{unit,small_cluster,spare_core_test}.c} "$SNUG_BUILD/libsnug.a" "${libraries[@]}"
+    ./a.out
+}

@@ -74,6 +74,69 @@ start_eventful() {
     promtool check metrics <<<"$output"
 }
 
+# long_log FILE ERRORS: long enough to be cached.
+long_log() {
+    { seq -f 'sched: Allocate JobId=%g NodeList=n1' 40000 && seq -f 'error: snug: %g' "$2"; } >"$1"
+}
+
+@test "metrics: read only the new lines of the controller's log, and start anew after a rotation" {
+    start_cluster
+    export XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache
+    mkdir -m 700 "$XDG_CACHE_HOME"
+    log=../log/slurmctld.log
+    counters() { snug metrics "$@" | grep '^snug_[a-z_]*_total'; }
+    long_log filler 2
+    cat filler >>"$log"
+    snug metrics >/dev/null
+    srun -n 13 true
+    run -0 snug metrics
+    assert_series 'errors_total 2' 'decisions_total{mode="enforce",action="layout"} 1'
+    (($(sed -n 's/^snug_log_lines_read //p' <<<"$output") < 40000))
+    assert_equal "$(counters)" "$(counters - <"$log")"
+
+    : >"$log"
+    long_log filler 1
+    cat filler filler filler >>"$log"
+    run -0 snug metrics
+    assert_series 'errors_total 3'
+    refute_contains "$output" 'action="layout"'
+}
+
+@test "metrics: a user without a home gets a cache, and no folder that is another's or a link is used" {
+    ((EUID == 0)) && unshare --mount true || skip "it takes root, for a /var/tmp of its own"
+    start_cluster --plain
+    long_log log 3
+    cp "$SNUG_BUILD/bin/snug" .
+    mkdir -m 1777 var-tmp
+    mkdir -m 700 elsewhere
+    chown 4242 elsewhere
+    # metrics_as UID HOME
+    metrics_as() {
+        # shellcheck disable=SC2016 # for the inner shell
+        unshare --mount sh -ec 'cd /; mount --bind "$0"/var-tmp /var/tmp; cd "$0"; exec "$@"' "$PWD" \
+            setpriv --reuid="$1" --regid="$1" --clear-groups env -u XDG_CACHE_HOME HOME="$2" ./snug metrics log
+    }
+    metrics_as 4242 /nonexistent >/dev/null
+    run -0 metrics_as 4242 /nonexistent
+    assert_series 'errors_total 3' 'log_lines_read 0'
+    assert_equal "$(stat -c %a var-tmp/snug-4242)" 700
+
+    mkdir -m 700 home
+    metrics_as 0 "$PWD/home" >/dev/null
+    test -s home/.cache/snug/metrics-*.json
+
+    cp -a var-tmp/snug-4242 var-tmp/snug-0
+    run -0 metrics_as 0 "$PWD/elsewhere"
+    assert_series 'errors_total 3' 'log_lines_read 40003'
+    assert_contains "$output" '/var/tmp/snug-0: another user owns it or may write to it; set XDG_CACHE_HOME'
+    rm -r var-tmp/snug-4242
+    ln -s "$PWD/elsewhere" var-tmp/snug-4242
+    run -0 metrics_as 4242 /nonexistent
+    assert_series 'errors_total 3' 'log_lines_read 40003'
+    assert_contains "$output" 'each run reads it whole'
+    assert_equal "$(ls -A elsewhere)" ''
+}
+
 @test "metrics: each alert fires on its cause, and not before" {
     cd "$BATS_TEST_TMPDIR"
     fires() {

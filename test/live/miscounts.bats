@@ -13,6 +13,7 @@ is_completing() {
 # answer of a node that had finished is taken off the count of another job.
 start_with_miscount() {
     local wide
+    ! slurm_since 26.11 || skip "this Slurm keeps the count"
     # shellcheck disable=SC2016 # for the Epilog's shell
     printf '#!/bin/sh\nwhile [ -e %s/hold.$SLURM_JOB_ID.$SLURMD_NODENAME ]; do /bin/sleep 0.5; done\n' \
         "$BATS_TEST_TMPDIR" >"$BATS_TEST_TMPDIR/epilog"

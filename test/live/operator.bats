@@ -126,7 +126,7 @@ status_of() {
 }
 
 @test "report: after advise, which changed no job, tells what enforcing would have done" {
-    config_file snug.conf Mode=advise 'PartitionName=capped JobsPerNode=1'
+    config_file snug.conf 'Mode=advise Layout=balanced' 'PartitionName=capped JobsPerNode=1'
     for plugins in --plain --plugins=job_submit,select,spank; do
         start_cluster "$plugins" --nodes='n[1-6] CPUs=8' --conf='PartitionName=all Nodes=n[1-5] Default=YES' \
             --conf='PartitionName=capped Nodes=n6'

@@ -3,9 +3,11 @@
 """Plays a trace on the sandbox's controller, and fails at the first decision unlike replay's.
 
 The trace's times are multiples of 100 s. At each, with the partition closed, the jobs that end are
-cancelled and the new ones submitted. Then the partition opens for the main scheduler.
+cancelled and the new ones submitted. Then the partition opens for the main scheduler. Nodes are
+powered down when replay says so, and come up as soon as the controller has asked for them.
 """
 
+import csv
 import os
 import re
 import subprocess
@@ -15,11 +17,18 @@ from collections.abc import Callable
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 QOS = {"1": "low", "2": "mid", "3": "high"}
 
-# By the job's line in the trace: "pending", or its state and its tasks on each node.
+# By the job's line in the trace: "pending", or its state and its CPUs on each node.
 Jobs = dict[int, str]
+
+
+class Request(NamedTuple):
+    submit: int
+    options: list[str]
+    cpus_per_task: int = 1
 
 
 def run(*command: str) -> str:
@@ -55,7 +64,7 @@ def controllers_jobs() -> Jobs:
                 for nodes, ids in re.findall(r" Nodes=(\S+) CPU_IDs=(\S+)", record)
                 for node in hostnames(nodes)
             )
-            state = found[2].lower()
+            state = found[2].lower().replace("configuring", "running")
             jobs[int(found[1])] = state if state == "pending" else " ".join([state, *shares])
     return jobs
 
@@ -83,17 +92,80 @@ def schedule() -> None:
         sys.exit("the main scheduler does not run")
 
 
-def submit(line: int, fields: list[str], has_qos: bool) -> str:
-    options = [f"--job-name={line}", f"--ntasks={fields[7]}", "--output=/dev/null"]
-    options += [f"--mem-per-cpu={int(fields[9]) // 1024}"] if fields[9] != "-1" else []
-    options += [f"--qos={QOS[fields[14]]}"] if has_qos else []
+def read_swf(path: Path, has_qos: bool) -> dict[int, Request]:
+    requests = {}
+    for line, text in enumerate(path.read_text().splitlines(), 1):
+        if not text.startswith(";"):
+            fields = text.split()
+            options = [f"--ntasks={fields[7]}"]
+            options += [f"--mem-per-cpu={int(fields[9]) // 1024}"] if fields[9] != "-1" else []
+            options += [f"--qos={QOS[fields[14]]}"] if has_qos else []
+            requests[line] = Request(int(fields[1]), options)
+    return requests
+
+
+def read_dump(path: Path) -> dict[int, Request]:
+    return {
+        line: Request(
+            int(record["Submit"]),
+            [*record["SubmitLine"].split()[1:], f"--time={record['Timelimit']}"],
+            int(record["ReqCPUS"]) // int(record["NTasks"]),
+        )
+        for line, record in enumerate(
+            csv.DictReader(path.read_text().splitlines(), delimiter="|"), 2
+        )
+    }
+
+
+def submit(line: int, request: Request) -> str:
+    options = [f"--job-name={line}", "--output=/dev/null", *request.options]
     return run("sbatch", "--parsable", *options, "--wrap=exec sleep 3600").strip()
 
 
-def apply(event: dict[str, str], jobs: Jobs) -> None:
+def field_of(node: str, name: str) -> str:
+    return str(re.findall(rf" {name}=(\S+)", run("scontrol", "show", "node", node))[0])
+
+
+@cache
+def threads_of(node: str) -> int:
+    return int(field_of(node, "ThreadsPerCore"))
+
+
+def cpus_held(share: str, request: Request) -> str:
+    node, tasks = share.split(":")
+    cores = -(-int(tasks) * request.cpus_per_task // threads_of(node))
+    return f"{node}:{cores * threads_of(node)}"
+
+
+def await_power_state(nodes: list[str], state: str) -> None:
+    def power_states() -> set[str]:
+        return {"+".join(re.findall(r"POWER\w+", field_of(node, "State"))) for node in nodes}
+
+    if not wait_until(lambda: power_states() <= {state}):
+        sys.exit(f"{nodes} are {power_states()}, and not '{state}'")
+
+
+def change_power(events: list[dict[str, str]]) -> None:
+    def nodes(action: str) -> list[str]:
+        return [event["node"] for event in events if event["action"] == action]
+
+    sandbox = Path(__file__).parents[2] / "tools/sandbox"
+    await_power_state(nodes("powering-up"), "POWERING_UP")
+    for node in nodes("powered-up"):
+        run(str(sandbox), "stop-daemon", node)
+        run(str(sandbox), "start-daemon", node, "-b")
+    await_power_state(nodes("powered-up"), "")
+    if nodes("powered-down"):
+        names = ",".join(nodes("powered-down"))
+        run("scontrol", "update", f"NodeName={names}", "State=POWER_DOWN")
+    await_power_state(nodes("powered-down"), "POWERED_DOWN")
+
+
+def apply(event: dict[str, str], jobs: Jobs, requests: dict[int, Request]) -> None:
     line, action = int(event["line"]), event["action"]
     if action == "start":
-        jobs[line] = " ".join(["running", *sorted(event["nodes"].split(","))])
+        shares = [cpus_held(share, requests[line]) for share in event["nodes"].split(",")]
+        jobs[line] = " ".join(["running", *sorted(shares)])
     elif action == "end":
         del jobs[line]
     elif action == "requeue":
@@ -104,34 +176,35 @@ def apply(event: dict[str, str], jobs: Jobs) -> None:
 
 
 def main(snug: str, trace: str, *options: str) -> None:
-    replayed = run(
-        snug, "replay", trace, "--events", "--policies=snug", "--backfill-interval=86400", *options
-    )
+    is_swf = trace.endswith(".swf")
+    has_qos = any(option.startswith("--qos") for option in options)
+    requests = read_swf(Path(trace), has_qos) if is_swf else read_dump(Path(trace))
+    common = ["--events", "--policies=snug", "--backfill-interval=86400", "--boot-time=0"]
+    replayed = run(snug, "replay", trace, *common, *["--assume-mpi"] * is_swf, *options)
     events = [dict(word.split("=") for word in line.split()) for line in replayed.splitlines()]
     by_time = {when: list(same) for when, same in groupby(events, lambda e: int(e["time"]))}
-    lines = enumerate(Path(trace).read_text().splitlines(), 1)
-    records = {number: line.split() for number, line in lines if not line.startswith(";")}
     jobs: Jobs = {}
     ids: dict[int, str] = {}
 
-    for now in sorted({*by_time, *(int(fields[1]) for fields in records.values())}):
-        due = by_time.get(now, [])
+    for now in sorted({*by_time, *(request.submit for request in requests.values())}):
+        due = [event for event in by_time.get(now, []) if "line" in event]
         ended = [ids[int(event["line"])] for event in due if event["action"] == "end"]
         set_partition("DOWN")
         if ended:
             run("scancel", *ended)
         while due and due[0]["action"] in ("end", "resume"):
-            apply(due.pop(0), jobs)
-        for line, fields in records.items():
-            if int(fields[1]) == now:
-                ids[line] = submit(line, fields, bool(options))
+            apply(due.pop(0), jobs, requests)
+        for line, request in requests.items():
+            if request.submit == now:
+                ids[line] = submit(line, request)
                 jobs[line] = "pending"
         expect(jobs, f"after the ends at {now} s")
         if "pending" in jobs.values():
             for event in due:
-                apply(event, jobs)
+                apply(event, jobs, requests)
             schedule()
             expect(jobs, f"after the starts at {now} s")
+        change_power(by_time.get(now, []))
         # Slurm keeps a requeued job back for two minutes, which replay does not.
         if any(event["action"] == "requeue" for event in due):
             break

@@ -167,6 +167,21 @@ assert_check_is_clean() {
     assert_no_miscounts
 }
 
+@test "resume: --wait leaves the nodes time to apply the last resume" {
+    least=20 options=()
+    if slurm_since 23.11; then
+        least=24 options=(--conf=PreemptParameters=suspend_grace_time=6)
+    fi
+    start_suspending --nodes='n1 CPUs=2' "${options[@]}"
+    launch L1 -n 2
+    launch H1 -n 2
+    finish H1
+    snug resume --wait
+    returned=$(date +%s)
+    resumed=$(SLURM_TIME_FORMAT=%s scontrol show job "${id[L1]}" | grep -oP 'SuspendTime=\K\d+')
+    ((returned - resumed >= least))
+}
+
 @test "resume: without the plugins, each victim resumes in turn once its cores are free, and no other job" {
     config_file snug.conf SuspendMemory=unlimited
     start_suspending --nodes='n[1-4] CPUs=2 RealMemory=8000' --conf='PartitionName=all Nodes=ALL Default=YES' \

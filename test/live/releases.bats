@@ -33,7 +33,7 @@ load layout
         '    {switch: top, children: "a,b,c"}]}}'
     start_cluster --nodes='a[1-2],b[1-2],c[1-4] CPUs=8'
     occupy a1=8 b1=8 c1=4 c2=4 c3=4 c4=4
-    assert_layout '4+3+3+3 on c[1-4]' -n 13
+    assert_layout '4+4+4+1 on c[1-4]' -n 13
     assert_logged 'reason="fewest switches"'
     scontrol update PartitionName=all Topology=level
     allocate -n 13

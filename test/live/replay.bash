@@ -22,3 +22,25 @@ random_trace() {
             print 100 + 100 * int(i / rate), run, size, limit, qos, megabytes } }')
     trace "${jobs[@]}"
 }
+
+# random_dump SEED JOBS JOBS-A-STEP MOST-TASKS MOST-MEGABYTES SHAPE...: the same as sacct would print
+# it, written to dump.txt. A job has one of the shapes: any, N (of 1 to 3), c (of 2 or 3), or gpu.
+# Time limits differ by days, so that the jobs end in one order by them, however fast they are played.
+random_dump() {
+    awk -v seed="$1" -v count="$2" -v rate="$3" -v most="$4" -v memory="$5" -v list="${*:6}" -v OFS='|' '
+        function below(limit) { seed = seed * 16807 % 2147483647; return int(seed / 7) % limit }
+        BEGIN {
+            kinds = split(list, shapes, " ")
+            print "JobID|Submit|ElapsedRaw|Timelimit|ReqCPUS|NTasks|ReqNodes|NNodes|ReqMem|ReqTRES|SubmitLine"
+            for (i = 0; i < count; i++) {
+                shape = shapes[1 + below(kinds)]; tasks = 1 + below(1 + below(most))
+                width = shape == "c" ? 2 + below(2) : 1; nodes = shape == "N" ? 1 + below(3) : shape == "gpu"
+                tasks = nodes ? nodes + below(3 * nodes) : int((tasks + width - 1) / width)
+                gpus = shape == "gpu" ? 1 + below(2) : 0; megabytes = 100 + below(memory - 99)
+                print i + 1, 100 + 100 * int(i / rate), 100 + 100 * below(4), (1 + i * 37 % 101) "-00:00:00", tasks * width, tasks,
+                    nodes ? nodes : 1, nodes ? nodes : (tasks > 1) + 1, megabytes "Mc", gpus ? "gres/gpu=" gpus : "",
+                    "sbatch -n " tasks " -c " width " --mem-per-cpu=" megabytes (nodes ? " -N " nodes : "") \
+                    (gpus ? " --gres=gpu:" gpus : "")
+            }
+        }' >dump.txt
+}

@@ -12,7 +12,7 @@ setup() {
 
 # figures NODES CORES JQ-FILTER [OPTION]...: of each policy. Adding 0 makes any jq print 1.0 as 1.
 figures() {
-    snug replay trace.swf --nodes="$1" --cores-per-node="$2" --conf=snug.conf --json "${@:4}" |
+    snug replay trace.swf --assume-mpi --nodes="$1" --cores-per-node="$2" --conf=snug.conf --json "${@:4}" |
         jq -c "[.policies[] | $3 | . + 0]"
 }
 
@@ -117,7 +117,8 @@ suspending() {
     for line in LendMemory=yes 'JobsPerNode=2 MaxSpread=1.5 WhenBlocked=requeue MaxSuspendTime=2' \
         'JobsPerNode=1 LendMemory=yes MinRunTime=1 SuspendMemory=50%'; do
         echo "$line" >snug.conf
-        snug replay trace.swf --slurm-conf=slurm.conf --qos=high:3:mid,low --qos=mid:2:low --json >out
+        snug replay trace.swf --slurm-conf=slurm.conf --qos=high:3:mid,low --qos=mid:2:low \
+            --reservations=6 --json >out
         jq -e '[.policies[] | [.by_qos[].jobs] | add] == [1500, 1500, 1500, 1500] and
             all(.policies[]; .utilisation <= 1) and .policies.snug.suspensions > 0' out
     done
@@ -125,13 +126,14 @@ suspending() {
 }
 
 @test "replay: gives the stored answers" {
+    ! slurm_since 26.05 || skip "this Slurm places jobs of one node in another way"
     random_trace 1 2000 7 38 1500
     printf '%s\n' SelectTypeParameters=CR_Core_Memory 'NodeName=n[1-12] CPUs=8 RealMemory=8000' \
         'NodeName=b[1-4] CPUs=16 RealMemory=32000 Weight=5' >slurm.conf
     # Each line has a policy, its QOS, a snug.conf, some figures and the checksum of all events.
     while IFS='|' read -r policy qos line _; do
         echo "$line" >snug.conf
-        read -ra options <<<"--slurm-conf=slurm.conf --reservations=1 --policies=$policy $qos"
+        read -ra options <<<"--assume-mpi --slurm-conf=slurm.conf --reservations=1 --policies=$policy $qos"
         echo "$policy|$qos|$line|$(snug replay trace.swf "${options[@]}" --json | jq -r '.policies[] |
             [.mean_wait, .nodes_against_fewest * 1000, .idle_cores_held, .suspensions, .requeues] |
             map(round) | join(" ")')|$(snug replay trace.swf "${options[@]}" --events | cksum)"
@@ -167,6 +169,12 @@ suspending() {
         assert_equal "$(snug replay "$BATS_TEST_TMPDIR/trace.swf" --json | jq -c \
             "[.policies.$policy | .nodes_against_fewest, .evenness | . * 1000 | round]")" "$real"
     done
+}
+
+@test "replay: on a cluster without accounting, it says that a file of jobs is needed" {
+    start_cluster --nodes='n1 CPUs=8'
+    run -1 snug replay
+    assert_contains "$output" "no file of jobs is named, and accounting cannot be read: sacct gives no answer"
 }
 
 @test "replay: reads what the real sacct prints, with or without steps, a header or a closing bar" {
@@ -274,5 +282,5 @@ suspending() {
     printf '%s\n' 'JobID|Submit|Elapsed|NCPUS' '1|0|1:00:00|8' >filling
     echo CoresPerGPU=1 >snug.conf
     assert_equal "$(figures filling stranded_gpu_hours --gpus-per-node=2)" '[2,2]'
-    assert_equal "$(figures filling stranded_gpu_hours --gpus-per-node=2 --conf=snug.conf)" '[2,0]'
+    assert_equal "$(figures filling stranded_gpu_hours --gpus-per-node=2 --conf=snug.conf --assume-mpi)" '[2,0]'
 }

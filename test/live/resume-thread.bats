@@ -107,7 +107,8 @@ backup_logged() {
     }
     take_over 1
     wait_until grep -q ^snug locks
-    sandbox start-daemon slurmctld
+    # From 25.05 it is fatal to look for a state file while the backup is renaming it.
+    sandbox start-daemon slurmctld || { assert_logged 'fatal: No ' && sandbox start-daemon slurmctld; }
     wait_for_output 3 backup_logged 'running in background mode'
 
     # In the backup's records L1 stays suspended, so a thread that worked on would stop it again.

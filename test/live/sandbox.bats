@@ -15,10 +15,6 @@ listening_addresses() {
         sort -u
 }
 
-has_ended() {
-    [[ $(ps -o stat= -p "$1") != [RSDT]* ]]
-}
-
 @test "sandbox: runs jobs with accounting, and listens on loopback only" {
     start_cluster --accounting
     job=$(submit --wrap=true)
@@ -56,10 +52,10 @@ has_ended() {
 
     sandbox stop
     for pid in "${ours[@]}"; do
-        wait_until has_ended "$pid"
+        wait_until have_ended "$pid"
     done
     [[ ! -e $SNUG_SANDBOX ]]
-    run ! has_ended "$bystander"
+    run ! have_ended "$bystander"
     kill "$bystander"
     use_cluster "$other"
     srun true

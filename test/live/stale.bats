@@ -30,7 +30,7 @@ assert_controller_does_not_start() {
 @test "stale: the controller starts, says that snug is off and keeps every job, and a rebuilt snug takes over" {
     config_file snug.conf MaxCollateral=16
     start_suspending --nodes='n[1-2] CPUs=2 RealMemory=8000'
-    installed=$(sinfo -V | cut -d' ' -f2)
+    installed=$(sinfo -V | grep -oP ' \K[0-9.]+')
     install_stand_ins
     restart_controller
     launch L1 -n 2 -w n1

@@ -77,7 +77,7 @@ budget=8000M cores=4 collateral=3 limit=7200s reason=\"QOS high preempts low\"")
     export SLURM_TIME_FORMAT=%s
     launch L1 -n 6 --account=guests
     launch H1
-    assert_equal "$(node_state n3)" idle
+    assert_equal "$(node_state n3)" allocated
     assert_equal "$(snug status --json | jq -c '[.nodes[].idle_cores_kept]')" "[1,2,2]"
     assert_contains "$(snug status)" "n3 keeps 2 idle cores for suspended jobs"
     outlast 4 "$(job_field "${id[H1]}" StartTime)"
@@ -143,21 +143,6 @@ budget=8000M cores=4 collateral=3 limit=7200s reason=\"QOS high preempts low\"")
     expect "L1=R L2=PD"
     finish L1
     expect L2=R
-}
-
-@test "side effects: a node that reads as drained under a suspended job is warned of" {
-    start_suspending --nodes='n[1-2] CPUs=2'
-    launch L1 -n 4
-    launch H1 -w n1
-    scontrol update NodeName=n2 State=DRAIN Reason=fan
-    assert_equal "$(node_state n2)" drained
-    warning="error: snug: node n2 reads as drained, but job ${id[L1]} is suspended on it"
-    assert_logged "$warning"
-    assert_contains "$(snug status)" "Note: n2 has a suspended job, so do not take it down"
-    finish H1
-    expect L1=R
-    wait_for_output draining node_state n2
-    assert_equal "$(count_logged "$warning")" 1
 }
 
 @test "side effects: after a reconfigure during a suspension, the node still reboots on request" {

@@ -56,6 +56,42 @@ load suspension
     wait_for_output S kernel_states L1
 }
 
+signals_for() {
+    grep -ciE "_rpc_suspend_job.* jobid=${id[$1]}[ _].*action=" ../log/slurmd-n1.log
+}
+
+@test "faults: a restart signals only the jobs on its list, and without a whole list all that could be victims" {
+    start_suspending --nodes='n1 CPUs=4' --conf=SlurmdDebug=debug
+    launch L1 -n 2
+    launch L2 -n 2
+    launch H1
+    expect "L1=S L2=R H1=R"
+    assert_equal "$(sort -u ../state/snug.signalled | xargs)" "${id[L1]} v=1"
+    sandbox stop-daemon slurmctld
+    echo "${id[H1]}" >>../state/snug.signalled
+    sandbox start-daemon slurmctld
+    # All go out together.
+    wait_for_output 1 signals_for H1
+    wait_until has_sent_all
+    assert_equal "$(signals_for L2)" 0
+    sandbox stop-daemon slurmctld
+    printf 12 >>../state/snug.signalled
+    sandbox start-daemon slurmctld
+    wait_for_output 1 signals_for L2
+}
+
+@test "faults: once a victim has been told often enough, the signals end and its line is dropped" {
+    start_suspending --nodes='n1 CPUs=2' --conf=SlurmdDebug=debug --conf=MessageTimeout=3
+    launch L1 -n 2
+    # Two more lines than are needed, so that the file shows when no signal is due any more.
+    for name in H1 H2 H3; do
+        launch "$name"
+        [[ $name == H3 ]] || { finish "$name" && expect L1=R; }
+    done
+    SNUG_PATIENCE=$((${SNUG_PATIENCE:-60} + 60)) wait_for_output "v=1 ${id[L1]}" xargs -a ../state/snug.signalled
+    assert_equal "$(states) $(kernel_states L1)" "L1=S H3=R T"
+}
+
 @test "faults: a suspension survives reconfigure and restart, and ends while the controller is down" {
     start_suspending
     launch L1 -n 6

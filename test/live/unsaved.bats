@@ -85,6 +85,7 @@ has_ended() {
     kill_and_forget
     export CONTROLLER_MAY_BE_DOWN=1
     sandbox start-daemon backup
+    wait_until grep -q 'Running as primary controller' ../log/backup.log
     wait_for_output "S S" kernel_states task0 task1
     expect L1=R
 }

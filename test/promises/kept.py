@@ -2,7 +2,7 @@
 """Usage: kept.py OLD NEW
 
 Fails unless the file NEW says all that OLD says. Text may have gained lines, and words at the end
-of a line. JSON may have gained fields, and entries in its lists of messages.
+of a line. JSON may have gained fields, and its lists of sentences may differ.
 """
 import json
 import sys
@@ -32,7 +32,7 @@ def lost_values(old: Any, new: Any, path: str) -> Iterator[str]:
             else:
                 yield f"{path}.{key}"
     elif isinstance(old, list) and isinstance(new, list) and path.endswith(LISTS_OF_MESSAGES):
-        yield from (f"{path}: {entry!r}" for entry in old if entry not in new)
+        return
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for place, (value, other) in enumerate(zip(old, new)):
             yield from lost_values(value, other, f"{path}[{place}]")

@@ -1,19 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The two releases, which the tests call `old` and `new`, and comparisons of their answers.
+# The tests call a release `old` and this tree `new`, and compare their answers.
 
 # shellcheck source=../live/node.bash
 source "${BASH_SOURCE[0]%/*}/../live/node.bash"
 
-OLD_SOURCE=${SNUG_OLD:?run test/promises/run}/source
 PROMISES=$SNUG_ROOT/test/promises
+
+# old_is VERSION
+old_is() {
+    OLD=${SNUG_RELEASES:?run test/promises/run}/$1
+    OLD_SOURCE=$OLD/source
+}
+
+# The last release, unless a test names another.
+old_is 0.2.0
 
 # built RELEASE: the folder with its bin, lib and stage.
 built() {
-    if [[ $1 == old ]]; then echo "$SNUG_OLD/build"; else echo "$SNUG_BUILD"; fi
+    if [[ $1 == old ]]; then echo "$OLD/build"; else echo "$SNUG_BUILD"; fi
 }
 
 old() {
-    "$SNUG_OLD/build/bin/snug" "$@"
+    "$OLD/build/bin/snug" "$@"
 }
 
 new() {
@@ -29,7 +37,7 @@ install_release() {
     install "$(built "$1")/bin/snug" "$SNUG_SANDBOX/snug/bin"
 }
 
-# documented PAGE FIRST-CELL: the words in backquotes on those rows of 0.1.0's tables, one a line.
+# documented PAGE FIRST-CELL: the words in backquotes on those rows of the old release's tables, one a line.
 documented() {
     grep -E "^\| \`$2" "$OLD_SOURCE/docs/$1" | awk -F'`' '{ for (i = 2; i < NF; i += 2) print $i }'
 }
@@ -37,7 +45,7 @@ documented() {
 # assert_kept OLD-TEXT NEW-TEXT: see kept.py.
 assert_kept() {
     [[ -z $1 || $1 != "$2" ]] || return 0
-    /usr/bin/python3 -IS "$PROMISES/kept.py" <(sed -E -f "$PROMISES/reworded.sed" <<<"$1") <(echo "$2")
+    /usr/bin/python3 -IS "$PROMISES/kept.py" <(echo "$1") <(echo "$2")
 }
 
 # Gives both commands the same arguments, and sets old_output and new_output. They must exit alike.
@@ -63,7 +71,7 @@ answer_is_kept() {
     return 1
 }
 
-# assert_all_options_compared COMMAND: the test has given it each one that 0.1.0's help lists.
+# assert_all_options_compared COMMAND: the test has given it each one that the old release's help lists.
 assert_all_options_compared() {
     local options
     options=$(old "$1" --help | grep -oP '^ +\K(-\w, )?--[a-z-]+' | tr -s ', ' '\n')

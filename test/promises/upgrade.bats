@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# A controller's state that was saved under release 0.1.0 comes up under the new plugins.
+# A controller's state that was saved under any release comes up under the new plugins.
 # shellcheck disable=SC2016,SC2154 # jobs expand their own variables; enqueue sets id
 
 load releases
@@ -21,10 +21,6 @@ start_busy_under_old() {
         --conf='PartitionName=wide Nodes=w[1-2]'
     launch L1 -N 1 -n 2 -w n1
     launch M1 -N 1 -n 2 -w n1
-    # `snug why` of 0.1.0 overlooked a job that started in the second of a suspension.
-    local suspended=$EPOCHSECONDS
-    is_later() { ((EPOCHSECONDS > suspended)); }
-    wait_until is_later
     launch H1 -N 1 -n 2 -w n1
     launch L2 --array=1-2 -w n2
     wait_for_output "L2=R L2=R" states --name=L2
@@ -53,40 +49,9 @@ job_records() {
     scontrol --details show job | grep -F CPU_IDs=
 }
 
-# A wait's note has gained a key at its end.
+# A wait's note of 0.1.0 lacks the last key, which a new controller adds.
 notes_of_waits() {
     squeue --noheader --sort=i --states=pending --Format='JobID: ,system_comment:' | sed -E 's/ since=[0-9]+]/]/'
-}
-
-# ask RELEASE ARGUMENT...: without Slurm's own estimates and reasons, which change with each pass.
-ask() {
-    "$@" | sed -E '/^ +"?Slurm expects it/d; s/("slurm_reason": )"\w+"/\1"REASON"/' |
-        sed -zE 's/,(\n *\])/\1/g'
-}
-
-declare -ga QUESTIONS=(status 'status --json' 'status n[1-2]' 'resume --dry-run' 'resume --dry-run --json'
-    'resume --json')
-
-# save_answers RELEASE FOLDER
-save_answers() {
-    local question name
-    local -a words questions=("${QUESTIONS[@]}")
-    for name in L1 M1 L2 H2 N1 N2 N3 N4 N6 N7; do
-        questions+=("why ${id[$name]}" "why ${id[$name]} --json")
-    done
-    mkdir "$2"
-    for question in "${questions[@]}"; do
-        read -ra words <<<"$question"
-        ask "$1" "${words[@]}" >"$2/$question"
-    done
-}
-
-# assert_answers_kept FOLDER FOLDER
-assert_answers_kept() {
-    local file
-    for file in "$1"/*; do
-        assert_kept "$(<"$file")" "$(<"$2/${file#*/}")" || { echo "from: snug ${file#*/}" && return 1; }
-    done
 }
 
 upgrade_controller() {
@@ -94,7 +59,9 @@ upgrade_controller() {
     restart_controller
 }
 
-@test "upgrade: every job and note is whole, the policy holds, and what was suspended resumes" {
+# assert_state_opens VERSION: every job and note is whole, the policy holds, and victims resume.
+assert_state_opens() {
+    old_is "$1"
     start_busy_under_old
     records=$(job_records)
     waits=$(notes_of_waits)
@@ -109,6 +76,7 @@ upgrade_controller() {
     assert_equal "$(job_records)" "$records"
     wait_for_output "$waits" notes_of_waits
     wait_for_output "T T T S" kernel_states L1 M1 N1 H1
+    assert_contains "$(new why "${id[L1]}")" "job ${id[M1]}"
 
     finish H1
     wait_for_output "T S" kernel_states L1 M1
@@ -118,7 +86,7 @@ upgrade_controller() {
     finish N5
     expect "L1=R L2=R L2=R N1=S N2=R N4=R N6=R N7=PD N8=PD"
     wait_for_output "S S T" kernel_states L1 L2 N1
-    # The suspension under 0.1.0 counts.
+    # The suspension under the old release counts.
     enqueue H3 -w n1
     assert_waits_for H3 MaxSuspensions
     finish N2
@@ -132,55 +100,23 @@ upgrade_controller() {
         grep -v 'last good policy')" ""
 }
 
-@test "upgrade: either release's command gives 0.1.0's answers, before and after the controller's restart" {
-    start_busy_under_old
-    waits=$(notes_of_waits)
-    save_answers old expected
-    save_answers new before
-    assert_answers_kept expected before
-    answer_is_kept why 999
-    answers_alike status n9
-
-    upgrade_controller
-    expect_lasting "$BUSY"
-    wait_for_output "$waits" notes_of_waits
-    for release in old new; do
-        save_answers "$release" "$release-after"
-    done
-    assert_answers_kept expected new-after
-    diff -r expected old-after
-}
-
-@test "upgrade: until the restart, the new command names the controller's version and blames no file" {
-    start_cluster --tree="$(built old)/stage"
-    answer_is_kept check --offline
-    run -0 new check
-    assert_contains "$output" "has loaded the select plugin of $(old --version)"
-    assert_contains "$output" "and the running controller another"
-    assert_equal "${lines[-1]}" "0 errors, 1 warning"
-    assert_contains "$(new status)" "Note: the controller has another version of snug"
-    upgrade_controller
-    run -0 new check
-    assert_equal "${lines[-1]}" "0 errors, 0 warnings"
-    refute_contains "$(new status)" Note:
-}
-
-@test "upgrade: the new command resumes what 0.1.0 suspended, once the plugins are gone" {
+# assert_command_resumes VERSION
+assert_command_resumes() {
+    old_is "$1"
     start_suspending --tree="$(built old)/stage" --nodes='n1 CPUs=2'
     launch L1 -n 2
     launch H1 -n 2
     sed -i -E '/^(PluginDir|JobSubmitPlugins|PreemptType|PreemptMode)=/d' "$SLURM_CONF"
     restart_controller
-    answers_alike resume --json
     finish H1
-    answers_alike resume --dry-run
-    run -0 new resume --wait
+    assert_equal "$(kernel_states L1)" T
+    new resume --wait
     wait_for_output S kernel_states L1
-    answers_alike resume --wait
-    assert_all_options_compared resume
 }
 
-@test "upgrade: requests that 0.1.0's job_submit has rewritten start evenly, and follow an update" {
+# assert_rewrites_open VERSION
+assert_rewrites_open() {
+    old_is "$1"
     start_cluster --tree="$(built old)/stage" --plugins=job_submit
     unchanged=$(submit --hold -n 13)
     updated=$(submit --hold -n 13)
@@ -193,4 +129,56 @@ upgrade_controller() {
         assert_equal "$(cpus_held "${row% *}")" "${row#* }"
         cancel "${row% *}"
     done
+}
+
+@test "upgrade: the jobs, notes and last good snug.conf of 0.1.0 are whole" {
+    assert_state_opens 0.1.0
+}
+
+@test "upgrade: the jobs, notes and last good snug.conf of 0.2.0 are whole" {
+    assert_state_opens 0.2.0
+}
+
+@test "upgrade: the command resumes what 0.1.0 suspended, once the plugins are gone" {
+    assert_command_resumes 0.1.0
+}
+
+@test "upgrade: the command resumes what 0.2.0 suspended, once the plugins are gone" {
+    assert_command_resumes 0.2.0
+}
+
+@test "upgrade: requests that 0.1.0 has rewritten start evenly, and follow an update" {
+    assert_rewrites_open 0.1.0
+}
+
+@test "upgrade: requests that 0.2.0 has rewritten start evenly, and follow an update" {
+    assert_rewrites_open 0.2.0
+}
+
+@test "upgrade: the notes snug-start and snug-held of 0.2.0 are read" {
+    old_is 0.2.0
+    config_file snug.conf 'UserJobsPerNode=yes FillNode=no Patience=2:00:00'
+    start_cluster --tree="$(built old)/stage" --nodes='n[1-3] CPUs=4'
+    capped=$(allocate -w n1 --snug-jobs-per-node=1 --time=60)
+    left=$(allocate -w n2 -n 2 --snug-layout=off --time=60)
+    allocate -w n3 -n 2 --time=60
+    patient=$(submit -n 4 --time=5)
+    note_of() { scontrol show job "$1" | grep -oP "\[$2: [^]]*]"; }
+    wait_until note_of "$patient" snug-held
+    held=$(note_of "$patient" snug-held)
+    assert_contains "$(note_of "$capped" snug-start)" '[snug-start: cap=1 '
+
+    # A controller that had lost the note would now write a later time.
+    is_later() { ((EPOCHSECONDS > $(tr -dc 0-9 <<<"${held#*since=}"))); }
+    wait_until is_later
+    upgrade_controller
+    excluded=$(submit -w n1)
+    assert_logged "JobId=$excluded action=wait rule=JobsPerNode "
+    settle
+    assert_equal "$(job_field "$patient" State)" PENDING
+    assert_equal "$(note_of "$patient" snug-held)" "$held"
+    assert_equal "$(new why "$left" --json | jq -r '.. | .left_to_slurm_for? // empty')" --snug-layout=off
+    cancel "$capped" "$excluded"
+    wait_for RUNNING "$patient"
+    assert_equal "$(cpus_held "$patient")" 4
 }

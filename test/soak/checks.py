@@ -4,13 +4,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from math import ceil
 
 import policy
 from policy import Node
 from records import ENDED, Job, Process
-from workload import BAD_HOST_FILE, Order
+from workload import BAD_GPU_RESULT, BAD_HOST_FILE, Order
 
 # snug repeats a lost signal within 20 seconds, and a node takes two more to stop a job.
 GRACE_SECONDS = 30.0
@@ -21,9 +21,20 @@ MOST_BYTES_A_JOB = 16
 
 SPREAD_AFTER_PATIENCE = "jobs spread after Patience"
 BOUND_TO_GPUS = "jobs with enforce-binding"
-BESIDE_KEPT_CORES = "jobs under CoresPerGPU"
+BESIDE_KEPT_CORES = "jobs under CoresPerGPU and MemoryPerGPU"
+ON_SHARED_GPUS = "jobs with shards"
+LIMITED_BY_OWN_JOBS = "jobs with --snug-own-jobs-per-node"
+LENDERS = "jobs that lent their GPU"
 BOUNDED_PREEMPTIONS = "preemptions under MaxCollateral"
-RARE_EVENTS = (SPREAD_AFTER_PATIENCE, BOUND_TO_GPUS, BESIDE_KEPT_CORES, BOUNDED_PREEMPTIONS)
+RARE_EVENTS = (
+    SPREAD_AFTER_PATIENCE,
+    BOUND_TO_GPUS,
+    BESIDE_KEPT_CORES,
+    ON_SHARED_GPUS,
+    LIMITED_BY_OWN_JOBS,
+    LENDERS,
+    BOUNDED_PREEMPTIONS,
+)
 # A shorter run may miss one of those by chance.
 FEWEST_JOBS_FOR_RARE_EVENTS = 10_000
 
@@ -86,21 +97,65 @@ def check_node(node: Node, holders: list[Job]) -> Iterator[Finding]:
         yield on_node("MaxSuspended passed", suspended)
 
 
+def shards_by_gpu(node: Node, holders: list[Job]) -> Counter[int]:
+    shards: Counter[int] = Counter()
+    for alloc in (job.allocs[node.name] for job in holders):
+        if alloc.shared_gpu is not None:
+            shards[alloc.shared_gpu] += alloc.shards
+    return shards
+
+
+def lends_to(node: Node, lender: Job, borrower: Job) -> bool:
+    gpus, rank = lender.allocs[node.name].gpus, policy.QOS_LEVELS.index
+    return (
+        node.lends_gpus
+        and lender.state == "SUSPENDED"
+        and len(gpus) == 1
+        and gpus <= borrower.allocs[node.name].gpus
+        and rank(borrower.qos) > rank(lender.qos)
+    )
+
+
 def check_gpus_on(node: Node, holders: list[Job]) -> Iterator[Finding]:
-    for a, b in combinations(holders, 2):
-        if a.allocs[node.name].gpus & b.allocs[node.name].gpus:
+    for a, b in permutations(holders, 2):
+        whole, other = a.allocs[node.name].gpus, b.allocs[node.name]
+        is_lent = lends_to(node, a, b) or lends_to(node, b, a)
+        if (whole & other.gpus and not is_lent) or other.shared_gpu in whole:
             yield Finding("GPU given twice", f"jobs {ids((a, b))} on {node.name}")
+    shards = shards_by_gpu(node, holders)
     free_cores = policy.WIDE_NODE_CPUS - sum(len(job.allocs[node.name].cpus) for job in holders)
-    free_gpus = policy.NODE_GPUS - sum(len(job.allocs[node.name].gpus) for job in holders)
+    free_memory = policy.NODE_MEMORY - memory_of(node, holders)
+    busy_gpus = {gpu for job in holders for gpu in job.allocs[node.name].gpus} | shards.keys()
+    free_gpus = policy.NODE_GPUS - len(busy_gpus)
     where = f"jobs {ids(holders)} on {node.name}"
+    if any(count > policy.GPU_SHARDS for count in shards.values()):
+        yield Finding("shard given twice", where)
     # A job with two GPUs may leave a single core behind, and the next with one may take that. Under
     # a cap of 1 no other job could use a GPU.
     is_stranded = free_gpus == policy.NODE_GPUS and not free_cores
     if node.cores_per_gpu and is_stranded and cap_among(node, holders) > 1:
         yield Finding("GPU stranded despite CoresPerGPU", where)
-    # In this partition a GPU's job leaves the whole of CoresPerGPU behind.
+    # In this partition a GPU's job leaves the whole of CoresPerGPU and MemoryPerGPU behind.
     if holders[0].partition == "kept" and free_cores < free_gpus * node.cores_per_gpu:
         yield Finding("CoresPerGPU not kept", where)
+    if holders[0].partition == "kept" and free_memory < free_gpus * node.memory_per_gpu:
+        yield Finding("MemoryPerGPU not kept", where)
+
+
+def check_own_jobs(node: Node, holders: list[Job]) -> Iterator[Finding]:
+    """
+    Times are whole seconds. Of a user's jobs with the option that started in one, the last has met
+    all the others, and those that had run since an earlier second.
+    """
+    running = in_state("RUNNING", holders)
+    for user, second in {(job.user, job.started) for job in running if job.asked("own")}:
+        own = [job for job in running if job.user == user]
+        limited = [job for job in own if job.asked("own") and job.started == second]
+        earlier = [job for job in own if max(job.started, job.switched) < second]
+        # One that was suspended in that same second may not have been met.
+        met = earlier + [job for job in limited if not job.switched]
+        if len(met) > max(job.asked("own") for job in limited):
+            yield Finding("--snug-own-jobs-per-node passed", f"jobs {ids(met)} on {node.name}")
 
 
 def check_gpus_of(job: Job) -> Iterator[Finding]:
@@ -148,7 +203,7 @@ def bounded_preemptions(jobs: list[Job]) -> Iterator[tuple[Job, list[Job]]]:
                 yield job, victims
 
 
-def occasions(jobs: list[Job]) -> Iterator[tuple[str, int]]:
+def occasions(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[tuple[str, int]]:
     """The jobs that put the rarer checks to the test at this moment."""
     for job in in_state("RUNNING", jobs):
         if patience_of(job):
@@ -157,8 +212,16 @@ def occasions(jobs: list[Job]) -> Iterator[tuple[str, int]]:
             yield BOUND_TO_GPUS, job.id
         if job.partition == "kept":
             yield BESIDE_KEPT_CORES, job.id
+        if any(alloc.shards for alloc in job.allocs.values()):
+            yield ON_SHARED_GPUS, job.id
+        if job.asked("own"):
+            yield LIMITED_BY_OWN_JOBS, job.id
     for preemptor, _ in bounded_preemptions(jobs):
         yield BOUNDED_PREEMPTIONS, preemptor.id
+    for name, holders in holders_by_node(jobs).items():
+        for lender, borrower in permutations(holders, 2):
+            if lends_to(nodes[name], lender, borrower):
+                yield LENDERS, lender.id
 
 
 def check_moment(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[Finding]:
@@ -166,6 +229,7 @@ def check_moment(nodes: dict[str, Node], jobs: list[Job]) -> Iterator[Finding]:
     for name, holders in holders_by_node(jobs).items():
         yield from check_node(nodes[name], holders)
         yield from check_gpus_on(nodes[name], holders)
+        yield from check_own_jobs(nodes[name], holders)
     running = in_state("RUNNING", jobs)
     licensed = [job for job in running + in_state("SUSPENDED", jobs) if job.licences]
     if sum(job.licences for job in licensed) > policy.LICENCES:
@@ -192,6 +256,7 @@ def could_resume(job: Job, nodes: dict[str, Node], holders: dict[str, list[Job]]
         node, present = nodes[name], holders[name]
         if (
             any(other is not job and other.allocs[name].cpus & alloc.cpus for other in present)
+            or any(other is not job and other.allocs[name].gpus & alloc.gpus for other in present)
             or len(present) > cap_among(node, present)
             or memory_of(node, present) > policy.NODE_MEMORY
         ):
@@ -234,7 +299,7 @@ class History:
         self, jobs: list[Job], processes: list[Process], unreachable: set[str], step: float
     ) -> Iterator[Finding]:
         """`step` is the time since the last look, and `unreachable` the nodes without a slurmd."""
-        fresh = set(occasions(jobs)) - self.occasions
+        fresh = set(occasions(self.nodes, jobs)) - self.occasions
         self.occasions |= fresh
         self.seen.update(event for event, _ in fresh)
         yield from self.check_guards(jobs)
@@ -292,6 +357,8 @@ def check_outcome(order: Order, ends: list[Job]) -> Iterator[Finding]:
     for job in ends:
         if job.exit_code == f"{BAD_HOST_FILE}:0" and not order.may_shrink:
             yield Finding("wrong host file", f"job {job.id} of {order}")
+        elif job.exit_code == f"{BAD_GPU_RESULT}:0":
+            yield Finding("wrong result on a GPU", f"job {job.id} of {order}")
         elif job.state != "COMPLETED" and not order.may_fail:
             yield Finding("failed", f"job {job.id} is {job.state} ({job.exit_code}), of {order}")
 

@@ -46,6 +46,7 @@ class Cluster:
         self.folder = Path(tempfile.mkdtemp(prefix="snug-soak."))
         self.environment = os.environ | {
             "SNUG_AUDIT": "1",
+            "SNUG_STAND_IN_GPUS": f"{self.folder}/gpus",
             "SNUG_PATIENCE": str(PATIENCE_SECONDS),
             # malloc counts the blocks in a thread's cache as in use.
             "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
@@ -69,6 +70,7 @@ class Cluster:
         listing = self.sandbox("run", "env", "-0")
         self.environment = dict(entry.partition("=")[::2] for entry in listing.split("\0") if entry)
         self.environment["SLURM_TIME_FORMAT"] = "%s"
+        self.install_gpu_job()
         if os.geteuid() == 0:
             self.require("sacctmgr", "-i", "add", "user", ",".join(USERS), "account=root")
         self.require("bash", "-c", 'source "$0/common.sh"; source "$0/jobs.sh"; add_qos_levels',
@@ -124,6 +126,13 @@ class Cluster:
             self.require("sacct", "--allusers", "--allocations", "--duplicates", "--noheader",
                          "--parsable2", "--starttime=now-7days", f"--format={records.SACCT_FORMAT}")
         )  # fmt: skip
+
+    def install_gpu_job(self) -> None:
+        """For all users, who may not be able to read this tree."""
+        shutil.copy(TOOLS.parent / "test/gpu/job", self.folder / "work/gpu-job")
+        for node in self.nodes.values():
+            for gpu in range(policy.NODE_GPUS if node.lends_gpus else 0):
+                self.require("install", "-d", "--mode=777", f"{self.folder}/gpus/{node.name}/{gpu}")
 
     def install_bare_jobs(self) -> None:
         (self.folder / "snug/bin").mkdir(parents=True, exist_ok=True)

@@ -16,9 +16,9 @@ SNUGS_ERROR = re.compile(r"error: +(spank: )?snug")
 # A daemon that gives up, a controller that leaves without its state, or a count that is wrong.
 GRAVE_ERROR = re.compile(
     r"fatal:|[Cc]an not save state|overflow|underflow|mis-?count|under-?allocated"
+    r"|oversubscribe|sync loop"
 )
-DUPLICATE_JOB = re.compile(r"error: Duplicate jobid on nodes (\S+), set to state DRAIN")
-SEEMS_DRAINED = re.compile(r"snug: node (\S+) reads as drained")
+OVERALLOCATED = re.compile(r"node (\S+) memory is (already )?overallocated")
 JOB_IS_GONE = re.compile(
     r"cannot get the hosts of job (\d+): (it is not running|Invalid job id|.* does not know it)"
 )
@@ -33,7 +33,7 @@ class Evidence:
     of_plain_slurm: set[str] = field(default_factory=set)  # kinds of error
     has_twin: bool = False  # then plain Slurm has had the chance to log every kind
     interrupted_jobs: set[int] = field(default_factory=set)
-    nodes_with_duplicates: set[str] = field(default_factory=set)
+    lending_nodes: set[str] = field(default_factory=set)  # under LendMemory=yes
 
 
 def kind_of(error: str) -> str:
@@ -54,16 +54,8 @@ def kinds_in(folder: Path) -> Counter[str]:
     return Counter(kind_of(error) for _, error in errors_in(folder))
 
 
-def nodes_with_duplicates(errors: list[str], of_plain_slurm: set[str]) -> set[str]:
-    """A killed controller may start a job twice, and Slurm then drains the node."""
-    matches = filter(None, map(DUPLICATE_JOB.match, errors))
-    return {match[1] for match in matches if kind_of(match[0]) in of_plain_slurm}
-
-
 def is_true_warning(error: str, evidence: Evidence) -> bool:
-    """Two lines of snug's tell of what others have done, and must be borne out by the run."""
-    if drained := SEEMS_DRAINED.search(error):
-        return drained[1] in evidence.nodes_with_duplicates
+    """One line of snug's tells of what others have done, and must be borne out by the run."""
     gone = JOB_IS_GONE.search(error)
     return bool(gone and int(gone[1]) in evidence.interrupted_jobs)
 
@@ -71,6 +63,9 @@ def is_true_warning(error: str, evidence: Evidence) -> bool:
 def check_error(log: str, error: str, evidence: Evidence) -> Iterator[Finding]:
     if SNUGS_ERROR.match(error):
         if not is_true_warning(error, evidence):
+            yield Finding("error logged", f"{log}: {error}")
+    elif overallocated := OVERALLOCATED.search(error):
+        if overallocated[1] not in evidence.lending_nodes:
             yield Finding("error logged", f"{log}: {error}")
     elif kind_of(error) not in evidence.of_plain_slurm:
         if GRAVE_ERROR.search(error):
@@ -111,11 +106,7 @@ def check_crashes(commands: list[str], evidence: Evidence) -> Iterator[Finding]:
 
 
 def check_logs(folder: Path, evidence: Evidence) -> Iterator[Finding]:
-    errors = list(errors_in(folder))
-    evidence.nodes_with_duplicates = nodes_with_duplicates(
-        [error for _, error in errors], evidence.of_plain_slurm
-    )
-    for log, error in errors:
+    for log, error in errors_in(folder):
         yield from check_error(log, error, evidence)
 
 

@@ -27,6 +27,7 @@ class People:
         self.order_dice, self.whim_dice = Random(f"orders {seed}"), Random(f"whims {seed}")
         self.at_work = threading.Lock()  # whoever holds it keeps them all from acting
         self.quota = 0  # they submit no more once there have been this many jobs
+        self.opening_orders = 0
         self.is_cluster_ailing = False
         self.orders: dict[str, Order] = {}
         self.submitted = 0
@@ -77,8 +78,10 @@ class People:
         self.cluster.run(BARE_JOBS, "complete", *(str(job.id) for job in jobs))
 
     def next_order(self) -> Order:
-        name = f"j{len(self.orders)}"
-        order = make_order(name, self.order_dice, USERS, self.cluster.has_snug, self.is_brisk)
+        name, is_opening = f"j{len(self.orders)}", len(self.orders) < self.opening_orders
+        order = make_order(
+            name, self.order_dice, USERS, self.cluster.has_snug, self.is_brisk, is_opening
+        )
         self.orders[order.name] = order
         self.unseen.append(order)
         if self.is_cluster_ailing:
@@ -132,9 +135,8 @@ class People:
         # A job that shrinks may lose a step's tasks, or hosts before its host file is written.
         order.may_fail |= deed in ("cancels", "resizes")
         order.may_shrink |= deed == "resizes"
-        if (
-            deed == "cancels" and order.kind == "array"
-        ):  # its waiting tasks have one record between them
+        # The waiting tasks of an array have one record between them.
+        if deed == "cancels" and any(word.startswith("--array=") for word in order.command):
             order.fewest_ends = min(order.fewest_ends, 1)
 
     def excuse(self, order: Order) -> None:

@@ -13,6 +13,8 @@ PATIENCE_SECONDS = 2
 COLLATERAL_PERCENT, COLLATERAL_CORES = 50, 1
 WIDE_NODE_CPUS = 8
 NODE_GPUS = 2
+GPU_SHARDS = 3
+MEMORY_PER_GPU = 2000
 SOCKET_CPUS = WIDE_NODE_CPUS // NODE_GPUS
 
 
@@ -24,15 +26,18 @@ class Node:
     suspend_memory: int = 4000
     max_suspended: int = 3
     lends_memory: bool = False
+    lends_gpus: bool = False
     allows_preemption: bool = True
     cores_per_gpu: int = 0
+    memory_per_gpu: int = 0
     threads: int = 1
 
 
 def make_nodes(scale: int) -> dict[str, Node]:
-    """Ten nodes for each step of scale."""
+    """Eleven nodes for each step of scale."""
     wide = f"CPUs={WIDE_NODE_CPUS}"
     with_gpus = f"Sockets=2 CoresPerSocket={SOCKET_CPUS} Gres=gpu:{NODE_GPUS}"
+    with_shards = f"{with_gpus},shard:{NODE_GPUS * GPU_SHARDS}"
     nodes = []
     for i in range(scale):
         nodes += [
@@ -41,9 +46,16 @@ def make_nodes(scale: int) -> dict[str, Node]:
             Node(f"n{5 * i + 3}", wide, suspend_memory=2000),
             Node(f"n{5 * i + 4}", wide, cap=3, max_suspended=1),
             Node(f"n{5 * i + 5}", wide, cap=6, allows_preemption=i % 2 == 1),
-            Node(f"g{i + 1}", with_gpus),
+            Node(f"g{i + 1}", with_shards),
             Node(f"h{i + 1}", with_gpus, allows_preemption=False, cores_per_gpu=2),
-            Node(f"k{i + 1}", with_gpus, allows_preemption=False, cores_per_gpu=2),
+            Node(
+                f"k{i + 1}",
+                with_shards,
+                allows_preemption=False,
+                cores_per_gpu=2,
+                memory_per_gpu=MEMORY_PER_GPU,
+            ),
+            Node(f"l{i + 1}", with_gpus, lends_gpus=True),
             Node(f"t{i + 1}", "Sockets=2 CoresPerSocket=2 ThreadsPerCore=2", threads=2),
             # Tasks are bound only on a node that claims no more CPUs than the machine has.
             Node(f"b{i + 1}", "CPUs=2", cap=2),
@@ -58,7 +70,7 @@ def slurm_settings(nodes: dict[str, Node]) -> list[str]:
     return [
         "SelectTypeParameters=CR_Core_Memory",
         "DefMemPerCPU=200",
-        "GresTypes=gpu",
+        "GresTypes=gpu,shard",
         f"Licenses=solver:{LICENCES}",
         "PriorityType=priority/multifactor",
         "PriorityWeightQOS=1000",
@@ -75,6 +87,7 @@ def slurm_settings(nodes: dict[str, Node]) -> list[str]:
         f"PartitionName=kept Nodes={named('k')}",
         f"PartitionName=single Nodes={named('nb')}",
         f"PartitionName=gpu Nodes={named('gh')}",
+        f"PartitionName=lending Nodes={named('l')}",
         f"PartitionName=bound Nodes={named('b')}",
     ]
 
@@ -85,10 +98,12 @@ PLAIN_PREEMPTION = ["PreemptType=preempt/qos", "PreemptMode=REQUEUE"]
 
 def gres_conf(nodes: dict[str, Node]) -> str:
     """GPU i lies beside socket i."""
-    names = ",".join(node.name for node in nodes.values() if "gpu" in node.hardware)
     return "".join(
-        f"NodeName={names} Name=gpu File=/dev/{device}"
+        f"NodeName={node.name} Name={kind}{count} File=/dev/{device}"
         f" Cores={gpu * SOCKET_CPUS}-{(gpu + 1) * SOCKET_CPUS - 1}\n"
+        for node in nodes.values()
+        for kind, count in (("gpu", ""), ("shard", f" Count={GPU_SHARDS}"))
+        if kind in node.hardware
         for gpu, device in enumerate(("null", "zero"))
     )
 
@@ -107,7 +122,8 @@ def snug_conf(nodes: dict[str, Node], layout: str) -> str:
         f"NodeName={node.name} JobsPerNode={node.cap} SuspendMemory={node.suspend_memory}"
         f" MaxSuspended={node.max_suspended} LendMemory={'yes' if node.lends_memory else 'no'}"
         f" PreemptorQOS={'all' if node.allows_preemption else 'none'}"
-        f" CoresPerGPU={node.cores_per_gpu}"
+        f" CoresPerGPU={node.cores_per_gpu} MemoryPerGPU={node.memory_per_gpu}"
+        f" LendGPUs={'yes' if node.lends_gpus else 'no'}"
         for node in nodes.values()
     ]
     return "\n".join(lines) + "\n"

@@ -19,6 +19,8 @@ class Alloc:
     cpus: frozenset[int]
     memory: int = 0
     gpus: frozenset[int] = frozenset()
+    shards: int = 0
+    shared_gpu: int | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,15 @@ def hosts(hostlist: str) -> list[str]:
     return found
 
 
+def shards_in(gres: str) -> tuple[int, int | None]:
+    """With their GPU, from "shard:2(IDX:1)" or, in later releases, "shard:2(0/3,2/3)"."""
+    if found := re.search(r"shard:(\d+)\(IDX:(\d+)", gres):
+        return int(found[1]), int(found[2])
+    if found := re.search(r"shard:(\d+)\(((?:[0-]/\d+,)*)[1-9]", gres):
+        return int(found[1]), found[2].count(",")
+    return 0, None
+
+
 @lru_cache(maxsize=4096)  # an ended job has the same line at each look
 def parse_job(line: str) -> Job:
     """One line of `scontrol --details --oneliner show job`, with times in seconds."""
@@ -87,13 +98,13 @@ def parse_job(line: str) -> Job:
     def number(key: str) -> int:
         return int(fields[key]) if fields[key].isdigit() else 0
 
-    allocs = {}
+    allocs: dict[str, Alloc] = {}
     for nodes, cpus, memory, gres in re.findall(
         r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+) GRES=(\S*)", line
     ):
-        gpus = numbers(",".join(re.findall(r"IDX:([\d,-]+)", gres)))
-        for node in hosts(nodes):
-            allocs[node] = Alloc(frozenset(numbers(cpus)), int(memory), frozenset(gpus))
+        gpus = numbers(",".join(re.findall(r"gpu[^,]*IDX:([\d,-]+)", gres)))
+        alloc = Alloc(frozenset(numbers(cpus)), int(memory), frozenset(gpus), *shards_in(gres))
+        allocs |= dict.fromkeys(hosts(nodes), alloc)
     licences = re.fullmatch(r"solver(?::(\d+))?", fields["Licenses"])
     preemptor = re.search(r"\[snug-state:[^]]* for=(\d+)", line)
     return Job(

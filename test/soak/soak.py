@@ -25,8 +25,9 @@ from plain_slurm import PlainSlurm
 # With fewer jobs under one controller, its memory has not settled.
 FEWEST_JOBS_FOR_MEMORY = 2000
 CALM_SHARE = 0.4
-# Enough to fill ten nodes again before the next fault.
+# Enough to fill the nodes again before the next fault.
 FRESH_JOBS = 20
+OPENING_SHARE, FEWEST_OPENING_JOBS = 0.02, 14
 FATAL_CHECKS = ("stuck", "broke down")
 
 
@@ -64,8 +65,20 @@ class Soak:
         self.faults.let_work(2)
         self.go_on_until(lambda: not self.observer.live_jobs())
 
+    def share_gpus(self) -> None:
+        """The jobs with shards have ended before anything restarts."""
+        people = self.people
+        people.opening_orders = max(int(self.options.jobs * OPENING_SHARE), FEWEST_OPENING_JOBS)
+        self.submit_until(people.opening_orders)
+        with people.at_work:
+            names = {order.name for order in people.orders.values() if "shards" in order.kind}
+        people.quota += FRESH_JOBS
+        self.faults.let_work(2)
+        self.go_on_until(lambda: not any(job.name in names for job in self.observer.live_jobs()))
+
     def judge_memory(self, jobs: int) -> None:
         """One controller, undisturbed. The jobs before the first reading warm it up."""
+        self.drain()
         self.cluster.restart_with_heap_gauge()
         heap_by_jobs = {}
         for due in (jobs // 4, jobs):
@@ -78,6 +91,7 @@ class Soak:
         self.observer.note(checks.check_memory(heap_by_jobs))
 
     def work(self) -> None:
+        self.share_gpus()
         calm = int(self.options.jobs * CALM_SHARE)
         if calm >= FEWEST_JOBS_FOR_MEMORY and not (self.options.sanitizer or self.options.plain):
             self.judge_memory(calm)
@@ -170,6 +184,7 @@ class Soak:
     def judge_errors(self, of_plain_slurm: set[str]) -> None:
         folder = self.cluster.folder
         evidence = logs.Evidence(of_plain_slurm, self.options.twin > 0, self.interrupted_jobs())
+        evidence.lending_nodes = {n.name for n in self.cluster.nodes.values() if n.lends_memory}
         self.observer.note(logs.check_logs(folder, evidence))
         self.observer.note(logs.check_reports(folder, evidence))
         self.observer.note(logs.check_crashes(self.cluster.crashes, evidence))
@@ -201,7 +216,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="test/soak/run", description=__doc__)
     parser.add_argument("--jobs", type=int, default=200, help="the fewest jobs to submit")
     parser.add_argument("--rounds", type=int, default=1, help="how often each fault happens")
-    parser.add_argument("--scale", type=int, default=1, help="ten nodes for each")
+    parser.add_argument("--scale", type=int, default=1, help="eleven nodes for each")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plain", action="store_true", help="without snug; the caps then fail")
     parser.add_argument("--brisk", action="store_true", help="most jobs have no process")

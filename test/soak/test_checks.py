@@ -21,8 +21,8 @@ from records import Job, Process, Alloc
 NODES = policy.make_nodes(1)
 
 
-def job(number, cpus=(), state="RUNNING", on="n3", memory=0, gpus=(), **more):
-    allocs = {node: Alloc(frozenset(cpus), memory, frozenset(gpus)) for node in on.split()}
+def job(number, cpus=(), state="RUNNING", on="n3", memory=0, gpus=(), shards=(), **more):
+    allocs = dict.fromkeys(on.split(), Alloc(frozenset(cpus), memory, frozenset(gpus), *shards))
     return Job(number, f"j{number}", state, allocs, **more)
 
 
@@ -47,6 +47,13 @@ class Moment(Case):
         self.turns("GPU given twice", [job(1, gpus=[0]), paused(2, gpus=[1])],
                    [job(1, gpus=[0]), paused(2, gpus=[0])])  # fmt: skip
 
+    def test_lent_gpus(self):
+        def loan(on="l1", lent=(0,), qos="mid", state="SUSPENDED"):
+            return [job(1, on=on, gpus=[0, 1], qos=qos), job(2, state=state, on=on, gpus=lent)]
+
+        for bad in (loan(on="g1"), loan(lent=[0, 1]), loan(qos="low"), loan(state="RUNNING")):
+            self.turns("GPU given twice", loan(), bad)
+
     def test_stranded_gpus(self):
         full = job(1, range(7), on="h1")
         self.turns("GPU stranded despite CoresPerGPU", [full, job(2, [7], on="h1", gpus=[0])],
@@ -58,6 +65,39 @@ class Moment(Case):
 
         self.turns("CoresPerGPU not kept", kept(4, []), kept(5, []))
         self.turns("CoresPerGPU not kept", kept(6, [0]), kept(7, [0]))
+
+    def test_memory_for_each_free_gpu(self):
+        def kept(memory, gpus=()):
+            return [job(1, on="k1", memory=memory, gpus=gpus, partition="kept")]
+
+        self.turns("MemoryPerGPU not kept", kept(4000), kept(4001))
+        self.turns("MemoryPerGPU not kept", kept(6000, [0]), kept(6001, [0]))
+
+    def test_shards(self):
+        first = job(1, shards=(2, 0))
+        self.turns("GPU given twice", [first, job(2, gpus=[1])], [first, job(2, gpus=[0])])
+        self.turns("shard given twice", [first, job(2, shards=(1, 0)), job(3, shards=(2, 1))],
+                   [first, job(2, shards=(2, 0))])  # fmt: skip
+
+    def test_a_shared_gpu_is_busy_once(self):
+        def kept(second_gpu):
+            return [
+                job(1, range(4), on="k1", shards=(1, 0), partition="kept"),
+                job(2, range(4, 7), on="k1", shards=(1, second_gpu), partition="kept"),
+            ]
+
+        self.turns("CoresPerGPU not kept", kept(1), kept(0))
+
+    def test_own_jobs(self):
+        def own(number, limit, started=5):
+            return job(number, comment=f"own:{limit}", started=started)
+
+        name, bad = "--snug-own-jobs-per-node passed", [job(1, started=4), own(2, 1)]
+        self.turns(name, [job(1, started=4), own(2, 2)], bad)
+        self.turns(name, [job(1, started=4, user="irc"), own(2, 1)], bad)
+        self.turns(name, [job(1, started=5), own(2, 1), job(3, started=6)], bad)
+        self.turns(name, [job(1, started=4, switched=6), paused(3), own(2, 1)], bad)
+        self.turns(name, [own(1, 1), own(2, 2)], [own(1, 2), own(2, 2), own(3, 2)])
 
     def test_enforce_binding(self):
         def bound(cpus, gpus, binds=True):
@@ -187,6 +227,9 @@ class End(Case):
         self.assert_finds(outcome(good, failed), "failed")
         self.assert_finds(outcome(good, failed, may_fail=True))
         self.assert_finds(outcome(good, job(2, exit_code="97:0"), may_fail=True), "wrong host file")
+        self.assert_finds(
+            outcome(good, job(2, exit_code="96:0"), may_fail=True), "wrong result on a GPU"
+        )
 
     def test_memory(self):
         self.assert_finds(checks.check_memory({1000: 900_000, 5000: 910_000}))
@@ -230,6 +273,7 @@ class Logs(Case):
             "error: Semaphores still set after 30 seconds, can not save state",
             "error: make_node_idle: JobId=7 node n2 comp_job_cnt underflow",
             "error: _remove_accrue_time_internal: QOS mid accrue_cnt underflow",
+            "error: oversubscribe for JobId=4",
             "fatal: out of memory",
         ):
             self.assert_finds(self.findings(line), "error logged")
@@ -246,12 +290,10 @@ class Logs(Case):
         self.assert_finds(self.findings(line, plain=[line], has_twin=True))
         self.assert_finds(self.findings(line, has_twin=True), "not logged by plain Slurm")
 
-    def test_a_node_that_seems_drained(self):
-        warning = "error: snug: node n3 reads as drained, but job 4 is suspended on it"
-        here, there = (f"error: Duplicate jobid on nodes n{i}, set to state DRAIN" for i in (3, 4))
-        self.assert_finds(self.findings(here, warning, plain=[there]))
-        self.assert_finds(self.findings(there, warning, plain=[there]), "error logged")
-        self.assert_finds(self.findings(here, warning), "error logged")
+    def test_memory_is_overallocated_only_where_it_is_lent(self):
+        line = "error: node n3 memory is overallocated (9000) for JobId=4"
+        self.assert_finds(self.findings(line, lending_nodes={"n3"}))
+        self.assert_finds(self.findings(line, plain=[line], lending_nodes={"n2"}), "error logged")
 
     def test_a_host_file_of_a_job_that_is_gone(self):
         line = "error: snug: JobId=4 StepId=batch cannot get the hosts of job 4: "
@@ -300,6 +342,11 @@ class Reading(Case):
                 preemptor=9)
         ])  # fmt: skip
 
+    def test_shards(self):
+        for gres in "shard:2(IDX:1)", "shard:2(0/3,2/3)", "shard:2(-/3,2/3,0/3)":
+            self.assertEqual(records.shards_in(gres), (2, 1))
+        self.assertEqual(records.shards_in("gpu:2(IDX:0-1)"), (0, None))
+
     def test_kernel(self):
         folder = Path(f"/soak-{os.getpid()}")
         marks = {"SNUG_SANDBOX": str(folder), "SLURM_JOB_ID": "5", "SLURMD_NODENAME": "n1"}
@@ -321,3 +368,5 @@ class Reading(Case):
         self.assertEqual(orders(1), orders(1))
         self.assertNotEqual(orders(1), orders(2))
         self.assertEqual({order.kind for order in orders(1)}, set(workload.KINDS))
+        opening = (workload.make_order("j", Random(i), ["u"], True, True, True) for i in range(99))
+        self.assertEqual({order.kind for order in opening}, set(workload.OPENING_KINDS))

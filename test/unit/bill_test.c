@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "common/bill.h"
+#include "common/place/bill.h"
 #include "test/unit/unit.h"
 
 START_TEST(one_more_cpu_megabyte_or_gpu_exceeds_a_bill)

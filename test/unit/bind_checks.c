@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/bind/sets.h"
 #include "test/unit/unit.h"
@@ -62,6 +63,11 @@ hwloc_cpuset_t random_allocation(hwloc_topology_t machine, uint64_t *seed, bool 
     return cpus;
 }
 
+static bool is_overcommitted(const struct subject *subject)
+{
+    return subject->plan->tasks > (uint32_t)hwloc_bitmap_weight(subject->request->cpus);
+}
+
 static void check_each_share(const struct subject *subject)
 {
     for (uint32_t task = 0; task < subject->plan->tasks; task++) {
@@ -72,8 +78,10 @@ static void check_each_share(const struct subject *subject)
         require(subject, !hwloc_bitmap_iszero(share->mems));
         require(subject, hwloc_bitmap_isincluded(
                              share->mems, hwloc_topology_get_allowed_nodeset(subject->machine)));
-        require(subject,
-                share->threads == count_touched(subject->machine, HWLOC_OBJ_CORE, share->cpus));
+        require(subject, share->threads ==
+                             (is_overcommitted(subject)
+                                  ? 1
+                                  : count_touched(subject->machine, HWLOC_OBJ_CORE, share->cpus)));
     }
 }
 
@@ -84,8 +92,17 @@ static void check_nothing_is_shared(const struct subject *subject, hwloc_obj_typ
         require(subject, count_tasks_on(subject->plan, part->cpuset) <= 1);
 }
 
-/* Every CPU is given out, to tasks in the machine's order, and each gets over half an even share.
- */
+/* Whether an even share of whole cores has fewer CPUs than each task asked for and could get. */
+static bool needs_parts_of_cores(const struct subject *subject)
+{
+    const uint32_t tasks = subject->plan->tasks;
+    const uint32_t cpus = (uint32_t)hwloc_bitmap_weight(subject->request->cpus);
+
+    return subject->cores / tasks * cpus <
+           MIN(subject->request->cpus_per_task, cpus / tasks) * subject->cores;
+}
+
+/* Every CPU is given out, to tasks in the machine's order, and each gets an even share or more. */
 static void check_auto(const struct subject *subject)
 {
     const struct snug_plan *const plan = subject->plan;
@@ -103,10 +120,11 @@ static void check_auto(const struct subject *subject)
     for (task = 0; task < plan->tasks; task++) {
         const uint32_t cores = plan->shares[task].threads;
 
-        require(subject, 2 * cores > even);
-        require(subject,
-                cores >= even || cores * cpus >= subject->request->cpus_per_task * subject->cores);
-        require(subject, plan->tasks < subject->cores || cores == 1);
+        if (needs_parts_of_cores(subject))
+            require(subject, (uint32_t)hwloc_bitmap_weight(plan->shares[task].cpus) >=
+                                 MIN(subject->request->cpus_per_task, cpus / plan->tasks));
+        else
+            require(subject, cores >= even && (plan->tasks < subject->cores || cores == 1));
     }
 }
 
@@ -131,7 +149,8 @@ bool check_plan(hwloc_topology_t machine, hwloc_const_cpuset_t cpus, uint32_t ta
              cpus_per_task, snug_format_set(cpus).text);
     require(&subject, plan->tasks == tasks);
     check_each_share(&subject);
-    if (tasks <= subject.cores)
+    if (tasks <= subject.cores &&
+        (parsed.kind != SNUG_BIND_AUTO || !needs_parts_of_cores(&subject)))
         check_nothing_is_shared(&subject, HWLOC_OBJ_CORE);
     if (tasks <= (uint32_t)hwloc_bitmap_weight(cpus))
         check_nothing_is_shared(&subject, HWLOC_OBJ_PU);

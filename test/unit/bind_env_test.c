@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/bind/openmpi.h"
 #include "common/bind/outer_job.h"
 #include "common/bind/slots.h"
 #include "common/bind/threads.h"
@@ -16,108 +15,31 @@ static const struct snug_env *const env = &snug_process_env;
 static void offer(uint32_t threads, const char *script)
 {
     snug_withdraw_threads(env, &snug_usual_thread_variables);
-    snug_offer_threads(env, &snug_usual_thread_variables, SNUG_SCOPE_ALL, threads, script);
+    snug_offer_threads(env, &snug_usual_thread_variables, threads, script);
 }
-
-static void offer_in_scope(enum snug_thread_scope scope, uint32_t threads)
-{
-    snug_withdraw_threads(env, &snug_usual_thread_variables);
-    snug_offer_threads(env, &snug_usual_thread_variables, scope, threads, "OMP_NUM_THREADS=1 x");
-}
-
-START_TEST(only_what_the_scope_needs_is_set_and_withdrawn)
-{
-    clearenv();
-    offer_in_scope(SNUG_SCOPE_SHARED_MASK, 2);
-    ck_assert_pstr_eq(getenv("NUMBA_NUM_THREADS"), "2");
-    ck_assert_ptr_null(getenv("OPENBLAS_NUM_THREADS"));
-    offer_in_scope(SNUG_SCOPE_OWN_MASK, 4);
-    ck_assert_pstr_eq(getenv("OMP_NUM_THREADS"), "4");
-    ck_assert_ptr_null(getenv("NUMBA_NUM_THREADS"));
-    /* The user's, although it equals ours. */
-    setenv("NUMBA_NUM_THREADS", "4", 1);
-    offer_in_scope(SNUG_SCOPE_OWN_MASK, 1);
-    ck_assert_pstr_eq(getenv("NUMBA_NUM_THREADS"), "4");
-    ck_assert_ptr_null(getenv("OMP_NUM_THREADS"));
-}
-END_TEST
 
 START_TEST(numexprs_limit_is_raised_only_above_64)
 {
     clearenv();
-    offer_in_scope(SNUG_SCOPE_OWN_MASK, 65);
+    offer(65, "");
     ck_assert_pstr_eq(getenv("NUMEXPR_MAX_THREADS"), "65");
-    offer_in_scope(SNUG_SCOPE_OWN_MASK, 64);
+    offer(64, "");
     ck_assert_ptr_null(getenv("NUMEXPR_MAX_THREADS"));
     setenv("NUMEXPR_MAX_THREADS", "64", 1);
-    offer_in_scope(SNUG_SCOPE_OWN_MASK, 2);
+    offer(2, "");
     ck_assert_pstr_eq(getenv("NUMEXPR_MAX_THREADS"), "64");
     clearenv();
-    snug_offer_threads(env, &snug_usual_thread_variables, SNUG_SCOPE_OWN_MASK, 16,
-                       "export NUMEXPR_MAX_THREADS=8");
+    offer(16, "export NUMEXPR_MAX_THREADS=8");
     ck_assert_ptr_null(getenv("OMP_NUM_THREADS"));
-}
-END_TEST
-
-static const struct {
-    uint32_t cores, all_cpus, ranks, cpus;
-    const char *openmp, *numba;
-} ranks[] = {
-    {8, 16, 2, 16, "4", "4"},   {8, 16, 2, 8, "4", NULL},  {8, 16, 2, 2, "1", NULL},
-    {8, 16, 2, 1, "1", NULL},   {8, 16, 9, 16, "1", "1"},  {8, 16, 1, 64, "8", NULL},
-    {0, 16, 2, 16, NULL, NULL}, {8, 0, 2, 16, NULL, NULL}, {8, 16, 0, 16, NULL, NULL},
-};
-
-START_TEST(a_rank_gets_its_part_of_the_host_within_its_mask)
-{
-    clearenv();
-    snug_note_host_cores(env, ranks[_i].cores, ranks[_i].all_cpus);
-    snug_offer_rank_threads(env, &snug_usual_thread_variables, ranks[_i].ranks, ranks[_i].cpus);
-    ck_assert_pstr_eq(getenv("OMP_NUM_THREADS"), ranks[_i].openmp);
-    ck_assert_pstr_eq(getenv("NUMBA_NUM_THREADS"), ranks[_i].numba);
-}
-END_TEST
-
-START_TEST(the_agent_has_three_words_and_nothing_that_double_quotes_would_expand)
-{
-    clearenv();
-    setenv("PRTE_MCA_odls_base_exec_agent", "own", 1);
-    snug_openmpi_prepare_ranks(env, "/it's/x", "");
-    ck_assert_ptr_null(getenv("OMPI_MCA_orte_fork_agent"));
-    snug_openmpi_prepare_ranks(env, "/a b/$x", "A,B");
-
-    const char *const agent = snug_env_text(env, "OMPI_MCA_orte_fork_agent");
-
-    ck_assert_ptr_nonnull(strstr(agent, "/a\\040b/\\044x\\047\\040A,B"));
-    ck_assert_ptr_null(strpbrk(agent + strlen("/bin/bash -pc "), " $\"`"));
-    snug_openmpi_unset_defaults(env);
-    ck_assert_ptr_null(getenv("OMPI_MCA_orte_fork_agent"));
-    ck_assert_pstr_eq(getenv("PRTE_MCA_odls_base_exec_agent"), "own");
-}
-END_TEST
-
-START_TEST(only_one_task_with_several_cpus_may_be_oversubscribed)
-{
-    static const char *const jobs[][3] = {
-        {"1", "2", "1"}, {"1", "1", NULL}, {"2", "4", NULL}, {"1(x2)", "2(x2)", NULL}};
-
-    clearenv();
-    setenv("SLURM_TASKS_PER_NODE", jobs[_i][0], 1);
-    setenv("SLURM_JOB_CPUS_PER_NODE", jobs[_i][1], 1);
-    snug_openmpi_allow_more_ranks(env);
-    ck_assert_pstr_eq(getenv("OMPI_MCA_rmaps_base_oversubscribe"), jobs[_i][2]);
-    snug_openmpi_unset_defaults(env);
-    ck_assert_ptr_null(getenv("OMPI_MCA_rmaps_base_oversubscribe"));
-    ck_assert_ptr_null(getenv("PRTE_MCA_rmaps_default_mapping_policy"));
 }
 END_TEST
 
 START_TEST(our_values_give_way_to_the_next_ones)
 {
     clearenv();
-    offer(8, NULL);
+    offer(8, "");
     ck_assert_pstr_eq(getenv("NUMBA_NUM_THREADS"), "8");
-    offer(2, NULL);
+    offer(2, "");
     ck_assert_pstr_eq(getenv("OMP_NUM_THREADS"), "2");
     snug_withdraw_threads(env, &snug_usual_thread_variables);
     ck_assert_ptr_null(getenv("OMP_NUM_THREADS"));
@@ -130,9 +52,9 @@ START_TEST(one_value_of_the_users_drives_out_all_of_ours)
     static const char *const names[] = {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "GOTO_NUM_THREADS"};
 
     clearenv();
-    offer(8, NULL);
+    offer(8, "");
     setenv(names[_i], "3", 1);
-    offer(2, NULL);
+    offer(2, "");
     ck_assert_pstr_eq(getenv(names[_i]), "3");
     ck_assert_ptr_null(getenv("OPENBLAS_NUM_THREADS"));
 }
@@ -159,17 +81,6 @@ START_TEST(an_assignment_in_the_script_counts_as_the_users_value)
     clearenv();
     offer(8, scripts[_i].script);
     ck_assert_pstr_eq(getenv("OPENBLAS_NUM_THREADS"), scripts[_i].assigns ? NULL : "8");
-}
-END_TEST
-
-START_TEST(the_users_mpirun_policy_stands)
-{
-    clearenv();
-    setenv("OMPI_MCA_hwloc_base_binding_policy", "core", 1);
-    snug_openmpi_keep_masks(env, false);
-    snug_openmpi_unset_defaults(env);
-    ck_assert_pstr_eq(getenv("OMPI_MCA_hwloc_base_binding_policy"), "core");
-    ck_assert_ptr_null(getenv("PRTE_MCA_hwloc_default_binding_policy"));
 }
 END_TEST
 
@@ -331,7 +242,7 @@ START_TEST(only_the_users_own_bind_options_override_ours)
 
     FILE *const stream = fmemopen(arguments, size, "r");
 
-    snug_note_cpu_bind(env, stream);
+    snug_note_srun_options(env, stream);
     fclose(stream);
 
     const struct snug_user_bind_options options = snug_read_user_bind_options(env, SNUG_STEP_TASKS);
@@ -345,7 +256,7 @@ END_TEST
 START_TEST(scripts_and_tasks_show_a_multithread_hint_differently)
 {
     set_environment("SLURM_HINT=multithread");
-    snug_note_cpu_bind(env, NULL);
+    snug_note_srun_options(env, NULL);
     ck_assert(snug_read_user_bind_options(env, SNUG_STEP_SCRIPT).thread_per_cpu);
     ck_assert(!snug_read_user_bind_options(env, SNUG_STEP_TASKS).thread_per_cpu);
     set_environment("SLURM_HINT=nomultithread SLURM_NTASKS_PER_CORE=65535");
@@ -362,24 +273,28 @@ START_TEST(a_launcher_is_known_by_its_files_name)
 }
 END_TEST
 
-START_TEST(open_mpi_sees_all_cores_without_a_cgroup_or_when_shown)
+static const struct {
+    const char *text;
+    enum snug_socket_distribution sockets;
+} distributions[] = {
+    {"", SNUG_SOCKETS_BLOCK},
+    {"cyclic", SNUG_SOCKETS_BLOCK},
+    {"cyclic:block:cyclic", SNUG_SOCKETS_BLOCK},
+    {"block:cyclic", SNUG_SOCKETS_CYCLIC},
+    {"cyclic:cyclic,pack", SNUG_SOCKETS_CYCLIC},
+    {"block:fcyclic:block", SNUG_SOCKETS_FCYCLIC},
+};
+
+START_TEST(the_second_part_of_a_distribution_is_for_sockets)
 {
-    clearenv();
-    ck_assert(snug_openmpi_sees_only_own_cores(env, true));
-    ck_assert(!snug_openmpi_sees_only_own_cores(env, false));
-    snug_openmpi_show_all_cores(env);
-    ck_assert(!snug_openmpi_sees_only_own_cores(env, true));
+    ck_assert_int_eq(snug_read_socket_distribution(distributions[_i].text),
+                     distributions[_i].sockets);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, only_what_the_scope_needs_is_set_and_withdrawn);
     tcase_add_test(tests, numexprs_limit_is_raised_only_above_64);
-    tcase_add_loop_test(tests, a_rank_gets_its_part_of_the_host_within_its_mask, 0,
-                        COUNT_OF(ranks));
-    tcase_add_test(tests, the_agent_has_three_words_and_nothing_that_double_quotes_would_expand);
-    tcase_add_loop_test(tests, only_one_task_with_several_cpus_may_be_oversubscribed, 0, 4);
     tcase_add_loop_test(tests, only_an_even_split_of_several_tasks_has_tasks_per_node, 0,
                         COUNT_OF(splits));
     tcase_add_test(tests, a_job_on_one_host_that_names_no_task_count_has_one_task);
@@ -388,12 +303,12 @@ void add_tests(TCase *tests)
                         COUNT_OF(bind_options));
     tcase_add_test(tests, scripts_and_tasks_show_a_multithread_hint_differently);
     tcase_add_test(tests, a_launcher_is_known_by_its_files_name);
-    tcase_add_test(tests, open_mpi_sees_all_cores_without_a_cgroup_or_when_shown);
+    tcase_add_loop_test(tests, the_second_part_of_a_distribution_is_for_sockets, 0,
+                        COUNT_OF(distributions));
     tcase_add_test(tests, our_values_give_way_to_the_next_ones);
     tcase_add_loop_test(tests, one_value_of_the_users_drives_out_all_of_ours, 0, 3);
     tcase_add_loop_test(tests, an_assignment_in_the_script_counts_as_the_users_value, 0,
                         COUNT_OF(scripts));
-    tcase_add_test(tests, the_users_mpirun_policy_stands);
     tcase_add_test(tests, slots_must_describe_exactly_the_jobs_hosts);
     tcase_add_test(tests, the_jobs_slots_outlive_its_steps_but_not_the_job);
 }

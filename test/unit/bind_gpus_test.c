@@ -68,7 +68,7 @@ static const struct example {
     {"0-7", 4, {1, 1, 1, 8}, "6-7 4-5 2-3 0-1"},
     {"0-7", 2, {0, 8}, "4-7 0-3"},
     /* An overcommitted host keeps its plan. */
-    {"0-7", 9, {1, 1, 1, 1, 1, 1, 1, 1, 1}, "0 0 1 2 3 4 5 6 7"},
+    {"0-7", 9, {1, 1, 1, 1, 1, 1, 1, 1, 1}, "0-7 0-7 0-7 0-7 0-7 0-7 0-7 0-7 0-7"},
     {"0-7", 2, {1, 32}, "there is no GPU 5: the PCI bus has 5 GPUs"},
 };
 
@@ -115,7 +115,7 @@ START_TEST(only_auto_and_spread_follow_gpus)
 {
     const struct snug_strategy strategy = {.kind = (enum snug_strategy_kind)_i};
 
-    ck_assert_int_eq(snug_may_follow_gpus(&strategy), _i <= SNUG_BIND_SPREAD);
+    ck_assert_int_eq(snug_follows_hardware(&strategy), _i <= SNUG_BIND_SPREAD);
 }
 END_TEST
 

@@ -31,19 +31,23 @@ static const struct example {
     const char *result; /* the masks, or the error */
 } examples[] = {
     {TWO_BY_SIX, "0-11", "auto", 4, 1, 0, "0-2 | 3-5 | 6-8 | 9-11"},
-    {TWO_BY_SIX, "0-11", "auto", 3, 1, 0, "0-5 | 6-8 | 9-11"},
+    {TWO_BY_SIX, "0-11", "auto", 3, 1, 0, "0-3 | 4-7 | 8-11"},
+    {TWO_BY_SIX, "0-11", "auto", 5, 1, 0, "0-2 | 3-5 | 6-7 | 8-9 | 10-11"},
+    {TWO_BY_SIX, "0-11", "spread", 3, 1, 0, "0 | 6 | 9"},
     {TWO_BY_SIX, "0-11", "auto", 3, 4, 0, "0-3 | 4-7 | 8-11"},
-    {TWO_BY_SIX, "3-10", "auto", 2, 1, 0, "3-5 | 6-10"},
+    {TWO_BY_SIX, "3-10", "auto", 2, 1, 0, "3-6 | 7-10"},
+    {TWO_BY_SIX, "3-9", "auto", 2, 1, 0, "3-5 | 6-9"},
     {TWO_BY_SIX, "4-11", "auto", 2, 1, 0, "4-7 | 8-11"},
     {TWO_BY_SIX, "0,2,7,11", "auto", 2, 1, 0, "0,2 | 7,11"},
     /* From the field. Core 44 has another L3 cache, which is not worth a split of 1 and 3. */
     {LIKE_NAPLES, "44-47,92-95", "auto", 2, 1, 0, "44-45,92-93 | 46-47,94-95"},
     {"pack:2 [numa] core:24 pu:2(indexes=2*48:1*2)", "44-47,92-95", "auto", 2, 1, 0,
      "44-45,92-93 | 46-47,94-95"},
-    {"l3:5 core:4 pu:1", "0-19", "auto", 2, 1, 0, "0-7 | 8-19"},
-    /* A task gives up more to stay within a NUMA node than within a cache. */
-    {"pack:1 group:2 [numa] core:14 pu:1", "8-27", "auto", 2, 1, 0, "8-13 | 14-27"},
-    {"pack:1 l3:2 core:14 pu:1", "8-27", "auto", 2, 1, 0, "8-17 | 18-27"},
+    {"l3:5 core:4 pu:1", "0-19", "auto", 2, 1, 0, "0-9 | 10-19"},
+    {"l3:5 core:4 pu:1", "0-19", "spread", 2, 1, 0, "0 | 8"},
+    /* A share gives up more to stay within a NUMA node than within a cache. */
+    {"pack:1 group:2 [numa] core:14 pu:1", "8-27", "spread", 2, 1, 0, "8 | 14"},
+    {"pack:1 l3:2 core:14 pu:1", "8-27", "spread", 2, 1, 0, "8 | 18"},
     /* The larger socket takes the odd task. */
     {TWO_BY_SIX, "3-7", "auto", 3, 1, 0, "3 | 4-5 | 6-7"},
     {WITH_SMT, "0-3", "spread", 2, 1, 0, "0-1 | 2-3"},
@@ -52,6 +56,10 @@ static const struct example {
     {WITH_SMT, "1-2", "auto", 2, 1, 1, "1 | 2"},
     {WITH_SMT, "0-3", "auto", 4, 1, 0, "0 | 1 | 2 | 3"},
     {WITH_SMT, "0-3", "auto", 4, 1, 1, "0 | 0 | 2 | 2"},
+    /* Each task gets the CPUs that it asked for, though it then shares a core. */
+    {"pack:1 core:6 pu:2", "0-11", "auto", 4, 3, 0, "0-2 | 3-5 | 6-8 | 9-11"},
+    {"pack:1 core:6 pu:2", "0-11", "auto", 4, 2, 0, "0-1 | 2-5 | 6-7 | 8-11"},
+    {TWO_BY_SIX, "0-1", "auto", 3, 1, 0, "0-1 | 0-1 | 0-1"},
     {TWO_BY_SIX, "0-11", "spread", 4, 1, 0, "0 | 3 | 6 | 9"},
     {TWO_BY_SIX, "0-11", "spread", 2, 2, 0, "0-1 | 6-7"},
     {TWO_BY_SIX, "0-11", "linear", 3, 2, 0, "0-1 | 2-3 | 4-5"},
@@ -84,8 +92,11 @@ START_TEST(example_gives_its_masks_or_its_error)
     struct snug_strategy strategy;
     struct snug_error result;
     hwloc_cpuset_t cpus = snug_parse_set(example->cpus, &result);
-    const struct snug_bind_request request = {
-        &strategy, cpus, example->tasks, example->cpus_per_task, example->threads_per_core, false};
+    const struct snug_bind_request request = {.strategy = &strategy,
+                                              .cpus = cpus,
+                                              .tasks = example->tasks,
+                                              .cpus_per_task = example->cpus_per_task,
+                                              .threads_per_core = example->threads_per_core};
 
     ck_assert(snug_parse_strategy(example->strategy, &strategy, &result));
 
@@ -178,16 +189,19 @@ START_TEST(tasks_follow_the_boundaries_of_a_whole_machine)
     const uint32_t nodes = (uint32_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
     const uint32_t caches = (uint32_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_L3CACHE);
     const uint32_t cores = (uint32_t)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_CORE);
-    struct snug_bind_request request = {.strategy = &automatic,
-                                        .cpus = hwloc_topology_get_allowed_cpuset(machine)};
+    struct snug_bind_request request = {
+        .strategy = &automatic, .cpus = hwloc_topology_get_allowed_cpuset(machine), .threads = 1};
     struct snug_error error;
 
     for (request.tasks = 1; request.tasks <= 2 * cores + 1; request.tasks++) {
         struct snug_plan *const plan = snug_plan_create(machine, &request, &error);
 
         ck_assert_ptr_nonnull(plan);
-        check_alignment(machine, plan, HWLOC_OBJ_PACKAGE);
-        check_alignment(machine, plan, HWLOC_OBJ_NUMANODE);
+        if (request.tasks <= (uint32_t)hwloc_bitmap_weight(request.cpus) ||
+            request.tasks % (uint32_t)hwloc_bitmap_weight(request.cpus) == 0) {
+            check_alignment(machine, plan, HWLOC_OBJ_PACKAGE);
+            check_alignment(machine, plan, HWLOC_OBJ_NUMANODE);
+        }
         if (are_multiples(nodes, request.tasks) && are_multiples(caches, request.tasks) &&
             cores % request.tasks == 0)
             check_alignment(machine, plan, HWLOC_OBJ_L3CACHE);
@@ -206,11 +220,11 @@ static const struct outcome_case {
     const char *masks;
 } outcome_cases[] = {
     {SNUG_STEP_TASKS, SNUG_STEP_BOUND, "bind=linear:2", NULL, "0-7", "0-3"},
-    {SNUG_STEP_TASKS, SNUG_STEP_LEFT_ALONE, "bind=linear:9", NULL, "0-7", ""},
+    {SNUG_STEP_TASKS, SNUG_STEP_UNBOUND, "bind=linear:9", NULL, "0-7", ""},
     {SNUG_STEP_TASKS, SNUG_STEP_REFUSED, "bind=auto", "linear:9", "0-7", ""},
     {SNUG_STEP_TASKS, SNUG_STEP_BOUND, "bind=none", "auto", "0-7", "0-7"},
-    {SNUG_STEP_TASKS, SNUG_STEP_LEFT_ALONE, "bind=auto", "none", "0-7", ""},
-    {SNUG_STEP_TASKS, SNUG_STEP_LEFT_ALONE, "bind=auto", "auto", NULL, ""},
+    {SNUG_STEP_TASKS, SNUG_STEP_UNBOUND, "bind=auto", "none", "0-7", ""},
+    {SNUG_STEP_TASKS, SNUG_STEP_UNBOUND, "bind=auto", "auto", NULL, ""},
     {SNUG_STEP_TASKS, SNUG_STEP_REFUSED, "bind=auto", "spread", NULL, ""},
     /* This node counts a core as one CPU, so -c 2 is two cores. */
     {SNUG_STEP_TASKS, SNUG_STEP_BOUND, "bind=auto", "linear", "0-7", "0-3"},
@@ -251,58 +265,114 @@ START_TEST(an_unmet_default_runs_unbound_and_an_unmet_request_fails)
 }
 END_TEST
 
-static const struct thread_case {
-    enum snug_step_kind kind;
-    uint32_t setting;
+static const struct wish_case {
+    const char *machine;
+    const char *site;
     uint32_t tasks;
-    uint32_t job_hosts;
-    const char *mask; /* the step has CPUs 0-5, which are three cores */
-    uint32_t share;   /* its threads, or 0 without a plan */
-    bool thread_per_cpu;
-    struct snug_thread_count count;
-} thread_cases[] = {
-    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 2, 1, "0-3", 2, false, {2, SNUG_SCOPE_OWN_MASK, 0, 0}},
-    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 2, 1, "0-5", 0, false, {1, SNUG_SCOPE_SHARED_MASK, 0, 0}},
-    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 2, 1, "0-5", 0, true, {3, SNUG_SCOPE_SHARED_MASK, 0, 0}},
-    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 1, 1, "0-1", 0, false, {1, SNUG_SCOPE_OWN_MASK, 0, 0}},
-    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 9, 1, "0-1", 0, false, {1, SNUG_SCOPE_OWN_MASK, 0, 0}},
-    {SNUG_STEP_TASKS, SNUG_THREADS_AUTO, 1, 1, "0-3", 0, true, {4, SNUG_SCOPE_OWN_MASK, 0, 0}},
-    {SNUG_STEP_TASKS, 7, 2, 1, "0-3", 2, false, {7, SNUG_SCOPE_ALL, 0, 0}},
-    {SNUG_STEP_TASKS, SNUG_THREADS_OFF, 2, 1, "0-3", 2, false, {0, SNUG_SCOPE_ALL, 0, 0}},
-    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 1, "0-5", 3, false, {3, SNUG_SCOPE_OWN_MASK, 3, 6}},
-    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 1, "0-7", 0, false, {3, SNUG_SCOPE_SHARED_MASK, 3, 6}},
-    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 1, "0-1", 1, false, {1, SNUG_SCOPE_OWN_MASK, 0, 0}},
-    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 2, 1, "0-1", 1, false, {0, SNUG_SCOPE_OWN_MASK, 1, 2}},
-    {SNUG_STEP_SCRIPT, SNUG_THREADS_AUTO, 1, 2, "0-5", 3, false, {0, SNUG_SCOPE_OWN_MASK, 3, 6}},
-    {SNUG_STEP_SCRIPT, SNUG_THREADS_PER_TASK, 3, 1, "0-5", 3, false, {1, SNUG_SCOPE_ALL, 0, 0}},
-    {SNUG_STEP_LAUNCHER,
-     SNUG_THREADS_AUTO,
+    struct snug_user_bind_options options;
+    const char *masks;
+} wish_cases[] = {
+    {TWO_BY_SIX, "bind=auto", 4, {.distribution = SNUG_SOCKETS_CYCLIC}, "0-2 | 6-8 | 3-5 | 9-11"},
+    {TWO_BY_SIX, "bind=linear", 4, {.distribution = SNUG_SOCKETS_CYCLIC}, "0-2 | 6-8 | 3-5 | 9-11"},
+    {TWO_BY_SIX, "bind=spread", 4, {.distribution = SNUG_SOCKETS_CYCLIC}, "0 | 6 | 3 | 9"},
+    {TWO_BY_SIX, "bind=auto", 3, {.distribution = SNUG_SOCKETS_CYCLIC}, "0-3 | 8-11 | 4-7"},
+    {TWO_BY_SIX,
+     "bind=auto",
+     5,
+     {.distribution = SNUG_SOCKETS_CYCLIC},
+     "6-7 | 0-2 | 8-9 | 3-5 | 10-11"},
+    {TWO_BY_SIX,
+     "bind=auto",
      3,
-     2,
-     "0-5",
-     3,
-     false,
-     {1, SNUG_SCOPE_SHARED_MASK, 3, 6}},
+     {.distribution = SNUG_SOCKETS_FCYCLIC},
+     "0-1,6-7 | 2-3,8-9 | 4-5,10-11"},
+    {WITH_SMT, "bind=auto", 2, {.distribution = SNUG_SOCKETS_FCYCLIC}, "0-1,4-5 | 2-3,6-7"},
+    {WITH_SMT,
+     "bind=auto",
+     8,
+     {.distribution = SNUG_SOCKETS_CYCLIC},
+     "0 | 4 | 1 | 5 | 2 | 6 | 3 | 7"},
+    {TWO_BY_SIX, "bind=auto", 3, {.threads = 3}, "0-5 | 6-8 | 9-11"},
+    {TWO_BY_SIX, "bind=auto", 3, {.threads = 4}, "0-3 | 4-7 | 8-11"},
+    {"pack:1 core:3 pu:2", "bind=auto", 2, {.threads = 3}, "0-2 | 3-5"},
+    {"pack:1 core:3 pu:2", "bind=auto", 2, {.threads = UINT32_MAX}, "0-2 | 3-5"},
+    {TWO_BY_SIX, "bind=auto", 2, {.has_terminal = true}, "0-11 | 0-11"},
+    {TWO_BY_SIX, "bind=auto", 2, {.has_several_programs = true}, "0-11 | 0-11"},
 };
 
-START_TEST(each_kind_of_step_gets_its_thread_count)
+START_TEST(what_the_user_tells_slurm_shapes_the_shares)
+{
+    const struct wish_case *const expected = &wish_cases[_i];
+    struct snug_step step = {.user_options = expected->options,
+                             .tasks = expected->tasks,
+                             .machine = synthetic(expected->machine)};
+    struct snug_spank_settings settings;
+    struct snug_error error;
+    char masks[64];
+    struct snug_text text = snug_text_over(masks, sizeof(masks));
+
+    step.cpus = hwloc_bitmap_dup(hwloc_topology_get_topology_cpuset(step.machine));
+    step.slurm_cpus = (uint32_t)hwloc_bitmap_weight(step.cpus);
+    ck_assert(snug_read_site_settings(1, (char *const *)&expected->site, &settings, &error));
+
+    const struct snug_binding binding = snug_decide_binding(&step, &settings);
+
+    describe(binding.plan, &text);
+    ck_assert_str_eq(masks, expected->masks);
+    snug_plan_destroy(binding.plan);
+    hwloc_bitmap_free(step.cpus);
+    hwloc_topology_destroy(step.machine);
+}
+END_TEST
+
+static const struct thread_case {
+    const char *site;
+    const char *mask; /* the step has CPUs 0-5, which are three cores */
+    enum snug_step_kind kind;
+    uint32_t sharers;
+    uint32_t job_hosts;
+    uint32_t share; /* its threads, or 0 without a plan */
+    bool thread_per_cpu;
+    uint32_t threads;
+} thread_cases[] = {
+    {"threads=auto", "0-3", SNUG_STEP_TASKS, 2, 1, 2, false, 0},
+    {"threads=auto", "0-5", SNUG_STEP_SCRIPT, 1, 1, 3, false, 0},
+    {"threads=auto", "0-5", SNUG_STEP_LAUNCHER, 3, 2, 3, false, 0},
+    {"threads=off", "0-3", SNUG_STEP_TASKS, 2, 1, 2, false, 0},
+    {"threads=7", "0-3", SNUG_STEP_TASKS, 2, 1, 2, false, 7},
+    {"threads=per-task", "0-3", SNUG_STEP_TASKS, 2, 1, 2, false, 2},
+    {"threads=per-task", "0-5", SNUG_STEP_TASKS, 2, 1, 0, false, 1},
+    {"threads=per-task", "0-5", SNUG_STEP_TASKS, 2, 1, 0, true, 3},
+    {"threads=per-task", "0-1", SNUG_STEP_TASKS, 1, 1, 0, false, 1},
+    {"threads=per-task", "0-1", SNUG_STEP_TASKS, 9, 1, 0, false, 1},
+    {"threads=per-task", "0-3", SNUG_STEP_TASKS, 1, 1, 0, true, 4},
+    {"threads=per-task", "0-7", SNUG_STEP_SCRIPT, 1, 1, 0, false, 3},
+    {"threads=per-task", "0-5", SNUG_STEP_SCRIPT, 3, 1, 3, false, 1},
+    {"threads=per-task", "0-5", SNUG_STEP_LAUNCHER, 3, 2, 3, false, 1},
+    {"thread_vars=A", "0-3", SNUG_STEP_TASKS, 2, 1, 2, false, 2},
+    {"thread_vars=A", "0-5", SNUG_STEP_SCRIPT, 1, 1, 3, false, 3},
+    {"thread_vars=A", "0-5", SNUG_STEP_SCRIPT, 2, 1, 3, false, 0},
+    {"thread_vars=A", "0-5", SNUG_STEP_SCRIPT, 1, 2, 3, false, 0},
+};
+
+START_TEST(only_a_step_that_asks_gets_a_thread_count)
 {
     const struct thread_case *const expected = &thread_cases[_i];
+    struct snug_spank_settings settings;
     struct snug_error error;
     const struct snug_step step = {.kind = expected->kind,
                                    .user_options.thread_per_cpu = expected->thread_per_cpu,
+                                   .sharers = expected->sharers,
                                    .job_hosts = expected->job_hosts,
                                    .machine = synthetic(WITH_SMT),
                                    .cpus = snug_parse_set("0-5", &error)};
     const struct snug_task_share share = {.cpus = snug_parse_set(expected->mask, &error),
                                           .threads = expected->share};
-    const struct snug_thread_count count = snug_decide_threads(
-        &step, expected->setting, expected->share ? &share : NULL, share.cpus, expected->tasks);
 
-    ck_assert_uint_eq(count.threads, expected->count.threads);
-    ck_assert_int_eq(count.scope, expected->count.scope);
-    ck_assert_uint_eq(count.cores_for_ranks, expected->count.cores_for_ranks);
-    ck_assert_uint_eq(count.cpus_for_ranks, expected->count.cpus_for_ranks);
+    ck_assert(snug_read_site_settings(1, (char *const *)&expected->site, &settings, &error));
+    ck_assert_uint_eq(
+        snug_decide_threads(&step, &settings, expected->share ? &share : NULL, share.cpus),
+        expected->threads);
     hwloc_bitmap_free(share.cpus);
     hwloc_bitmap_free(step.cpus);
     hwloc_topology_destroy(step.machine);
@@ -327,30 +397,6 @@ START_TEST(memory_is_preferred_unless_that_would_name_all_of_several_nodes)
     hwloc_bitmap_free(two);
     hwloc_topology_destroy(small);
     hwloc_topology_destroy(machine);
-}
-END_TEST
-
-START_TEST(mpirun_is_contained_unless_the_job_has_all_of_its_only_host)
-{
-    struct snug_error error;
-    struct snug_spank_settings settings;
-    struct snug_step step = {.job_hosts = 1, .machine = synthetic(WITH_SMT)};
-
-    ck_assert(snug_read_site_settings(0, NULL, &settings, &error));
-    ck_assert(snug_must_contain_mpirun(&settings, &step));
-    step.cpus = snug_parse_set("0-6", &error);
-    ck_assert(snug_must_contain_mpirun(&settings, &step));
-    hwloc_bitmap_set(step.cpus, 7);
-    ck_assert(!snug_must_contain_mpirun(&settings, &step));
-    step.job_hosts = 2;
-    ck_assert(snug_must_contain_mpirun(&settings, &step));
-    settings.contain_mpirun = false;
-    ck_assert(!snug_must_contain_mpirun(&settings, &step));
-    settings.contain_mpirun = true;
-    settings.strategy.kind = SNUG_BIND_NONE;
-    ck_assert(!snug_must_contain_mpirun(&settings, &step));
-    hwloc_bitmap_free(step.cpus);
-    hwloc_topology_destroy(step.machine);
 }
 END_TEST
 
@@ -412,9 +458,11 @@ void add_tests(TCase *tests)
     /* hwloc would load its plugins anew for each of many machines, and these need none. */
     setenv("HWLOC_PLUGINS_PATH", "", 1);
     tcase_add_loop_test(tests, example_gives_its_masks_or_its_error, 0, COUNT_OF(examples));
-    tcase_add_loop_test(tests, each_kind_of_step_gets_its_thread_count, 0, COUNT_OF(thread_cases));
+    tcase_add_loop_test(tests, only_a_step_that_asks_gets_a_thread_count, 0,
+                        COUNT_OF(thread_cases));
     tcase_add_test(tests, memory_is_preferred_unless_that_would_name_all_of_several_nodes);
-    tcase_add_test(tests, mpirun_is_contained_unless_the_job_has_all_of_its_only_host);
+    tcase_add_loop_test(tests, what_the_user_tells_slurm_shapes_the_shares, 0,
+                        COUNT_OF(wish_cases));
     tcase_add_loop_test(tests, every_plan_satisfies_the_invariants, 0, 10);
     tcase_add_loop_test(tests, tasks_follow_the_boundaries_of_a_whole_machine, 0, 4);
     tcase_add_loop_test(tests, an_unmet_default_runs_unbound_and_an_unmet_request_fails, 0,

@@ -78,6 +78,8 @@ START_TEST(the_site_sets_every_default)
         "membind=strict",
         "hostfile=pbs",
         "mpirun=off",
+        "usage=show",
+        "usage_seconds=300",
         "thread_vars=a12345678901234567890123456789012345678901234567890123456789012,b"};
 
     ck_assert(
@@ -85,6 +87,7 @@ START_TEST(the_site_sets_every_default)
     ck_assert_int_eq(settings.mode, SNUG_MODE_ADVISE);
     ck_assert_uint_eq(settings.strategy.stride, 4);
     ck_assert_uint_eq(settings.threads, 3);
+    ck_assert(settings.usage == SNUG_USAGE_SHOW && settings.usage_seconds == 300);
     ck_assert_int_eq(settings.membind, SNUG_MEMBIND_STRICT);
     ck_assert_int_eq(settings.hostfile, SNUG_HOSTFILE_PBS);
     ck_assert(!settings.contain_mpirun);
@@ -101,6 +104,8 @@ static const char *const bad_arguments[][2] = {
     {"mode=advice", "mode: \"advice\" is not one of enforce, advise or off"},
     {"membind=", "membind: \"\" is not one of"},
     {"mpirun=on", "mpirun: \"on\" is not one of contain or off"},
+    {"usage=on", "usage: \"on\" is not one of log, show or off"},
+    {"usage_seconds=0", "from 1 to 86400"},
     {"thread_vars=", "is not a list"},
     {"thread_vars=A,", "is not a list"},
     {"thread_vars=A=1", "is not a list"},

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/conf/conf.h"
-#include "common/sched/cap.h"
+#include "common/rules/cap.h"
 #include "test/unit/unit.h"
 
 #define NONE SNUG_UNLIMITED

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which of a node's cores a job gets. A picture has "." for a free core and "x" for a busy one. */
-#include "common/layout/cores.h"
 #include "common/minmax.h"
+#include "common/place/cores.h"
 #include "test/unit/unit.h"
 
 static snug_bits free_cores[2];
@@ -148,6 +148,28 @@ START_TEST(slurms_cores_stay_unless_others_are_better)
     ck_assert_uint_eq(snug_split_tasks(&supply, (struct snug_core_demand){2, 4, 0}, &halves), 0);
 }
 
+START_TEST(several_tasks_keep_slurms_balance_over_the_sockets)
+{
+    static const struct example dealt[] = {
+        {"........|........", "", {8, 8, 0}, "JJJJ....|JJJJ....", true},
+        {"xxxxxx..|........", "", {7, 7, 0}, "xxxxxxJJ|JJJJJ...", true},
+        {"........|x.......", "", {2, 6, 0}, "........|xJJJJJJ.", true},
+        {"........|xxxx....", "", {1, 3, 0}, "........|xxxxJJJ.", true},
+        /* Tasks of three threads share a core, and stay together. */
+        {"....|....", "", {2, 3, 0}, "JJJ.|....", true},
+        /* But for the last core beside a free GPU. */
+        {"xxxxx...|........", "0", {8, 8, 0}, "xxxxxJJ.|JJJJJJ..", true},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(dealt); i++) {
+        struct snug_core_supply supply = node(dealt[i].before, dealt[i].gpus, 0, 0);
+
+        supply.deals_tasks = true;
+        ck_assert_str_eq(chosen_on(dealt[i].before, supply, dealt[i].demand), dealt[i].after);
+    }
+}
+END_TEST
+
 START_TEST(any_job_gets_its_count_of_free_cores_and_no_needless_split)
 {
     uint64_t state = (uint64_t)_i;
@@ -157,11 +179,9 @@ START_TEST(any_job_gets_its_count_of_free_cores_and_no_needless_split)
         const uint32_t socket = inner * random_between(&state, 1, 4) * 2;
         const uint32_t sockets = random_between(&state, 1, 4);
         const uint32_t width = random_between(&state, 1, socket + 2);
-        struct snug_core_supply supply = {socket * sockets,
-                                          {inner, socket / 2, socket},
-                                          free_cores,
-                                          random_between(&state, 0, 4),
-                                          {{0}}};
+        struct snug_core_supply supply = {
+            socket * sockets, {inner, socket / 2, socket},  free_cores,
+            round % 2,        random_between(&state, 0, 4), {{0}}};
         snug_bits before[2];
         snug_bits chosen[2] = {0};
         uint32_t whole_tasks = 0;
@@ -197,6 +217,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, cores_are_chosen_as_in_the_examples, 0, COUNT_OF(examples));
     tcase_add_test(tests, a_task_takes_the_smallest_domain_that_holds_it);
+    tcase_add_test(tests, several_tasks_keep_slurms_balance_over_the_sockets);
     tcase_add_test(tests, a_gpu_may_lie_beside_a_part_of_a_socket_or_several);
     tcase_add_test(tests, slurms_cores_stay_unless_others_are_better);
     tcase_add_loop_test(tests, any_job_gets_its_count_of_free_cores_and_no_needless_split, 0, 10);

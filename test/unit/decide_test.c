@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a job that preempts nobody does now: its layout, the caps and MaxSpread. */
+#include "common/decision.h"
+#include "common/place/supply.h"
+#include "common/place/survey.h"
+#include "common/rules/cap.h"
+#include "common/rules/table.h"
 #include "test/unit/small_cluster.h"
 
 static const char *reason(void)
 {
     static char words[400];
     struct snug_text text = snug_text_over(words, sizeof(words));
-    const struct snug_wait wait = snug_explain(sched);
+    const struct snug_wait wait = explain();
 
-    snug_say_wait_reason(&text, &wait, "n0");
+    snug_say_reason(&text, "%s", wait.reason);
     return words;
 }
 
@@ -18,11 +23,11 @@ START_TEST(a_job_starts_by_one_confirmed_plan_up_to_the_last_free_core)
     running(1, "370", 2000);
     assert_start(2, 6, "204");
     ck_assert_uint_eq(backend_tests, 1);
-    ck_assert_int_eq(sched->decision.start, NOW);
-    ck_assert_ptr_nonnull(sched->decision.layout_reason);
+    ck_assert_int_eq(decision.start, NOW);
+    ck_assert_ptr_nonnull(decision.layout_reason);
     assert_start(2, 7, "214");
     assert_start(2, 8, "waits");
-    ck_assert_int_eq(sched->decision.retry_at, SNUG_NEVER);
+    ck_assert_int_eq(decision.retry_at, SNUG_NEVER);
     snug_bits_put(offered, 2, false);
     assert_start(2, 3, "210");
     assert_start(2, 4, "waits");
@@ -33,10 +38,11 @@ START_TEST(a_job_that_is_left_to_slurm_gets_the_backends_layout)
 {
     for (int i = 0; i < 4; i++) {
         given((const char *[]){"Layout=off", "Mode=off", "Mode=advise", ""}[i], 2);
-        cluster->has_foreign_topology = i == 3;
-        assert_start(1, 6, "42");
-        ck_assert_ptr_null(sched->decision.layout_reason);
-        ck_assert_uint_eq(sched->decision.advised_layout.count, i == 2 ? 2 : 0);
+        ask(1, 6, SNUG_TO_START)->has_foreign_topology = i == 3;
+        assert_answer("42");
+        ck_assert_pstr_eq(decision.layout_reason,
+                          i == 3 ? "nodes chosen by Slurm's topology" : NULL);
+        ck_assert_uint_eq(decision.advised_layout.count, i == 2 ? 2 : 0);
     }
 }
 END_TEST
@@ -49,7 +55,7 @@ START_TEST(memory_counts_only_where_it_is_scheduled)
     assert_answer("1");
     ask(2, 1, SNUG_TO_START)->shape.demand.memory_per_node = 3001;
     assert_answer("waits");
-    sched->job.has_memory_scheduled = false;
+    asked.job.has_memory_scheduled = false;
     assert_answer("1");
 }
 END_TEST
@@ -69,12 +75,6 @@ START_TEST(max_cpus_per_node_counts_the_jobs_of_the_same_partition)
 }
 END_TEST
 
-static void deny_first_core(const struct snug_sched *asking, uint32_t node, snug_bits *cores)
-{
-    (void)asking;
-    snug_bits_put(cores, 0, node > 0 && snug_bits_has(cores, 0));
-}
-
 START_TEST(denied_cores_and_broken_sockets_are_not_free)
 {
     given("", 2);
@@ -83,13 +83,13 @@ START_TEST(denied_cores_and_broken_sockets_are_not_free)
     assert_answer("waits");
     ask(2, 6, SNUG_TO_START)->takes_whole_sockets = true;
     assert_answer("42");
-    sched->backend.deny_cores = deny_first_core;
+    backend.deny_cores = deny_first_core;
     assert_start(2, 6, "33");
     assert_start(2, 7, "waits");
 }
 END_TEST
 
-static uint64_t falling_weight(const struct snug_sched *asking, uint32_t node)
+static uint64_t falling_weight(const struct snug_query *asking, uint32_t node)
 {
     return asking->cluster->node_count - node;
 }
@@ -111,7 +111,7 @@ START_TEST(lighter_nodes_and_those_without_gpus_come_first)
     snug_cluster_update_node(cluster, 1, &facts);
     assert_start(1, 4, "004");
     given("", 3);
-    sched->backend.weight = falling_weight;
+    backend.weight = falling_weight;
     assert_start(1, 4, "004");
 }
 END_TEST
@@ -172,8 +172,8 @@ START_TEST(only_a_cap_of_one_fills_a_node)
 {
     given("JobsPerNode=1\nNodeName=n1 JobsPerNode=2\nNodeName=n2 FillNode=no", 3);
     ask(1, 1, SNUG_TO_START);
-    ck_assert(snug_fills_node(sched, 0) && !snug_fills_node(sched, 1) &&
-              !snug_fills_node(sched, 2));
+    ck_assert(snug_fills_node(&asked, 0) && !snug_fills_node(&asked, 1) &&
+              !snug_fills_node(&asked, 2));
 }
 END_TEST
 
@@ -183,10 +183,10 @@ START_TEST(a_job_that_is_not_enforced_has_no_cap_but_respects_the_others)
     running(1, "10", 2000);
     running(101, "01", 2000);
     assert_start(102, 3, "03");
-    ck_assert_str_eq(sched->decision.advised_wait.rule, "JobsPerNode");
-    ck_assert_uint_eq(sched->decision.advised_layout.count, 0);
+    ck_assert_str_eq(decision.advised_wait.rule, "JobsPerNode");
+    ck_assert_uint_eq(decision.advised_layout.count, 0);
     ask(102, 4, SNUG_TO_START);
-    ck_assert(!snug_decide(sched)->starts_now);
+    ck_assert(!decide()->grant);
     given("QOS=low Mode=advise JobsPerNode=1", 1);
     running(101, "1", 2000);
     assert_start(1, 1, "1");
@@ -200,7 +200,7 @@ START_TEST(max_spread_holds_until_the_second_of_spread_after)
     assert_start(2, 2, "110");
     ask(2, 3, SNUG_TO_START)->eligible_since = NOW - 59;
     assert_answer("waits MaxSpread");
-    ck_assert_int_eq(sched->decision.retry_at, NOW + 1);
+    ck_assert_int_eq(decision.retry_at, NOW + 1);
     assert_contains(reason(), "it needs 1 node when they are idle and may have 2 until 19");
     ask(2, 3, SNUG_TO_START)->eligible_since = NOW - 60;
     assert_answer("111");
@@ -219,8 +219,8 @@ START_TEST(advice_names_max_spread_and_does_not_impose_it)
     given("Mode=advise MaxSpread=1 SpreadAfter=unlimited", 2);
     running(1, "77", 2000);
     assert_start(2, 2, "11");
-    ck_assert_str_eq(sched->decision.advised_wait.rule, "MaxSpread");
-    ck_assert_int_eq(sched->decision.advised_wait.until, SNUG_NEVER);
+    ck_assert_str_eq(decision.advised_wait.rule, "MaxSpread");
+    ck_assert_int_eq(decision.advised_wait.until, SNUG_NEVER);
 }
 END_TEST
 
@@ -254,17 +254,20 @@ START_TEST(a_survey_by_runs_agrees_with_one_node_by_node)
             suspended(2, cores, 2000, 3);
         }
         ask(3, 1, SNUG_TO_START)->shape.demand.memory_per_cpu = 1000;
-        sched->job.has_memory_scheduled = round % 2;
-        snug_survey(sched, offered, SNUG_SURVEY_FREE);
-        for (uint32_t node = 0; node < nodes; node++) {
-            const struct snug_supply supply = snug_free_supply(sched, node);
-            const uint32_t own =
-                snug_bits_has(offered, node) ? snug_room(&sched->job.shape.demand, &supply) : 0;
+        asked.job.has_memory_scheduled = round % 2;
 
-            ck_assert_uint_eq(sched->room[node], own);
+        const struct snug_query *const query = snug_open_query(&asked, snug_rule_table);
+        const struct snug_survey survey = snug_survey(query, snug_as_things_are(query), offered);
+
+        for (uint32_t node = 0; node < nodes; node++) {
+            const struct snug_supply supply = snug_free_supply(query, survey.what_if, node);
+            const uint32_t own =
+                snug_bits_has(offered, node) ? snug_room(&asked.job.shape.demand, &supply) : 0;
+
+            ck_assert_uint_eq(snug_surveyed(&survey, node).room, own);
             room += own;
         }
-        ck_assert_uint_eq(sched->tally.room, room);
+        ck_assert_uint_eq(survey.tally.room, room);
     }
 }
 END_TEST
@@ -274,13 +277,13 @@ START_TEST(slurm_may_preempt_by_its_own_rules_only_on_the_whole_offer)
     given("JobsPerNode=2 Layout=off", 2);
     running(1, "10", 2000);
     assert_start(2, 1, "10");
-    ck_assert(!last_test.lets_slurm_preempt);
+    ck_assert(!last_offer.lets_slurm_preempt);
     cluster->snug_preempts = false;
     assert_start(2, 1, "10");
-    ck_assert(last_test.lets_slurm_preempt);
+    ck_assert(last_offer.lets_slurm_preempt);
     running(3, "20", 2000);
     assert_start(2, 1, "01");
-    ck_assert(!last_test.lets_slurm_preempt);
+    ck_assert(!last_offer.lets_slurm_preempt);
 }
 END_TEST
 
@@ -288,7 +291,7 @@ START_TEST(a_job_starts_now_if_backfill_asks_from_now_on)
 {
     given("", 1);
     ask(1, 1, SNUG_TO_ESTIMATE);
-    sched->question.earliest = NOW;
+    asked.question.earliest = NOW;
     assert_answer("1");
 }
 END_TEST
@@ -317,32 +320,35 @@ START_TEST(a_completing_job_holds_no_memory_and_its_node_opens_when_it_is_releas
 
     struct snug_job *const job = completing(1, "f1", 2000);
 
-    ck_assert_uint_eq(cluster->nodes[0].allocated_memory, 0);
-    ck_assert_uint_eq(cluster->nodes[0].completing_jobs, 1);
-    ck_assert_uint_eq(cluster->nodes[0].irregular_jobs, 1);
+    ck_assert_uint_eq(cluster->usage.nodes[0].allocated_memory, 0);
+    ck_assert_uint_eq(cluster->usage.nodes[0].completing_jobs, 1);
+    ck_assert_uint_eq(cluster->usage.nodes[0].jobs_needing_core_maps, 1);
     assert_start(2, 1, "waits");
     snug_cluster_release(cluster, &job->allocs[1]);
     snug_cluster_release(cluster, &job->allocs[1]);
     assert_start(2, 4, "04");
     snug_cluster_remove_job(cluster, job);
     assert_start(2, 8, "44");
-    ck_assert_uint_eq(cluster->nodes[1].completing_jobs, 0);
+    ck_assert_uint_eq(cluster->usage.nodes[1].completing_jobs, 0);
     ck_assert_uint_eq(cluster->cores, 8);
 }
 END_TEST
 
-START_TEST(like_nodes_are_counted_together_and_only_enough_of_them_are_planned_on)
+START_TEST(like_nodes_are_counted_together)
 {
     given("", 64);
-    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, offered, 0, true), 64);
+    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, &cluster->usage, offered, 0, true),
+                      64);
     running(1, "0001", 2000);
-    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, offered, 0, false), 3);
-    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, offered, 4, false), 64);
-    sched->shortlist[3].id = 0;
+    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, &cluster->usage, offered, 0, false),
+                      3);
+    ck_assert_uint_eq(snug_cluster_end_of_like_nodes(cluster, &cluster->usage, offered, 4, false),
+                      64);
     ask(2, 8, SNUG_TO_START);
-    ck_assert(snug_decide(sched)->starts_now);
-    ck_assert_uint_eq(sched->shortlist[2].id, 3);
-    ck_assert_uint_eq(sched->shortlist[3].id, 0);
+    ck_assert_uint_eq(decide()->room, 255);
+    ck_assert_uint_eq(snug_survey(decision.query, decision.what_if, offered).run_count, 3);
+    ck_assert_uint_eq(
+        snug_survey(decision.query, snug_if_idle(decision.what_if), offered).run_count, 1);
 }
 END_TEST
 
@@ -366,5 +372,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_job_starts_now_if_backfill_asks_from_now_on);
     tcase_add_test(tests, each_hardware_thread_is_room_for_a_task);
     tcase_add_test(tests, a_completing_job_holds_no_memory_and_its_node_opens_when_it_is_released);
-    tcase_add_test(tests, like_nodes_are_counted_together_and_only_enough_of_them_are_planned_on);
+    tcase_add_test(tests, like_nodes_are_counted_together);
 }

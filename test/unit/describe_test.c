@@ -25,9 +25,9 @@ static struct snug_digest digest_of(const char *text)
 START_TEST(every_key_is_written_as_it_is_read_and_counts_in_the_digest)
 {
     static const char *const values[SNUG_KEY_COUNT] = {
-        "advise",  "pack", "1.05",     "1-02:03:04", "25%",      "4",       "/etc/n.xml",
-        "2",       "no",   "yes",      "high",       "4096M",    "0",       "50%+16",
-        "requeue", "yes",  "00:10:00", "3",          "02:00:00", "high,mid"};
+        "advise", "pack", "1.05",     "1-02:03:04", "25%",      "4",       "8192M",  "/etc/n.xml",
+        "2",      "no",   "yes",      "high",       "4096M",    "0",       "50%+16", "requeue",
+        "yes",    "yes",  "00:10:00", "3",          "02:00:00", "high,mid"};
     char line[128];
     char value[32];
     struct snug_text text = snug_text_over(value, sizeof(value));

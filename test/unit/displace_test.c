@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Whom a job preempts, and what suspended jobs keep from others. */
-#include "common/sched/rules.h"
+#include "common/sched/candidates.h"
+#include "common/sched/explain_preemption.h"
 #include "test/unit/small_cluster.h"
 
 START_TEST(idle_cores_come_first_and_then_the_lowest_and_smallest_victim)
@@ -16,7 +17,7 @@ START_TEST(idle_cores_come_first_and_then_the_lowest_and_smallest_victim)
     assert_start(202, 8, "waits");
     assert_start(103, 2, "waits");
     ask(301, 3, SNUG_TO_START);
-    sched->question.has_candidates = false;
+    asked.question.has_candidates = false;
     assert_answer("waits");
 }
 END_TEST
@@ -40,7 +41,7 @@ START_TEST(a_heterogeneous_job_is_one_victim)
     component->is_component = true;
     snug_cluster_add_job(cluster, component, leader);
     assert_start(301, 8, "44 suspend 101");
-    ck_assert(snug_is_victim(sched, component) && snug_allows_requeue(leader));
+    ck_assert(snug_find_victim(decision.what_if, component) && snug_allows_requeue(leader));
     component->facts.allows_requeue = component->facts.can_be_suspended = false;
     ck_assert(!snug_allows_requeue(leader));
     assert_start(301, 8, "waits");
@@ -68,9 +69,10 @@ START_TEST(the_log_names_the_node_with_the_least_budget_left)
     suspended(1, "010", 2000, 0);
     assert_start(301, 4, "400 suspend 101");
 
-    const struct snug_budget_use use = snug_fullest_budget(sched, victim);
+    const struct snug_budget_use use =
+        snug_fullest_budget(decision.query, decision.what_if, victim);
 
-    ck_assert(use.node == 1 && use.held == 2500 && use.budget == 3000);
+    ck_assert(use.node == 1 && use.used == 2500 && use.budget == 3000);
 }
 END_TEST
 
@@ -86,7 +88,7 @@ START_TEST(max_suspended_counts_those_that_a_person_suspended)
 }
 END_TEST
 
-static time_t exempt_for_a_minute(const struct snug_sched *asking, const struct snug_job *job)
+static time_t exempt_for_a_minute(const struct snug_query *asking, const struct snug_job *job)
 {
     (void)job;
     return asking->question.now + 60;
@@ -99,12 +101,12 @@ START_TEST(guards_hold_until_their_second_and_the_job_is_tried_again_then)
     struct snug_job *const victim = running(101, "f", 2000);
 
     assert_start(301, 1, "waits MinRunTime");
-    ck_assert_int_eq(sched->decision.retry_at, NOW + 1);
-    ck_assert(snug_explain(sched).job == 101 && snug_explain(sched).until == NOW + 1);
+    ck_assert_int_eq(decision.retry_at, NOW + 1);
+    ck_assert(explain().job == 101 && explain().until == NOW + 1);
     victim->facts.since--;
     victim->suspensions = 1;
     assert_start(301, 1, "1 suspend 101");
-    sched->backend.exempt_until = exempt_for_a_minute;
+    backend.exempt_until = exempt_for_a_minute;
     assert_start(301, 1, "waits PreemptExemptTime");
     victim->suspensions = 2;
     assert_start(301, 1, "waits MaxSuspensions");
@@ -118,7 +120,7 @@ START_TEST(nothing_is_taken_where_the_qos_may_not_preempt)
     assert_start(301, 8, "44 suspend 101");
     assert_start(201, 4, "04 suspend 101");
     assert_start(201, 5, "waits PreemptorQOS");
-    ck_assert_str_eq(snug_explain(sched).qos, "mid");
+    ck_assert_str_eq(explain().reason, "QOS mid may not preempt on the nodes that it needs");
 }
 END_TEST
 
@@ -150,12 +152,12 @@ START_TEST(a_victim_keeps_its_memory_unless_it_is_lent_or_requeued)
     }
     cluster->jobs[SNUG_JOB_RUNNING].items[0]->facts.allows_requeue = false;
     assert_answer("waits WhenBlocked");
-    ck_assert_int_eq(snug_explain(sched).cause, SNUG_WAIT_VICTIM_REFUSES_REQUEUE);
-    ck_assert_uint_eq(snug_explain(sched).job, 101);
+    ck_assert_ptr_nonnull(strstr(explain().reason, ", and it does not allow requeueing"));
+    ck_assert_uint_eq(explain().job, 101);
 }
 END_TEST
 
-static uint64_t node_gres(const struct snug_sched *asking, uint32_t kind, uint32_t node,
+static uint64_t node_gres(const struct snug_query *asking, uint32_t kind, uint32_t node,
                           bool only_free)
 {
     (void)kind;
@@ -163,7 +165,7 @@ static uint64_t node_gres(const struct snug_sched *asking, uint32_t kind, uint32
     return !only_free || node > 0;
 }
 
-static uint64_t alloc_gres(const struct snug_sched *asking, uint32_t kind,
+static uint64_t alloc_gres(const struct snug_query *asking, uint32_t kind,
                            const struct snug_alloc *alloc)
 {
     (void)kind;
@@ -175,15 +177,15 @@ START_TEST(only_a_requeue_frees_a_gpu)
 {
     for (int requeues = 0; requeues <= 1; requeues++) {
         given(requeues ? "WhenBlocked=requeue" : "", 1);
-        sched->backend.node_gres = node_gres;
-        sched->backend.alloc_gres = alloc_gres;
+        backend.node_gres = node_gres;
+        backend.alloc_gres = alloc_gres;
         running(101, "1", 2000);
         running(102, "6", 3000);
         ask(301, 1, SNUG_TO_START)->gres_kinds = 1;
-        sched->job.shape.demand.gres_per_node = 1;
+        asked.job.shape.demand.gres_per_node = 1;
         assert_answer(requeues ? "1 requeue 102" : "waits WhenBlocked");
-        sched->job.id = 103;
-        sched->question.purpose = SNUG_TO_ESTIMATE;
+        asked.job.id = 103;
+        asked.question.purpose = SNUG_TO_ESTIMATE;
         assert_answer("at 3000 on 1");
     }
 }
@@ -243,7 +245,7 @@ START_TEST(a_suspended_jobs_cores_are_kept_from_all_that_do_not_outrank_it)
     running(302, "07", 2000);
     assert_start(101, 1, "01");
     assert_start(101, 2, "waits Suspended");
-    ck_assert_uint_eq(snug_explain(sched).job, 201);
+    ck_assert_uint_eq(explain().job, 201);
     assert_start(202, 4, "waits Suspended");
     assert_start(202, 5, "waits");
     assert_start(303, 1, "01");
@@ -278,7 +280,7 @@ START_TEST(a_suspended_job_keeps_its_place_under_a_cap_from_all_that_do_not_outr
     suspended(101, "1", 2000, 301);
     assert_start(102, 1, "waits JobsPerNode");
     assert_start(302, 3, "3");
-    ck_assert_int_eq(sched->protection, SNUG_PROTECT_CORES);
+    ck_assert_int_eq(decision.what_if.protection, SNUG_PROTECT_CORES);
 }
 END_TEST
 
@@ -289,7 +291,7 @@ START_TEST(nobody_is_preempted_for_room_that_a_completing_job_is_about_to_leave)
         running(101, "f0", 2000);
         completing(1, "0f", overdue_at);
         assert_start(301, 4, overdue_at > NOW ? "waits" : "40 suspend 101");
-        ck_assert_int_eq(sched->decision.retry_at, overdue_at > NOW ? overdue_at : SNUG_NEVER);
+        ck_assert_int_eq(decision.retry_at, overdue_at > NOW ? overdue_at : SNUG_NEVER);
     }
     running(2, "03", 2000);
     assert_start(301, 4, "40 suspend 101");
@@ -298,7 +300,7 @@ START_TEST(nobody_is_preempted_for_room_that_a_completing_job_is_about_to_leave)
 }
 END_TEST
 
-static time_t exempt_until_1500(const struct snug_sched *asking, const struct snug_job *job)
+static time_t exempt_until_1500(const struct snug_query *asking, const struct snug_job *job)
 {
     (void)asking;
     (void)job;
@@ -309,14 +311,14 @@ START_TEST(preempt_exempt_time_ends_on_the_second_and_is_named_if_it_lasts_longe
 {
     for (time_t now = 1499; now <= 1500; now++) {
         given("", 1);
-        sched->backend.exempt_until = exempt_until_1500;
+        backend.exempt_until = exempt_until_1500;
         running(101, "f", 2000);
         ask(301, 1, SNUG_TO_START);
-        sched->question.now = now;
+        asked.question.now = now;
         assert_answer(now < 1500 ? "waits PreemptExemptTime" : "1 suspend 101");
     }
     given("MinRunTime=10", 1);
-    sched->backend.exempt_until = exempt_until_1500;
+    backend.exempt_until = exempt_until_1500;
     running(101, "f", 2000);
     assert_start(301, 1, "waits MinRunTime");
 }
@@ -332,7 +334,7 @@ START_TEST(the_guard_that_ends_last_is_the_one_that_is_named)
         job->facts.since = job->facts.start = NOW - 1;
         running(203 - younger, "c", 2000);
         assert_start(301, 4, "waits MinRunTime");
-        ck_assert_uint_eq(snug_explain(sched).job, younger);
+        ck_assert_uint_eq(explain().job, younger);
     }
 }
 END_TEST
@@ -348,7 +350,7 @@ START_TEST(a_job_that_slurm_preempts_in_its_own_way_is_never_suspended)
         job->facts.has_own_preempt_mode = !is_under_way;
         ask(301, 4, SNUG_TO_START);
         assert_answer("4 requeue 101");
-        ck_assert(!could_be_suspended(sched, job));
+        ck_assert(!snug_could_be_suspended(decision.query, job));
     }
 }
 END_TEST
@@ -387,6 +389,12 @@ START_TEST(nobody_is_displaced_if_the_backend_refuses_the_room)
 }
 END_TEST
 
+static void only_the_first(const struct snug_query *asking, snug_bits *nodes)
+{
+    (void)asking;
+    snug_bits_put(nodes, 0, true);
+}
+
 START_TEST(the_suspended_job_that_is_named_is_the_first_that_awaits_resuming_on_the_nodes)
 {
     given("", 2);
@@ -395,8 +403,9 @@ START_TEST(the_suspended_job_that_is_named_is_the_first_that_awaits_resuming_on_
     suspended(105, "10", 2000, 301);
     suspended(101, "0f", 2000, 301);
     suspended(102, "10", 2000, 0);
-    snug_bits_put(offered, 1, false);
-    ck_assert_uint_eq(protected_job_on(sched, offered)->id, 103);
+    backend.eligible_nodes = only_the_first;
+    assert_start(1, 1, "waits Suspended");
+    ck_assert_uint_eq(explain().job, 103);
 }
 END_TEST
 

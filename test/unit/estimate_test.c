@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* When and where a job that cannot start now is expected to. */
+#include "common/sched/candidates.h"
 #include "test/unit/small_cluster.h"
 
 START_TEST(the_estimate_is_the_first_end_that_makes_room_and_takes_one_confirmation)
@@ -17,7 +18,7 @@ START_TEST(the_estimate_is_the_first_end_that_makes_room_and_takes_one_confirmat
     assert_estimate(5, 12, "at 1400 on 111");
     assert_estimate(5, 13, "waits");
     ck_assert_uint_eq(backend_tests, 0);
-    ck_assert_uint_eq(cluster->busy_cores, 12);
+    ck_assert_uint_eq(cluster->usage.busy_cores, 12);
     snug_bits_put(offered, 1, false);
     assert_estimate(5, 3, "at 1300 on 100");
 }
@@ -52,11 +53,11 @@ START_TEST(only_the_window_that_backfill_asks_about_counts)
     given("", 2);
     running(1, "0f", 1200);
     ask(2, 4, SNUG_TO_ESTIMATE);
-    sched->question.earliest = 1001;
+    asked.question.earliest = 1001;
     assert_answer("at 1001 on 10");
     for (time_t latest = 1199; latest <= 1200; latest++) {
         ask(2, 5, SNUG_TO_ESTIMATE);
-        sched->question.latest = latest;
+        asked.question.latest = latest;
         assert_answer(latest == 1200 ? "at 1200 on 11" : "waits");
     }
 }
@@ -100,8 +101,8 @@ START_TEST(max_spread_delays_the_estimate_no_longer_than_it_holds)
     assert_estimate(3, 2, "at 1200 on 10");
     ask(3, 2, SNUG_TO_ESTIMATE)->eligible_since = NOW - 101;
     assert_answer("at 1199 on 11");
-    sched->job.shape.request.max_nodes = 0;
-    sched->question.leaves_future_to_slurm = true;
+    asked.job.shape.request.max_nodes = 0;
+    asked.question.has_soft_time_limits = true;
     assert_answer("at 1199 on 11");
 }
 END_TEST
@@ -151,12 +152,12 @@ START_TEST(the_backend_searches_where_the_plan_is_refused_or_not_wanted)
     running(1, "f0", 1100);
     running(2, "0f", 1200);
     ask(3, 4, SNUG_TO_ESTIMATE);
-    sched->question.leaves_future_to_slurm = true;
+    asked.question.has_soft_time_limits = true;
     assert_answer("at 1100 on 10");
-    ck_assert(backend_tests == 1 && !last_test.plan && last_test.is_for_later);
+    ck_assert(backend_tests == 1 && !last_offer.plan && last_offer.is_for_later);
     ask(3, 4, SNUG_TO_ESTIMATE)->may_share_cores = true;
     assert_answer("at 1100 on 10");
-    ck_assert(backend_tests == 1 && !last_test.plan);
+    ck_assert(backend_tests == 1 && !last_offer.plan);
     refuses_plans = true;
     search_finds = 1200;
     assert_estimate(3, 4, "at 1200 on 10");
@@ -204,7 +205,7 @@ START_TEST(a_start_that_the_backend_finds_too_early_is_put_off_until_the_rules_a
     search_finds = NOW;
     running(1, "77", 2000);
     ask(3, 2, SNUG_TO_ESTIMATE);
-    sched->question.leaves_future_to_slurm = true;
+    asked.question.has_soft_time_limits = true;
     assert_answer("at 1300 on 11");
 }
 END_TEST
@@ -237,7 +238,7 @@ START_TEST(a_suspended_job_waits_for_its_own_preemptor_alone)
 }
 END_TEST
 
-static void list_all_to_requeue(const struct snug_sched *asking, struct snug_victims *candidates)
+static void list_all_to_requeue(const struct snug_query *asking, struct snug_victims *candidates)
 {
     const struct snug_jobs *const jobs = &asking->cluster->jobs[SNUG_JOB_RUNNING];
 
@@ -250,10 +251,10 @@ START_TEST(under_slurms_preemption_victims_count_only_where_there_are_caps)
     for (int has_cap = 0; has_cap <= 1; has_cap++) {
         given(has_cap ? "JobsPerNode=4" : "", 1);
         cluster->snug_preempts = false;
-        sched->backend.list_candidates = list_all_to_requeue;
+        backend.list_candidates = list_all_to_requeue;
         running(101, "f", 2000);
         assert_estimate(301, 1, has_cap ? "at 1000 on 1" : "at 2000 on 1");
-        ck_assert(last_test.lets_slurm_preempt);
+        ck_assert(last_offer.lets_slurm_preempt);
     }
 }
 END_TEST

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The core's rules for GPUs and sockets, on small nodes that have a GPU on each of two sockets. */
+#include "common/place/supply.h"
 #include "test/unit/small_cluster.h"
 
 enum { GPUS = 2, NICS = 1 };
 
 /* Like Slurm, these count what is in use now, whatever the decision assumes. */
-static uint64_t alloc_gres(const struct snug_sched *asking, uint32_t kind,
+static uint64_t alloc_gres(const struct snug_query *asking, uint32_t kind,
                            const struct snug_alloc *alloc)
 {
     (void)asking;
     return kind ? alloc->job->id % 2 : alloc->gpus;
 }
 
-static uint64_t node_gres(const struct snug_sched *asking, uint32_t kind, uint32_t node,
+static uint64_t node_gres(const struct snug_query *asking, uint32_t kind, uint32_t node,
                           bool only_free)
 {
     uint64_t count = kind ? NICS : GPUS;
@@ -24,7 +25,7 @@ static uint64_t node_gres(const struct snug_sched *asking, uint32_t kind, uint32
 }
 
 /* Jobs take the lowest. */
-static uint32_t list_gpus(const struct snug_sched *asking, uint32_t node,
+static uint32_t list_gpus(const struct snug_query *asking, uint32_t node,
                           struct snug_gpu gpus[SNUG_MOST_GPUS])
 {
     const uint64_t free_gpus = node_gres(asking, 0, node, true);
@@ -43,9 +44,9 @@ static void given_gpus(const char *snug_conf, uint32_t nodes)
         facts.idle.gpus = GPUS;
         snug_cluster_update_node(cluster, node, &facts);
     }
-    sched->backend.node_gres = node_gres;
-    sched->backend.alloc_gres = alloc_gres;
-    sched->backend.list_gpus = list_gpus;
+    backend.node_gres = node_gres;
+    backend.alloc_gres = alloc_gres;
+    backend.list_gpus = list_gpus;
 }
 
 /* A job with an odd id has its nodes' NICs. */
@@ -77,7 +78,7 @@ START_TEST(the_tightest_fit_is_by_gpus_then_cores_then_memory)
     running_with(6, "0033", 1, 2000);
     ask_for_gpus(1, SNUG_TO_START)->gres_per_node = 1;
     assert_answer("0010");
-    cluster->nodes[3].allocated_memory += 1;
+    cluster->usage.nodes[3].allocated_memory += 1;
     ask_for_gpus(1, SNUG_TO_START)->gres_per_node = 1;
     assert_answer("0001");
 }
@@ -101,10 +102,10 @@ START_TEST(each_kind_of_gres_must_be_free)
     given_gpus("", 2);
     running_with(1, "10", 1, 2000);
     ask_for_gpus(1, SNUG_TO_START)->gres_per_node = 1;
-    sched->job.other_gres[sched->job.gres_kinds++ - 1].per_node = 1;
+    asked.job.other_gres[asked.job.gres_kinds++ - 1].per_node = 1;
     assert_answer("01");
     ask_for_gpus(2, SNUG_TO_ESTIMATE)->gres_per_node = 1;
-    sched->job.other_gres[sched->job.gres_kinds++ - 1].per_task = 1;
+    asked.job.other_gres[asked.job.gres_kinds++ - 1].per_task = 1;
     assert_answer("at 2000 on 11");
 }
 
@@ -113,7 +114,6 @@ START_TEST(a_job_with_gpus_stays_even_under_load)
     given_gpus("", 3);
     running_with(2, "00f", 2, 2000);
     ask_for_gpus(6, SNUG_TO_START)->gres_per_node = 2;
-    sched->job.nodes_ran_short_at = NOW;
     assert_answer("330");
 }
 
@@ -135,7 +135,7 @@ START_TEST(a_task_goes_where_a_socket_holds_it_unless_the_sites_ordering_forbids
     ask(100, 1, SNUG_TO_START)->shape.demand.cpus_per_task = 2;
     assert_answer("01");
     ask(100, 1, SNUG_TO_START)->shape.demand.cpus_per_task = 2;
-    sched->job.shape.chose_cores = true;
+    asked.job.knows_only_counts = true;
     assert_answer("10");
 
     struct snug_node_facts facts = cluster->nodes[1].facts;
@@ -176,6 +176,82 @@ START_TEST(cores_per_gpu_spares_a_job_that_it_would_hold_for_ever)
     assert_start(200, 4, "31");
 }
 
+START_TEST(a_job_takes_the_least_memory_that_holds_it)
+{
+    given("", 3);
+
+    struct snug_node_facts facts = cluster->nodes[0].facts;
+
+    facts.idle.memory = facts.idle.all_memory = 64000;
+    snug_cluster_update_node(cluster, 0, &facts);
+    ask(100, 4, SNUG_TO_START)->shape.demand.memory_per_node = 1000;
+    assert_answer("040");
+    ask(100, 4, SNUG_TO_START)->shape.demand.memory_per_node = 5000;
+    assert_answer("400");
+    ask(100, 8, SNUG_TO_START)->shape.demand.memory_per_node = 1000;
+    assert_answer("044");
+    ask(100, 1, SNUG_TO_START)->shape.demand.whole_node = true;
+    asked.job.shape.chose[SNUG_CHOSE_WHOLE_NODES] = true;
+    assert_answer("010");
+}
+
+/* Each node has a free GPU. The first has 1000 MB free, and the second 3500. */
+static void given_little_memory(const char *snug_conf)
+{
+    given_gpus(snug_conf, 2);
+
+    struct snug_job *const job = job_on(2, "10", 3000);
+
+    job->allocs->gpus = 1;
+    job->allocs->memory = 3000;
+    snug_cluster_add_job(cluster, job, NULL);
+    running_with(4, "01", 1, 2000);
+}
+
+START_TEST(a_job_leaves_a_free_gpu_its_memory_if_another_node_will_do)
+{
+    given_little_memory("");
+    ask(100, 1, SNUG_TO_START)->shape.demand.memory_per_node = 1000;
+    assert_answer("01");
+    ask(100, 1, SNUG_TO_START)->shape.demand.memory_per_node = 3500;
+    assert_answer("01");
+    ask_for_gpus(1, SNUG_TO_START)->gres_per_node = 1;
+    asked.job.shape.demand.memory_per_node = 1000;
+    assert_answer("10");
+    ck_assert_uint_eq(snug_stranded_gpus(cluster, 0), 0);
+    running_with(6, "20", 0, 2000);
+    ck_assert_uint_eq(snug_stranded_gpus(cluster, 0), 1);
+}
+
+START_TEST(memory_per_gpu_holds_a_job_until_enough_is_free)
+{
+    snug_bits kept = 0;
+
+    given_little_memory("MemoryPerGPU=1000");
+    ask(100, 1, SNUG_TO_START)->shape.demand.memory_per_node = 2500;
+    assert_answer("01");
+    ask(100, 3, SNUG_TO_START)->shape.demand.memory_per_cpu = 1000;
+    assert_answer("waits MemoryPerGPU");
+    ck_assert(snug_find_kept_cores(decision.query, decision.what_if, 1, &kept));
+    ck_assert_uint_eq(snug_bits_count(&kept, CORES), 1);
+    ask(100, 3, SNUG_TO_ESTIMATE)->shape.demand.memory_per_cpu = 1000;
+    assert_answer("at 3000 on 11");
+    ask_for_gpus(1, SNUG_TO_START)->gres_per_node = 1;
+    asked.job.shape.demand.memory_per_node = 2900;
+    assert_answer("01");
+    /* Idle nodes have 2000 MB beside what is kept. */
+    ask(100, 1, SNUG_TO_START)->shape.demand.memory_per_node = 3500;
+    assert_answer("01");
+}
+
+START_TEST(a_wait_that_takes_both_keys_to_explain_names_one)
+{
+    given_gpus("CoresPerGPU=1 MemoryPerGPU=1000", 1);
+    running_with(2, "3", 0, 2000);
+    ask(100, 1, SNUG_TO_START)->shape.demand.memory_per_node = 1500;
+    assert_answer("waits MemoryPerGPU");
+}
+
 START_TEST(kept_cores_are_the_last_of_each_socket)
 {
     snug_bits kept = 0;
@@ -183,12 +259,12 @@ START_TEST(kept_cores_are_the_last_of_each_socket)
     given_gpus("NodeName=n0 CoresPerGPU=1", 2);
     running_with(2, "80", 0, 2000);
     assert_start(100, 1, "10");
-    ck_assert(snug_find_kept_cores(sched, 0, &kept));
+    ck_assert(snug_find_kept_cores(decision.query, decision.what_if, 0, &kept));
     ck_assert_uint_eq(kept, 0x3);
-    ck_assert(!snug_find_kept_cores(sched, 1, &kept));
+    ck_assert(!snug_find_kept_cores(decision.query, decision.what_if, 1, &kept));
     running_with(4, "30", 0, 2000);
-    ck_assert_uint_eq(snug_stranded_gpus(&cluster->nodes[0]), 1);
-    ck_assert_uint_eq(snug_stranded_gpus(&cluster->nodes[1]), 0);
+    ck_assert_uint_eq(snug_stranded_gpus(cluster, 0), 1);
+    ck_assert_uint_eq(snug_stranded_gpus(cluster, 1), 0);
 }
 
 START_TEST(room_counts_the_cores_and_memory_that_go_with_gpus)
@@ -252,6 +328,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_task_goes_where_a_socket_holds_it_unless_the_sites_ordering_forbids);
     tcase_add_test(tests, a_job_goes_where_its_gpu_has_cores_beside_it);
     tcase_add_test(tests, cores_per_gpu_holds_a_job_until_enough_are_free);
+    tcase_add_test(tests, a_job_takes_the_least_memory_that_holds_it);
+    tcase_add_test(tests, a_job_leaves_a_free_gpu_its_memory_if_another_node_will_do);
+    tcase_add_test(tests, memory_per_gpu_holds_a_job_until_enough_is_free);
+    tcase_add_test(tests, a_wait_that_takes_both_keys_to_explain_names_one);
     tcase_add_test(tests, cores_per_gpu_spares_a_job_that_it_would_hold_for_ever);
     tcase_add_test(tests, kept_cores_are_the_last_of_each_socket);
     tcase_add_test(tests, room_counts_the_cores_and_memory_that_go_with_gpus);

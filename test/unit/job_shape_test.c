@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "common/job_shape.h"
+#include "common/place/job_shape.h"
 #include "test/unit/unit.h"
 
 static struct snug_job_shape job_of(uint32_t tasks, uint32_t min_nodes, uint32_t max_nodes)
@@ -16,16 +16,16 @@ START_TEST(each_choice_of_a_shape_leaves_the_job_alone_for_a_reason_of_its_own)
     struct snug_job_shape job = job_of(13, 0, 0);
     const char *previous = "";
 
-    ck_assert_ptr_null(snug_left_alone_because(&job));
+    ck_assert_ptr_null(snug_skip_layout_reason(&job));
     for (int choice = 0; choice < SNUG_CHOICE_COUNT; choice++) {
         job.chose[choice] = true;
-        ck_assert_pstr_ne(snug_left_alone_because(&job), NULL);
-        ck_assert_str_ne(snug_left_alone_because(&job), previous);
-        previous = snug_left_alone_because(&job);
+        ck_assert_pstr_ne(snug_skip_layout_reason(&job), NULL);
+        ck_assert_str_ne(snug_skip_layout_reason(&job), previous);
+        previous = snug_skip_layout_reason(&job);
         job.chose[choice] = false;
     }
     job.request.style = SNUG_STYLE_OFF;
-    ck_assert_pstr_eq(snug_left_alone_because(&job), "layout is off");
+    ck_assert_pstr_eq(snug_skip_layout_reason(&job), "layout is off");
 }
 END_TEST
 
@@ -33,11 +33,11 @@ START_TEST(a_range_of_more_nodes_than_tasks_is_left_alone)
 {
     struct snug_job_shape job = job_of(3, 1, 3);
 
-    ck_assert_ptr_null(snug_left_alone_because(&job));
+    ck_assert_ptr_null(snug_skip_layout_reason(&job));
     job.request.max_nodes = 4;
-    ck_assert_ptr_nonnull(snug_left_alone_because(&job));
+    ck_assert_ptr_nonnull(snug_skip_layout_reason(&job));
     job.prefers_most_nodes = false;
-    ck_assert_ptr_null(snug_left_alone_because(&job));
+    ck_assert_ptr_null(snug_skip_layout_reason(&job));
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The planner against trying every subset of nodes, on seeded random clusters. */
-#include "common/job_shape.h"
 #include "common/minmax.h"
+#include "common/place/job_shape.h"
 #include "test/unit/unit.h"
 
 enum { MOST_NODES = 9, LEAVES = 4, CASES = 20000 };
@@ -139,12 +139,13 @@ static bool is_valid(const struct cluster *cluster, const struct snug_layout *la
 static bool check(const struct cluster *cluster, const struct snug_tree *tree,
                   const enum measure *order, int number)
 {
-    struct snug_layout layout;
+    struct snug_arena arena = {0};
+    const struct snug_layout layout =
+        snug_layout_plan(&cluster->request, cluster->nodes, cluster->count, tree, &arena);
     struct costs best = {{0}};
     uint32_t tasks[MOST_NODES] = {0};
     const bool can_fit = brute_force(cluster, order, &best);
-    const bool fits = snug_layout_plan(&cluster->request, cluster->nodes, cluster->count, tree,
-                                       &layout) == SNUG_FITS;
+    const bool fits = layout.count > 0;
 
     if (fits != can_fit || (fits && !is_valid(cluster, &layout, tasks)))
         ck_abort_msg("case %d: wrong or missing layout", number);
@@ -153,7 +154,7 @@ static bool check(const struct cluster *cluster, const struct snug_tree *tree,
 
     if (compare(&planned, &best, order) != 0)
         ck_abort_msg("case %d: brute force found a better layout", number);
-    snug_layout_release(&layout);
+    snug_arena_clear(&arena);
     return fits;
 }
 
@@ -204,10 +205,9 @@ END_TEST
 enum { KINDS = 3, MOST_OF_A_KIND = 12 };
 
 static struct snug_layout plan_for_kinds(const struct snug_job_shape *job, uint64_t seed,
-                                         bool trims)
+                                         bool trims, struct snug_arena *arena)
 {
     struct snug_node nodes[KINDS * MOST_OF_A_KIND];
-    struct snug_layout layout;
     size_t count = 0;
 
     for (uint32_t kind = 0; kind < KINDS; kind++) {
@@ -225,8 +225,7 @@ static struct snug_layout plan_for_kinds(const struct snug_job_shape *job, uint6
 
     const struct snug_request request = snug_request_among(job, nodes, count);
 
-    snug_layout_plan(&request, nodes, count, NULL, &layout);
-    return layout;
+    return snug_layout_plan(&request, nodes, count, NULL, arena);
 }
 
 START_TEST(surplus_nodes_of_a_kind_change_no_plan)
@@ -243,8 +242,9 @@ START_TEST(surplus_nodes_of_a_kind_change_no_plan)
 
         const struct snug_job_shape job = {.request = cluster.request,
                                            .prefers_most_nodes = number % 4 == 1};
-        struct snug_layout whole = plan_for_kinds(&job, seed, false);
-        struct snug_layout trimmed = plan_for_kinds(&job, seed, true);
+        struct snug_arena arena = {0};
+        struct snug_layout whole = plan_for_kinds(&job, seed, false, &arena);
+        struct snug_layout trimmed = plan_for_kinds(&job, seed, true, &arena);
         bool is_same = whole.count == trimmed.count && whole.reason == trimmed.reason;
 
         for (uint32_t i = 0; is_same && i < whole.count; i++)
@@ -253,8 +253,7 @@ START_TEST(surplus_nodes_of_a_kind_change_no_plan)
         if (!is_same)
             ck_abort_msg("case %d: the plans differ", number);
         fitted += whole.count > 0;
-        snug_layout_release(&whole);
-        snug_layout_release(&trimmed);
+        snug_arena_clear(&arena);
     }
     ck_assert_int_gt(fitted, CASES / 2);
 }

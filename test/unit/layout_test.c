@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/decision.h"
-#include "common/layout/layout.h"
+#include "common/place/layout.h"
+#include "common/rules/max_spread.h"
 #include "common/value.h"
 #include "test/unit/unit.h"
 
 static struct snug_node nodes[64];
 static size_t node_count;
 static const struct snug_tree *tree;
+static struct snug_arena arena;
 static char text[SNUG_DECISION_SIZE];
 
 /* Adds `count` nodes like `node`, with `room` cores free. */
@@ -23,20 +25,19 @@ static void add_free(uint32_t count, uint32_t room)
     add(count, room, (struct snug_node){0});
 }
 
-/* "7@2+6@3 (fewest nodes)": tasks at node; "!" marks a share that is held back. */
+/* "7@2+6@3 (fewest nodes)": tasks at node; "!" marks a share that is exact. */
 static const char *plan(struct snug_request request)
 {
     struct snug_text words = snug_text_over(text, sizeof(text));
-    struct snug_layout layout;
+    const struct snug_layout layout = snug_layout_plan(&request, nodes, node_count, tree, &arena);
 
-    if (snug_layout_plan(&request, nodes, node_count, tree, &layout) != SNUG_FITS)
+    if (!layout.count)
         return "no fit";
     for (uint32_t i = 0; i < layout.count; i++) {
         snug_text_add(&words, "%s%u@%u%s", i ? "+" : "", layout.shares[i].tasks,
-                      layout.shares[i].id, layout.shares[i].is_held_back ? "!" : "");
+                      layout.shares[i].id, layout.shares[i].is_exact ? "!" : "");
     }
     snug_text_add(&words, " (%s)", layout.reason);
-    snug_layout_release(&layout);
     return text;
 }
 
@@ -51,9 +52,8 @@ static const char *split_of(uint32_t tasks)
     struct snug_text words = snug_text_over(text, sizeof(text));
     struct snug_layout layout;
 
-    ck_assert(snug_layout_plan(&request, nodes, node_count, NULL, &layout) == SNUG_FITS);
+    layout = snug_layout_plan(&request, nodes, node_count, NULL, &arena);
     snug_say_split(&words, &layout);
-    snug_layout_release(&layout);
     return text;
 }
 
@@ -254,11 +254,10 @@ START_TEST(of_many_nodes_the_tightest_are_taken)
             nodes[i].free_cpus = nodes[other].free_cpus;
             nodes[other].free_cpus = 4 + i;
         }
-        ck_assert(snug_layout_plan(&request, nodes, node_count, NULL, &layout) == SNUG_FITS);
+        layout = snug_layout_plan(&request, nodes, node_count, NULL, &arena);
         ck_assert_uint_eq(layout.count, 20);
         for (uint32_t i = 0; i < layout.count; i++)
             ck_assert_uint_lt(nodes[layout.shares[i].id].free_cpus, 4 + 20);
-        snug_layout_release(&layout);
     }
 }
 END_TEST

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The sizes in docs/limits.md. Each test runs twice: at its limit, and with `_i` = 1 past it. */
+/* The sizes in docs/commands.md. Each test runs twice: at its limit, and with `_i` = 1 past it. */
 #include <stdlib.h>
 
 #include "common/bind/gpus.h"

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include <stdlib.h>
 
+#include "common/cluster/suspension.h"
 #include "common/note.h"
-#include "common/sched/suspension.h"
 #include "test/unit/unit.h"
 
 START_TEST(a_note_leaves_the_rest_of_the_comment_alone)

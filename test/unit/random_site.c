@@ -125,6 +125,8 @@ static void write_qos_line(struct random_site *site, int qos, struct snug_text *
     if (rules->collateral_cores != SNUG_UNLIMITED) {
         rules->collateral_percent = 25 * between(site, 0, 4);
         snug_text_add(text, "+%u%%", rules->collateral_percent);
+    } else {
+        snug_text_add(text, " MaxCollateral=unlimited");
     }
 }
 
@@ -204,6 +206,7 @@ struct random_site *random_site_create(uint32_t seed)
         .cluster = &site->cluster,
         .conf = snug_conf_parse(site->snug_conf, strlen(site->snug_conf), "snug.conf", &error),
         .trace = &site->trace,
+        .assumes_mpi = true,
         .qos = {[QOS_LOW] = {.priority = QOS_LOW},
                 [QOS_MID] = {.priority = QOS_MID, .preempts = preempts ? "low" : NULL},
                 [QOS_HIGH] = {.priority = QOS_HIGH, .preempts = preempts ? "low,mid" : NULL}},

@@ -93,7 +93,7 @@ static struct node_use use_of(struct referee *referee, uint32_t node, int64_t af
             continue;
 
         const snug_bits cores = cores_on(referee, job, node);
-        const snug_bits gpus = job->gpus ? job->gpus[place] : 0;
+        const snug_bits gpus = job->allocated->allocs[place].gpu_map;
         const uint64_t memory =
             (uint64_t)job->is->record->memory_per_cpu * job->is->cpus_per_task * job->tasks[place];
 
@@ -149,7 +149,7 @@ static void check_request_is_met(struct referee *referee, const struct job *job)
         promise(job->tasks[i] && count_of(cores_on(referee, job, node)) >=
                                      job->tasks[i] * job->is->cpus_per_task,
                 job, "a node has none of its tasks, or too few cores for them");
-        promise(count_of(job->gpus ? job->gpus[i] : 0) >= job->is->gpus_per_node, job,
+        promise(count_of(job->allocated->allocs[i].gpu_map) >= job->is->gpus_per_node, job,
                 "it lacks a GPU");
         tasks += job->tasks[i];
     }
@@ -213,6 +213,18 @@ static int64_t patience_of(const struct referee *referee, const struct job *job)
     return rules->patience_seconds + job->is->record->limit * rules->patience_percent / 100;
 }
 
+/* It comes before the fewest nodes, so Patience waits only for as few as it allows. */
+static bool has_an_ordering(const struct snug_cluster *cluster)
+{
+    bool has = cluster->has_gpus;
+
+    for (uint32_t node = 1; node < cluster->node_count; node++)
+        has |=
+            cluster->nodes[node].facts.weight != cluster->nodes[0].facts.weight ||
+            strcmp(cluster->settings[node].preemptor_qos, cluster->settings[0].preemptor_qos) != 0;
+    return has;
+}
+
 /* Where cores are kept for GPUs, the nodes that a job needs are the core's own count. */
 static void check_spread(struct referee *referee, const struct job *job)
 {
@@ -226,6 +238,8 @@ static void check_spread(struct referee *referee, const struct job *job)
     promise(waited >= rules->spread_after ||
                 nodes <= ((uint64_t)job->is->fewest * rules->max_spread_percent + 99) / 100,
             job, "MaxSpread is passed");
+    if (has_an_ordering(referee->model->cluster))
+        return;
     promise(waited >= patience_of(referee, job) || job == referee->preemptor, job,
             "it has not waited out its Patience");
     occasions.starts_after_patience += patience_of(referee, job) > 0;

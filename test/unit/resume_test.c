@@ -110,6 +110,25 @@ START_TEST(a_job_needs_its_place_under_the_caps_its_memory_and_working_nodes)
 }
 END_TEST
 
+START_TEST(a_job_waits_for_memory_that_another_victim_has_taken_by_resuming)
+{
+    given("LendMemory=yes", 1);
+
+    struct snug_job *const job = suspended(101, "1", 2000, 302);
+    struct snug_job *const other = running(102, "2", 2000);
+    struct snug_job *const borrower = running(301, "4", 2000);
+
+    job->facts.since = NOW - 10;
+    borrower->allocs->memory = 3001;
+    /* All three ran side by side, before RealMemory was lowered. */
+    ck_assert(snug_has_room_to_resume(cluster, job));
+    other->facts.since = NOW;
+    ck_assert(!snug_has_room_to_resume(cluster, job));
+    borrower->allocs->memory = 3000;
+    ck_assert(snug_has_room_to_resume(cluster, job));
+}
+END_TEST
+
 START_TEST(a_heterogeneous_job_resumes_as_a_whole)
 {
     given("", 2);
@@ -164,6 +183,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_higher_of_two_jobs_on_one_core_goes_first_even_if_it_must_wait);
     tcase_add_test(tests, what_a_person_has_suspended_stays_and_blocks_only_those_that_it_outranks);
     tcase_add_test(tests, a_job_needs_its_place_under_the_caps_its_memory_and_working_nodes);
+    tcase_add_test(tests, a_job_waits_for_memory_that_another_victim_has_taken_by_resuming);
     tcase_add_test(tests, a_heterogeneous_job_resumes_as_a_whole);
     tcase_add_test(tests, a_job_has_no_room_to_resume_beside_a_completing_one_on_its_cores);
     tcase_add_test(tests, the_cap_of_a_completing_or_unenforced_job_holds_nobody_back);

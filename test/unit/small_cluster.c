@@ -4,21 +4,23 @@
 #include <stdio.h>
 
 #include "common/minmax.h"
-#include "common/sched/cap.h"
+#include "common/place/plan.h"
+#include "common/rules/cap.h"
 
 enum { MOST_NODES = 200 };
 
 struct snug_cluster *cluster;
-struct snug_sched *sched;
+struct snug_backend backend;
+struct snug_query asked;
+struct snug_decision decision;
 snug_bits *offered;
 uint32_t backend_tests;
-bool other_jobs_wait;
 bool refuses_plans;
 time_t search_finds;
-struct snug_test last_test;
+struct snug_offer last_offer;
 
 static struct snug_conf *conf;
-static char tasks_by_node[MOST_NODES + 1];
+static struct snug_arena arena;
 
 static bool outranks(void *owner, uint32_t preemptor, uint32_t victim)
 {
@@ -26,36 +28,47 @@ static bool outranks(void *owner, uint32_t preemptor, uint32_t victim)
     return preemptor / 100 > victim / 100;
 }
 
-/* Accepts any plan, and without one fills the nodes in order. */
-static time_t test(struct snug_sched *asking, const struct snug_test *asked, snug_bits *chosen)
+static struct snug_layout fill_in_order(const struct snug_query *query, struct snug_what_if what_if,
+                                        const snug_bits *nodes)
 {
-    uint32_t rest = asking->job.shape.request.tasks;
+    const struct snug_survey survey = snug_survey(query, what_if, nodes);
+    struct snug_layout layout = {
+        .shares = snug_arena_allocate(&arena, cluster->node_count, sizeof(*layout.shares))};
+    uint32_t rest = survey.suffices ? query->job.shape.request.tasks : 0;
+
+    for (uint32_t node = 0; rest; node++) {
+        const uint32_t tasks = snug_min(rest, snug_surveyed(&survey, node).room);
+
+        layout.shares[layout.count] = (struct snug_share){.id = node, .tasks = tasks};
+        layout.count += tasks > 0;
+        rest -= tasks;
+    }
+    return layout;
+}
+
+/* Accepts any plan, and without one fills the nodes in order. */
+static const struct snug_grant *confirm(const struct snug_query *query, struct snug_what_if what_if,
+                                        const struct snug_offer *offer)
+{
+    struct snug_grant grant = {
+        .query = query,
+        .what_if = what_if,
+        .offer = *offer,
+        .start = search_finds && !offer->plan ? search_finds : what_if.at,
+        .layout = offer->plan ? *offer->plan : fill_in_order(query, what_if, offer->nodes),
+    };
 
     backend_tests++;
-    last_test = *asked;
-    if (asked->plan ? refuses_plans : !snug_survey(asking, asked->nodes, SNUG_SURVEY_FREE))
-        return SNUG_NEVER;
-    memset(tasks_by_node, '0', cluster->node_count);
-    for (uint32_t i = 0; asked->plan && i < asked->plan->count; i++)
-        tasks_by_node[asked->plan->shares[i].id] = (char)('0' + asked->plan->shares[i].tasks);
-    for (uint32_t node = 0; node < cluster->node_count; node++) {
-        const uint32_t tasks = asked->plan ? 0 : snug_min(rest, asking->room[node]);
-
-        tasks_by_node[node] = (char)(tasks_by_node[node] + tasks);
-        rest -= tasks;
-        if (asked->is_for_later)
-            snug_bits_put(chosen, node, tasks_by_node[node] != '0');
-    }
-    return search_finds && !asked->plan ? search_finds : asked->at;
+    last_offer = *offer;
+    grant.nodes = snug_offer_of(query, &grant.layout).nodes;
+    grant.node_count = grant.layout.count;
+    if (!grant.node_count || (offer->plan ? refuses_plans : search_finds == SNUG_NEVER) ||
+        (offer->node_count && grant.node_count != offer->node_count))
+        return NULL;
+    return snug_arena_copy(&arena, &grant, 1, sizeof(grant));
 }
 
-static bool others_wait(const struct snug_sched *asking)
-{
-    (void)asking;
-    return other_jobs_wait;
-}
-
-static void eligible_nodes(const struct snug_sched *asking, snug_bits *nodes)
+static void eligible_nodes(const struct snug_query *asking, snug_bits *nodes)
 {
     snug_bits_fill(nodes, asking->cluster->node_count, true);
 }
@@ -79,7 +92,7 @@ void given_threads(const char *snug_conf, uint32_t nodes, uint32_t threads)
     struct snug_error error;
 
     if (cluster) {
-        snug_sched_free(sched);
+        snug_arena_clear(&arena);
         snug_cluster_free(cluster);
         snug_conf_free(conf);
         free(offered);
@@ -96,15 +109,13 @@ void given_threads(const char *snug_conf, uint32_t nodes, uint32_t threads)
         snug_cluster_add_node(cluster, node, name, 4000, &facts);
     }
     cluster->snug_preempts = true;
-    other_jobs_wait = refuses_plans = false;
+    refuses_plans = false;
     search_finds = 0;
     cluster->outranks = outranks;
-    sched = snug_sched_create(cluster, NULL);
-    sched->backend = (struct snug_backend){
-        .test = test, .eligible_nodes = eligible_nodes, .others_wait = others_wait};
+    asked = (struct snug_query){.cluster = cluster, .backend = &backend, .arena = &arena};
+    backend = (struct snug_backend){.confirm = confirm, .eligible_nodes = eligible_nodes};
     offered = snug_bits_create(nodes);
     snug_bits_fill(offered, nodes, true);
-    memset(tasks_by_node, 0, sizeof(tasks_by_node));
 }
 
 static const char *qos_of(uint32_t id)
@@ -133,7 +144,7 @@ struct snug_job *job_on(uint32_t id, const char *cores, time_t end)
         alloc->core_map[0] = strtoul((char[]){cores[node], 0}, NULL, 16);
         alloc->node = node;
         alloc->cores = snug_bits_count(alloc->core_map, CORES);
-        alloc->memory = alloc->memory_held = 500 * (uint64_t)alloc->cores;
+        alloc->memory = alloc->budgeted_memory = 500 * (uint64_t)alloc->cores;
         alloc->cap = snug_cap_for(&job->facts.settings, &cluster->settings[node], SNUG_UNLIMITED);
         job->alloc_count += alloc->cores > 0;
     }
@@ -165,50 +176,71 @@ struct snug_job *completing(uint32_t id, const char *cores, time_t overdue_at)
     return add(job_on(id, cores, overdue_at), SNUG_JOB_COMPLETING);
 }
 
+void deny_first_core(const struct snug_query *asking, uint32_t node, snug_bits *cores)
+{
+    (void)asking;
+    snug_bits_put(cores, 0, node > 0 && snug_bits_has(cores, 0));
+}
+
 struct snug_pending_job *ask(uint32_t id, uint32_t tasks, enum snug_purpose purpose)
 {
     const struct snug_settings settings = snug_conf_for_job(conf, "all", qos_of(id));
 
     backend_tests = 0;
-    sched->job = (struct snug_pending_job){
-        .held_since = SNUG_NEVER,
-        .nodes_ran_short_at = SNUG_NEVER,
+    asked.job = (struct snug_pending_job){
+        .patience_since = SNUG_NEVER,
+        .has_idle_partition = !cluster->usage.busy_cores,
         .id = id,
-        .preemptor_qos = id >= 200 ? qos_of(id) : NULL,
+        .preemptor = id >= 200 ? snug_cluster_nodes_of_preemptor(cluster, qos_of(id))
+                               : (struct snug_preemptor_nodes){0},
         .settings = settings,
         .shape = {.demand.cpus_per_task = 1, .request = {.tasks = tasks, .style = settings.layout}},
         .asked_cap = SNUG_UNLIMITED,
         .eligible_since = NOW,
         .has_memory_scheduled = true,
     };
-    sched->question = (struct snug_question){.purpose = purpose,
-                                             .now = NOW,
-                                             .latest = SNUG_NEVER,
-                                             .offered = offered,
-                                             .has_candidates = id >= 200};
-    return &sched->job;
+    asked.question = (struct snug_question){.purpose = purpose,
+                                            .now = NOW,
+                                            .latest = SNUG_NEVER,
+                                            .offered = offered,
+                                            .has_candidates = id >= 200};
+    return &asked.job;
+}
+
+const struct snug_decision *decide(void)
+{
+    snug_arena_clear(&arena);
+    decision = snug_decide(&asked);
+    return &decision;
+}
+
+struct snug_wait explain(void)
+{
+    return snug_explain(&decision);
 }
 
 const char *answer(void)
 {
     static char words[2 * MOST_NODES];
     struct snug_text text = snug_text_over(words, sizeof(words));
-    const struct snug_decision *const decision = snug_decide(sched);
 
-    if (decision->starts_now) {
-        snug_text_add(&text, "%s", tasks_by_node);
-    } else if (decision->start != SNUG_NEVER) {
-        snug_text_add(&text, "at %lld on ", (long long)decision->start);
+    if (decide()->grant) {
+        const struct snug_layout *const layout = &decision.grant->layout;
+
+        snug_text_add(&text, "%0*d", (int)cluster->node_count, 0);
+        for (uint32_t i = 0; i < layout->count; i++)
+            words[layout->shares[i].id] = (char)('0' + layout->shares[i].tasks);
+    } else if (decision.start != SNUG_NEVER) {
+        snug_text_add(&text, "at %lld on ", (long long)decision.start);
         for (uint32_t node = 0; node < cluster->node_count; node++)
-            snug_text_add(&text, "%d", snug_bits_has(decision->nodes, node));
+            snug_text_add(&text, "%d", snug_bits_has(decision.nodes, node));
     } else {
-        const char *const rule = snug_explain(sched).rule;
+        const char *const rule = explain().rule;
 
         snug_text_add(&text, "waits%s%s", rule ? " " : "", rule ? rule : "");
     }
-    for (size_t i = 0; i < decision->victims.count; i++)
-        snug_text_add(&text, " %s %u",
-                      decision->victims.items[i].is_removed ? "requeue" : "suspend",
-                      decision->victims.items[i].job->id);
+    for (size_t i = 0; i < decision.victims.count; i++)
+        snug_text_add(&text, " %s %u", decision.victims.items[i].is_removed ? "requeue" : "suspend",
+                      decision.victims.items[i].job->id);
     return words;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/cluster/node_delays.h"
+#include "common/cluster/suspension.h"
 #include "common/conf/conf.h"
-#include "common/sched/suspension.h"
 #include "test/unit/unit.h"
 
 START_TEST(the_tightest_scoped_limit_holds_on_a_node)
@@ -22,11 +23,11 @@ START_TEST(the_tightest_scoped_limit_holds_on_a_node)
         bool allows_mid;
         bool allows_high;
     } cases[] = {
-        {{&n1, both, 0}, {1000, 1, false, 0}, false, false},
-        {{&n1, both, 1}, {4000, 1, false, 0}, true, true},
-        {{&n1, both, 2}, {3072, 1, true, 0}, true, true},
-        {{&n2, both, 0}, {2000, 4, false, 0}, false, true},
-        {{&n2, both, 2}, {2000, 4, true, 0}, false, true},
+        {{&n1, both, 0}, {1000, 1, false, false, 0, 0}, false, false},
+        {{&n1, both, 1}, {4000, 1, false, false, 0, 0}, true, true},
+        {{&n1, both, 2}, {3072, 1, true, false, 0, 0}, true, true},
+        {{&n2, both, 0}, {2000, 4, false, false, 0, 0}, false, true},
+        {{&n2, both, 2}, {2000, 4, true, false, 0, 0}, false, true},
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -91,21 +92,21 @@ START_TEST(a_job_holds_what_it_was_given_or_else_asked_for_or_else_its_share_of_
 {
     struct snug_memory_use use = {.cpus = 6, .cores = 3, .node_cores = 8, .node_memory = 8000};
 
-    ck_assert_uint_eq(snug_memory_held(&use), 3000);
+    ck_assert_uint_eq(snug_budgeted_memory(&use), 3000);
     use.has_request = true;
-    ck_assert_uint_eq(snug_memory_held(&use), 8000);
+    ck_assert_uint_eq(snug_budgeted_memory(&use), 8000);
     use.requested = 100;
-    ck_assert_uint_eq(snug_memory_held(&use), 100);
+    ck_assert_uint_eq(snug_budgeted_memory(&use), 100);
     use.is_per_cpu = true;
-    ck_assert_uint_eq(snug_memory_held(&use), 600);
+    ck_assert_uint_eq(snug_budgeted_memory(&use), 600);
     use.cpus_requested = 7;
-    ck_assert_uint_eq(snug_memory_held(&use), 600);
+    ck_assert_uint_eq(snug_budgeted_memory(&use), 600);
     use.cpus_requested = 2;
-    ck_assert_uint_eq(snug_memory_held(&use), 200);
+    ck_assert_uint_eq(snug_budgeted_memory(&use), 200);
     use.allocated = 1;
-    ck_assert_uint_eq(snug_memory_held(&use), 1);
+    ck_assert_uint_eq(snug_budgeted_memory(&use), 1);
     use.has_request = false;
-    ck_assert_uint_eq(snug_memory_held(&use), 3000);
+    ck_assert_uint_eq(snug_budgeted_memory(&use), 3000);
 }
 END_TEST
 
@@ -124,6 +125,16 @@ START_TEST(saved_state_of_version_1_is_read_for_its_own_run_only)
 }
 END_TEST
 
+START_TEST(a_node_takes_the_grace_time_to_stop_a_job_and_no_less_than_the_default)
+{
+    ck_assert_uint_eq(snug_seconds_to_stop(NULL), 2);
+    ck_assert_uint_eq(snug_seconds_to_stop("youngest_first"), 2);
+    ck_assert_uint_eq(snug_seconds_to_stop("suspend_grace_time=0"), 2);
+    ck_assert_uint_eq(snug_seconds_to_stop("strict_order,Suspend_Grace_Time=7,youngest_first"), 7);
+    ck_assert_uint_eq(snug_seconds_to_stop("suspend_grace_time=4294967299"), UINT16_MAX);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_tightest_scoped_limit_holds_on_a_node);
@@ -132,5 +143,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests,
                    a_job_holds_what_it_was_given_or_else_asked_for_or_else_its_share_of_the_node);
     tcase_add_test(tests, guards_run_out_on_the_second);
+    tcase_add_test(tests, a_node_takes_the_grace_time_to_stop_a_job_and_no_less_than_the_default);
     tcase_add_test(tests, saved_state_of_version_1_is_read_for_its_own_run_only);
 }

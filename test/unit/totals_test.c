@@ -27,6 +27,62 @@ START_TEST(a_decision_counts_in_every_log_format)
 }
 END_TEST
 
+#define FINDING                                                                     \
+    "snug: JobId=7 StepId=batch action=usage seconds=9 cores=8 finding=idle-cores " \
+    "core_seconds=63 "                                                              \
+    "program=\"a uid=1 \\\" b\" uid=1000 reason=\"1 of 8 cores was used.\""
+
+static const char *const node_log_formats[] = {
+    STAMP "[7.batch] " FINDING,
+    "Jan  2 03:04:05 n1 slurmstepd[99]: " FINDING,
+    "Jan  2 03:04:05 n1 slurmstepd[99]: [7.batch] " FINDING,
+};
+
+START_TEST(a_finding_counts_and_a_steps_other_lines_do_not)
+{
+    struct snug_totals totals = {0};
+
+    snug_totals_add(&totals, node_log_formats[_i]);
+    snug_totals_add(&totals, STAMP "[7.0] snug: JobId=7 StepId=0 action=bind tasks=1 cpus=0");
+    snug_totals_add(&totals, STAMP "[7.1] snug: JobId=7 StepId=1 action=refuse reason=\"r\"");
+    snug_totals_add(&totals, STAMP "[7.2] error: execve(): [7.2] " FINDING);
+    ck_assert(totals.decisions == 1 && !totals.unreadable && !totals.enforced.actions.count);
+    ck_assert_double_eq(totals.core_seconds_lost[SNUG_IDLE_CORES], 63);
+    ck_assert_str_eq(totals.culprits[CULPRIT_USER][SNUG_IDLE_CORES].items->name, "1000");
+    ck_assert_str_eq(totals.culprits[CULPRIT_PROGRAM]->items->name, "a uid=1 \\\" b");
+    snug_totals_add(&totals, STAMP "[7.0] snug: JobId=7 StepId=0 action=usage finding=idle-cores");
+    ck_assert(totals.unreadable == 1 && totals.findings[SNUG_IDLE_CORES] == 1);
+    snug_totals_release(&totals);
+}
+END_TEST
+
+START_TEST(the_latest_loans_are_kept_in_whatever_order_they_are_read)
+{
+    enum { LOANS = SNUG_MOST_LOANS_LISTED + 10 };
+    struct snug_totals totals = {0};
+    char line[200];
+
+    for (unsigned i = 0; i < LOANS; i++) {
+        const unsigned job = i * 7 % LOANS;
+
+        snprintf(
+            line, sizeof(line),
+            "[2026-01-02T03:04:%02u] snug: JobId=%u action=loan for=99 node=n1 gpu=3 copy=125M "
+            "took=9ms after=2s reason=\"r\"",
+            job, job);
+        snug_totals_add(&totals, line);
+    }
+    snug_totals_add(&totals, "snug: JobId=1 action=lend copy=125M took=9ms reason=\"r\"");
+    snug_totals_add(&totals, "snug: JobId=1 action=restore copy=125M took=4ms reason=\"r\"");
+    ck_assert_uint_eq(totals.loans.seconds_lent, 2 * (uint64_t)LOANS);
+    ck_assert(totals.loans.milliseconds_copying == 13 && totals.loans.largest_copy == 125);
+    ck_assert_uint_eq(totals.loans.latest_count, SNUG_MOST_LOANS_LISTED);
+    for (size_t i = 0; i < totals.loans.latest_count; i++)
+        ck_assert_uint_ge(totals.loans.latest[i].lender, LOANS - SNUG_MOST_LOANS_LISTED);
+    snug_totals_release(&totals);
+}
+END_TEST
+
 START_TEST(what_a_user_wrote_into_a_line_is_no_decision)
 {
     struct snug_totals totals = {0};
@@ -136,7 +192,10 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_finding_counts_and_a_steps_other_lines_do_not, 0,
+                        COUNT_OF(node_log_formats));
     tcase_add_loop_test(tests, a_decision_counts_in_every_log_format, 0, COUNT_OF(log_formats));
+    tcase_add_test(tests, the_latest_loans_are_kept_in_whatever_order_they_are_read);
     tcase_add_test(tests, what_a_user_wrote_into_a_line_is_no_decision);
     tcase_add_test(tests, the_indented_rest_of_a_journal_message_is_no_decision);
     tcase_add_test(tests, a_line_past_the_most_actions_counts_nowhere);

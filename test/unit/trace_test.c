@@ -8,6 +8,21 @@
 #define HEADER "JobID|Submit|Elapsed|Timelimit|NCPUS|ReqMem|NNodes|QOS\n"
 #define NOON "2024-03-01T12:00:00"
 
+/* The job of `spellings`, as Slurm 22.05 and as later releases write it. */
+#define JSON_TRES                                                                                \
+    "\"tres\": {\"allocated\": [{\"type\": \"cpu\", \"name\": null, \"count\": 16}, {\"type\": " \
+    "\"energy\", \"count\": 18446744073709551614}],\n"                                           \
+    "\"requested\": [{\"type\": \"mem\", \"name\": \"\", \"count\": 8000}]}"
+#define OLD_JSON                                                                          \
+    "{\"job_id\": 7, \"qos\": \"high\", \"name\": \"}]\\\"\\\\ \xe9\\u0000\", \"time\": " \
+    "{\"elapsed\": 5400,\n"                                                               \
+    "\"eligible\": 0, \"submission\": 1709294400, \"limit\": 1440}, " JSON_TRES "}"
+#define NEW_JSON                                                                               \
+    "{\"job_id\": 7, \"qos\": \"high\", \"state\": {\"current\": [\"COMPLETED\"]}, \"time\": " \
+    "{\"elapsed\": 5400,\n"                                                                    \
+    "\"eligible\": 1709294400, \"submission\": 5, \"limit\": {\"set\": true, \"infinite\": "   \
+    "false, \"number\": 1440}}, " JSON_TRES "}"
+
 enum { NOON_SECONDS = 1709294400 };
 
 static struct snug_error error;
@@ -91,6 +106,9 @@ static const char *const spellings[][2] = {
            "|01:30:00|1-00:00:00|16|8000M|high\n" NOON "|01:30:00||16||"},
     {NULL, "JobID|JobName|Submit|Elapsed|Timelimit|NCPUS|ReqMem|QOS|SubmitLine\n"
            "7|a|b|" NOON "|01:30:00|1-00:00:00|16|8000M|high|sbatch --wrap=ls|sort||true"},
+    {NULL, "{\n\"meta\": {\"jobs\": [1]}, \"errors\": [\n],\n\"jobs\": [\n" OLD_JSON "\n]\n}\n"},
+    {NULL, "Welcome\n{\"jobs\": [" NEW_JSON "], \"warnings\": [{}]}\n{\"jobs\": [" NEW_JSON "]}"},
+    {NULL, "[" NEW_JSON "]"},
     {"JobID%20,Submit,Elapsed,Timelimit,NCPUS,ReqMem,QOS,Account",
      " 7 | " NOON " | 01:30:00 | 1-00:00:00 | 16 | 8000 | high"},
     {"JobID,Submit,Elapsed,Timelimit,NCPUS,ReqMem,QOS",
@@ -127,6 +145,10 @@ static const struct {
     {HEADER "7.0|" NOON "|01:30:00||1||1|", SNUG_TRACE_STEP},
     {HEADER "7|" NOON "|00:00:00|UNLIMITED|1||1|", SNUG_TRACE_NO_RUN_TIME},
     {"JobID|State|NCPUS|Submit|Elapsed\n7|RUNNING|4|" NOON "|01:00", SNUG_TRACE_UNFINISHED},
+    {"[{\"job_id\": 7, \"state\": {\"current\": [\"RUNNING\", \"RESIZING\"]}}]",
+     SNUG_TRACE_UNFINISHED},
+    {"[{\"job_id\": 7, \"time\": {\"elapsed\": \"long\"}}]", SNUG_TRACE_UNREADABLE},
+    {"[{}]", SNUG_TRACE_UNREADABLE},
 };
 
 START_TEST(a_doubtful_sacct_record_is_counted_and_not_guessed_at)
@@ -146,6 +168,14 @@ static const char *const refusals[][2] = {
     {HEADER "7|45352|01:00|01:00|1||1|", "--date-format=days"},
     {"JobID,Submit,Elapsed,NCPUS,JobName\n7,0,01:00,1,\"a\n8,0,01:00,1,b",
      "a quote is never closed"},
+    {"{\"jobs\": [" OLD_JSON, "the JSON is cut short"},
+    {"{\"jobs\": [\n{\n\"job_id\" 7}]}", "the JSON is malformed on line 3: \"':' expected"},
+    {"{\"jobs\": [null]}", "the JSON is malformed at \"null]}\""},
+    {"{\"jobs\": []}}", "the JSON is malformed at \"}\""},
+    {"{\"jobs\": [{\"name\": \"a}\n]}", "a string on line 1 that is not closed"},
+    {"{\"nodes\": []}", "the JSON has no list \"jobs\""},
+    {"{\"jobs\": [{\"job_state\": \"RUNNING\"}]}", "this JSON is from squeue"},
+    {"{\"errors\": [{\"error\": \"No route\"}], \"jobs\": []}", "the error \"No route\""},
     {"JobID|Submit|NCPUS", "there is no column Elapsed"},
     {"1 2 3 \033[2J", "\"1 2 3 \\x1b[2J\" is neither"},
 };
@@ -209,11 +239,13 @@ START_TEST(sacct_gives_gpus_and_nodes_and_the_tasks_of_the_first_step)
     struct snug_trace *const trace =
         parse(NULL, "JobID|Submit|Elapsed|NCPUS|NTasks|AllocTRES|ReqTRES\n"
                     "1|10|1:00|16||gres/gpu:a100=4,gres/gpumem=8G,gres/gpu=4,node=2|\n"
-                    "1.batch|10|1:00|8|1||\n1.0|10|1:00|16|4||\n1.1|10|1:00|16|2||\n"
+                    "1.batch|10|1:00|8|8||\n1.0|10|1:00|16|1||\n1.1|10|1:00|16|4||\n"
+                    "1.2|10|1:00|16|2||\n"
                     "2|20|1:00|4|2|gres/gpu:a=1,gres/gpu:b=2|\n"
                     "3|30|1:00|4|x||gres/gpu=1\n9.0|30|1:00|4|4||\n");
     const uint32_t expected[][3] = {{4, 4, 2}, {2, 3, 0}, {0, 1, 0}};
 
+    ck_assert_uint_eq(trace->remarks[SNUG_TRACE_BAD_SHAPE].count, 1);
     ck_assert_uint_eq(trace->job_count, 3);
     for (int i = 0; i < COUNT_OF(expected); i++) {
         ck_assert_uint_eq(trace->jobs[i].tasks, expected[i][0]);
@@ -223,8 +255,49 @@ START_TEST(sacct_gives_gpus_and_nodes_and_the_tasks_of_the_first_step)
     snug_trace_free(trace);
 }
 
+static const struct {
+    const char *text;
+    size_t jobs;
+    enum snug_trace_remark remark;
+    size_t count;
+} accounted[] = {
+    {"junk\nmore junk\n1 0 0 9 1 -1 -1 1 9 -1 1 1 1 -1 -1 -1 -1 -1", 1, SNUG_TRACE_UNREADABLE, 2},
+    {"JobName|Submit|Elapsed|NCPUS\n# a note\n#1|0|01:00|1", 1, SNUG_TRACE_UNREADABLE, 0},
+    {"Submit|Elapsed|NCPUS|AllocTRES\n0|01:00|1|cpu=1,gres/gpu=x", 1, SNUG_TRACE_BAD_SHAPE, 1},
+    {"Submit|Elapsed|NCPUS|ReqTRES\n0|01:00|1|cpu,node=1", 1, SNUG_TRACE_BAD_SHAPE, 1},
+    {"[{\"job_id\": 1, \"required\": {\"CPUs\": 1}, \"time\": {\"submission\": 9, \"elapsed\": 9, "
+     "\"limit\": {\"set\": false, \"infinite\": true, \"number\": 5}}}]",
+     1, SNUG_TRACE_NO_LIMIT, 1},
+    {"Submit|Elapsed|NCPUS|ReqNodes\n0|01:00|1|?", 1, SNUG_TRACE_BAD_SHAPE, 1},
+    {"Submit|Elapsed|NCPUS|AllocTRES\n0|01:00|1|cpu=1,mem=1.5G", 1, SNUG_TRACE_BAD_SHAPE, 0},
+};
+
+START_TEST(no_record_or_value_is_dropped_uncounted)
+{
+    struct snug_trace *const trace = parse(NULL, accounted[_i].text);
+
+    ck_assert_uint_eq(trace->job_count, accounted[_i].jobs);
+    ck_assert_uint_eq(trace->remarks[accounted[_i].remark].count, accounted[_i].count);
+    snug_trace_free(trace);
+}
+END_TEST
+
+START_TEST(jobs_of_one_second_are_in_the_order_of_their_ids)
+{
+    struct snug_trace *const trace = parse(
+        NULL,
+        "JobID|Submit|Elapsed|NCPUS\n10|0|01:00|4\n9_10|0|01:00|3\n9_2|0|01:00|2\n8|0|01:00|1");
+
+    for (uint32_t i = 0; i < 4; i++)
+        ck_assert_uint_eq(trace->jobs[i].cpus, i + 1);
+    snug_trace_free(trace);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, jobs_of_one_second_are_in_the_order_of_their_ids);
+    tcase_add_loop_test(tests, no_record_or_value_is_dropped_uncounted, 0, COUNT_OF(accounted));
     tcase_add_test(tests, sacct_gives_gpus_and_nodes_and_the_tasks_of_the_first_step);
     tcase_add_test(tests, swf_gives_jobs_in_order_of_submission_and_counts_the_rest);
     tcase_add_loop_test(tests, sacct_reads_alike_however_it_was_asked, 0, COUNT_OF(spellings));

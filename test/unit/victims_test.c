@@ -152,6 +152,84 @@ START_TEST(a_need_that_only_slurm_knows_is_found_in_few_questions)
 }
 END_TEST
 
+enum { BLOCK_NODES = 10, CORES_OF_A_NODE = 4 };
+
+static uint32_t cleared_block;
+
+/* What the search does not count: the job needs every node of one block. */
+static bool clears_a_block(void *calls, const bool *displaced)
+{
+    ++*(int *)calls;
+    for (cleared_block = 0; cleared_block < MOST_NODES / BLOCK_NODES; cleared_block++) {
+        bool is_clear = true;
+
+        for (uint32_t i = 0; i < problem.candidate_count; i++)
+            is_clear &= displaced[i] || allocs[i][0].node / BLOCK_NODES != cleared_block;
+        if (is_clear)
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_cleared_block(void *unused, uint32_t candidate)
+{
+    (void)unused;
+    return allocs[candidate][0].node / BLOCK_NODES == cleared_block;
+}
+
+/* The jobs take turns between the blocks, and the later a node is in its block the more it holds.
+ */
+static void fill_blocks(int *calls)
+{
+    start(MOST_NODES, CORES_OF_A_NODE, BLOCK_NODES * CORES_OF_A_NODE);
+    for (uint32_t i = 0; i < MOST_JOBS; i++)
+        add_job(1, i % 4 * BLOCK_NODES + i / 4 % BLOCK_NODES, 1, i / 4 % BLOCK_NODES);
+    for (uint32_t i = 0; i < MOST_JOBS; i++)
+        jobs[i].cores_stopped = 1;
+    problem.confirm = clears_a_block;
+    problem.is_on_its_nodes = is_in_cleared_block;
+    problem.context = calls;
+}
+
+START_TEST(a_need_that_is_not_counted_costs_only_the_jobs_in_its_way)
+{
+    int calls = 0;
+
+    fill_blocks(&calls);
+    ck_assert(snug_choose_victims(&problem, chosen) == SNUG_VICTIMS_CHOSEN);
+    ck_assert_int_eq(chosen_count(), (intmax_t)BLOCK_NODES * CORES_OF_A_NODE);
+    ck_assert_int_le(calls, 20);
+}
+END_TEST
+
+START_TEST(it_finds_the_one_place_that_is_within_the_bound)
+{
+    int calls = 0;
+
+    fill_blocks(&calls);
+    problem.most_cores_stopped = 50;
+    for (uint32_t block = 0; block < 3; block++)
+        jobs[block].cores_stopped = 20;
+    ck_assert(snug_choose_victims(&problem, chosen) == SNUG_VICTIMS_CHOSEN);
+    ck_assert(chosen[3]);
+    ck_assert_int_eq(chosen_count(), (intmax_t)BLOCK_NODES * CORES_OF_A_NODE);
+    jobs[3].cores_stopped = 20;
+    ck_assert(snug_choose_victims(&problem, chosen) == SNUG_VICTIMS_OVER_COLLATERAL);
+}
+END_TEST
+
+START_TEST(scattered_small_jobs_do_not_use_up_the_bound_before_a_node_is_clear)
+{
+    start(MOST_NODES, CORES_OF_A_NODE, 1);
+    problem.demand.cpus_per_task = CORES_OF_A_NODE;
+    problem.most_cores_stopped = 10;
+    for (uint32_t i = 0; i < MOST_JOBS; i++)
+        jobs[add_job(1, i % MOST_NODES, 1, 0)].cores_stopped = 1;
+    ck_assert(snug_choose_victims(&problem, chosen) == SNUG_VICTIMS_CHOSEN);
+    ck_assert_int_eq(chosen_count(), CORES_OF_A_NODE);
+}
+END_TEST
+
 /* An independent model: recounts everything from the set of victims. */
 static bool would_start(const bool *victims)
 {
@@ -335,6 +413,9 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_need_that_is_not_counted_costs_only_the_jobs_in_its_way);
+    tcase_add_test(tests, it_finds_the_one_place_that_is_within_the_bound);
+    tcase_add_test(tests, scattered_small_jobs_do_not_use_up_the_bound_before_a_node_is_clear);
     tcase_add_test(tests, one_core_costs_one_small_job_of_the_lowest_rank);
     tcase_add_test(tests, among_many_jobs_one_that_is_just_enough_spares_two_smaller);
     tcase_add_test(tests, among_many_jobs_small_ones_do_not_use_up_the_budget);

@@ -10,6 +10,7 @@ source "$SNUG_ROOT/tools/lib/jobs.sh"
 export SNUG_SANDBOX=/run/sandbox SNUG_PATIENCE=900 TMPDIR=/run/tmp
 declare -i checks_passed=0 checks_failed=0
 declare -a cgroup_conf=()
+declare -a slow_machine=(--conf=MessageTimeout=100 --conf=BatchStartTimeout=600 --conf=SlurmdTimeout=900)
 
 # start_guest_cluster SANDBOX-OPTION...: replaces the sandbox, and leads Slurm's commands to it.
 # The files in /run/etc go beside slurm.conf.
@@ -23,8 +24,7 @@ start_guest_cluster() {
     for file in /run/etc/*; do
         [[ ! -e $file ]] || files+=("--file=$file")
     done
-    logged /run/sandbox.log "$SNUG_ROOT/tools/sandbox" start --conf=MessageTimeout=100 \
-        --conf=BatchStartTimeout=600 --conf=SlurmdTimeout=900 "${files[@]}" "$@"
+    logged /run/sandbox.log "$SNUG_ROOT/tools/sandbox" start "${slow_machine[@]}" "${files[@]}" "$@"
     eval "$("$SNUG_ROOT/tools/sandbox" env)"
     cd "$SNUG_SANDBOX/work" || return
 }

@@ -65,8 +65,9 @@ install_snug() {
     local plugin
     for plugin in ${plugins//,/ }; do
         [[ $plugin != select ]] || plugin=select_cons_tres
-        find "$tree" \( -path "*/snug/$plugin*.so" -o -name rank_threads \) -exec cp -t "$dir/snug/lib" {} +
+        find "$tree" -path "*/snug/$plugin*.so" -exec cp -t "$dir/snug/lib" {} +
         compgen -G "$dir/snug/lib/$plugin*.so" >/dev/null || die "$tree has no plugin '$plugin'"
+        [[ $plugin != spank ]] || find "$tree" -path '*/snug/snug-lend' -exec cp -t "$dir/snug/lib" {} +
     done
 }
 

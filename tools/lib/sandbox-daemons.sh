@@ -8,13 +8,11 @@ BACKUP_ADDRESS=127.0.0.2
 # Prints the ids of this sandbox's daemons, or of those that write log $1. A process is ours if it
 # is a daemon and holds one of our logs open: a pid file can be stale, and slurmstepd has none.
 daemon_pids() {
-    local pid program
-    for pid in $(find /proc/[0-9]*/fd -lname "$dir/log/${1:-*}.log" 2>/dev/null | cut -d/ -f3 | uniq); do
-        program=$(readlink "/proc/$pid/exe") || continue
-        case ${program##*/} in
-        munged* | slurmctld* | slurmd* | slurmstepd* | mariadbd*) echo "$pid" ;;
-        esac
-    done
+    local -a daemons
+    mapfile -t daemons < <(find /proc/[0-9]*/exe \( -lname '*/munged*' -o -lname '*/slurmctld*' -o -lname '*/slurmd*' \
+        -o -lname '*/slurmstepd*' -o -lname '*/mariadbd*' \) -printf '%h/fd\n' 2>/dev/null)
+    ((${#daemons[@]})) || return 0
+    find "${daemons[@]}" -lname "$dir/log/${1:-*}.log" 2>/dev/null | cut -d/ -f3 | uniq || true
 }
 
 # writes_to PID FILE: whether launch() started it with that file of ours as its output.
@@ -33,13 +31,6 @@ with_descendants() {
                 for (j = 1; j <= more; j++) queue[++count] = next_level[j]
             }
         }'
-}
-
-have_ended() {
-    local pid
-    for pid; do
-        [[ $(ps -o stat= -p "$pid") == @(|Z*) ]] || return 1
-    done
 }
 
 # launch LOG COMMAND...: in a session of its own, holding none of the caller's files open.
@@ -160,7 +151,7 @@ start_backup() {
 
 start_slurmd() {
     mkdir -p "$dir/spool/$1"
-    launch "slurmd-$1.out" slurmd -D -N "$1"
+    SNUG_SANDBOX_NODE=$1 launch "slurmd-$1.out" slurmd -D -N "$@"
 }
 
 # Nodes that are cloud or future ones, or come from --conf, are the controller's alone.
@@ -190,8 +181,15 @@ start_cluster() {
 start_daemon() {
     case $1 in
     slurmctld | backup | slurmdbd) "start_$1" ;;
-    *) start_slurmd "$1" ;;
+    *) start_slurmd "$@" ;;
     esac
+}
+
+# Before 25.11 a controller removes this file before it links the next. If it ends in between, no
+# backup takes over.
+restore_heartbeat() {
+    local file=$dir/state/heartbeat
+    [[ -e $file || ! -e $file.new ]] || cp "$file.new" "$file"
 }
 
 stop_daemon() {
@@ -205,13 +203,15 @@ stop_daemon() {
     fi
     kill -s "$2" "$pid"
     wait_until have_ended "$pid"
+    [[ $name != slurmctld ]] || restore_heartbeat
 }
 
 # The folder is about to be removed, so there is nothing for a gentler signal to save.
 kill_remaining() {
     local -a pids
-    mapfile -t pids < <(with_descendants "$(daemon_pids | xargs)")
+    mapfile -t pids < <(daemon_pids)
     ((${#pids[@]})) || return 0
+    mapfile -t pids < <(with_descendants "${pids[@]}")
     kill -KILL "${pids[@]}" 2>/dev/null || true
     return 1
 }

@@ -1,11 +1,10 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # tools/demo reads the variables, and sets `side`
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-title="Binding and threads: a whole node of 2 x 6 made-up cores, so the masks are those planned"
+title="Binding: a whole node of 2 x 6 made-up cores, so the masks are those planned"
 options=(--nodes='n1 Sockets=2 CoresPerSocket=6' --conf=TaskPlugin=task/affinity)
 log_pattern='^$'
 export HWLOC_SYNTHETIC='pack:2 [numa] core:6 pu:1'
-unset {OMP,OPENBLAS,MKL,BLIS,NUMEXPR,NUMBA,GOTO}_NUM_THREADS
 
 # Turns 0x03F into 0-5. Each of Slurm's masks here is one run of CPUs.
 as_range() {
@@ -19,13 +18,11 @@ as_range() {
 four_tasks() {
     if [[ $side == snug ]]; then
         salloc --quiet -N1 --exclusive srun -n4 --snug-report true 2>&1 | sort |
-            sed -E 's/.*threads=([0-9]+).*planned=(.*)/CPUs \2, OMP_NUM_THREADS \1/'
+            sed -n 's/.*planned=/CPUs /p'
         return
     fi
-    # shellcheck disable=SC2016 # for the task's shell
-    salloc --quiet -N1 --exclusive srun -n4 sh -c 'echo $SLURM_CPU_BIND_LIST ${OMP_NUM_THREADS:-unset}' \
-        2>/dev/null | while read -r mask threads; do
-        echo "CPUs $(as_range "$mask"), OMP_NUM_THREADS $threads"
+    salloc --quiet -N1 --exclusive srun -n4 printenv SLURM_CPU_BIND_LIST 2>/dev/null | while read -r mask; do
+        echo "CPUs $(as_range "$mask")"
     done
 }
 

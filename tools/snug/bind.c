@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/array.h"
 #include "common/bind/gpus.h"
 #include "common/bind/machine.h"
 #include "common/bind/sets.h"
@@ -25,6 +26,7 @@ static const char usage[] =
     "                        explicit:S,C[:S,C...] or none\n"
     "  --cpus-per-task=N     as for srun\n"
     "  --threads-per-core=N  as for srun; 1 is --hint=nomultithread\n"
+    "  --threads=N           the tasks' OMP_NUM_THREADS\n"
     "  --gpus=LIST           the step's GPUs, which its tasks share out in order\n"
     "  --draw                also draw sockets, NUMA nodes and cores with their tasks\n"
     "  --json                print JSON\n";
@@ -47,6 +49,7 @@ static const struct option options[] = {
     {"bind", required_argument, NULL, 'b'},
     {"cpus-per-task", required_argument, NULL, 'c'},
     {"threads-per-core", required_argument, NULL, 'T'},
+    {"threads", required_argument, NULL, 'O'},
     {"gpus", required_argument, NULL, 'G'},
     {"draw", no_argument, NULL, 'd'},
     {"json", no_argument, NULL, 'j'},
@@ -63,6 +66,8 @@ static bool take_option(int option, struct arguments *arguments, struct snug_err
         return snug_parse_count(optarg, 1, UINT16_MAX, &arguments->request.cpus_per_task, error);
     case 'T':
         return snug_parse_count(optarg, 1, UINT16_MAX, &arguments->request.threads_per_core, error);
+    case 'O':
+        return snug_parse_count(optarg, 1, UINT16_MAX, &arguments->request.threads, error);
     case 'b':
         return snug_parse_strategy(optarg, &arguments->strategy, error);
     case 'G':
@@ -107,10 +112,8 @@ static enum exit_code read_arguments(int argc, char **argv, struct arguments *ar
 static bool follow_gpus(struct snug_plan *plan, hwloc_topology_t machine, snug_gpu_set gpus,
                         struct snug_error *error)
 {
-    snug_gpu_set *const visible = calloc(plan->tasks, sizeof(*visible));
+    snug_gpu_set *const visible = snug_allocate(plan->tasks, sizeof(*visible));
 
-    if (!visible)
-        return snug_fail(error, "out of memory");
     for (uint32_t task = 0; task < plan->tasks; task++)
         visible[task] = gpus;
 
@@ -177,7 +180,7 @@ static enum exit_code plan_and_show(struct arguments *arguments)
         arguments->cpus ? arguments->cpus : hwloc_topology_get_allowed_cpuset(machine);
 
     struct snug_plan *const plan = snug_plan_create(machine, &arguments->request, &error);
-    const bool gpus_matter = arguments->gpus && snug_may_follow_gpus(&arguments->strategy);
+    const bool gpus_matter = arguments->gpus && snug_follows_hardware(&arguments->strategy);
     const enum exit_code code =
         plan && (!gpus_matter || follow_gpus(plan, machine, arguments->gpus, &error))
             ? show(arguments, machine, plan)

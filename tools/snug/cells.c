@@ -20,8 +20,13 @@ static void add_cell(void *start, size_t length, void *context)
         return;
     if (cells->length + length >= cells->size) {
         cells->size = 2 * (cells->length + length + 1);
-        if (!(cells->text = realloc(cells->text, cells->size)))
-            snug_out_of_memory();
+
+        char *const larger = snug_allocate(cells->size, 1);
+
+        if (cells->length)
+            memcpy(larger, cells->text, cells->length);
+        free(cells->text);
+        cells->text = larger;
     }
     if (length)
         memcpy(cells->text + cells->length, text, length);
@@ -42,7 +47,7 @@ static void cut_quoted(struct cells *cells, const char *line)
         csv_init(&cells->parser, CSV_REPALL_NL);
     cells->has_parser = true;
     cells->open_lines++;
-    /* It grows its buffer by this much at a time. */
+    /* libcsv grows its buffer by this much at a time, and the default is slow for a long cell. */
     csv_set_blk_size(&cells->parser, strlen(line) + 1);
     csv_set_delim(&cells->parser, (unsigned char)cells->delimiter);
     if (csv_parse(&cells->parser, line, strlen(line), add_cell, end_row, cells) != strlen(line) ||

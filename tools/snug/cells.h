@@ -18,8 +18,8 @@ struct cells {
 
     char *items[MOST_CELLS]; /* without blanks around them */
     int count;
-    bool has_more;  /* than MOST_CELLS */
-    int open_lines; /* of a row that goes on within quotes */
+    bool has_more;  /* the row has more than MOST_CELLS */
+    int open_lines; /* lines so far of a row whose quotes are still open */
 
     struct csv_parser parser;
     bool has_parser;

@@ -4,7 +4,9 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "common/bind/job_topology.h"
 #include "common/bind/openmpi.h"
 #include "common/bind/sets.h"
 #include "common/text.h"
@@ -48,7 +50,11 @@ static enum exit_code print_rankfile(const struct snug_allocation *allocation)
         return command_failed("%s", error.text);
 
     const bool only_own_cores = snug_openmpi_sees_only_own_cores(&snug_process_env, is_confined);
+    const char *const topology = snug_offered_job_topology(&snug_process_env);
 
+    /* The numbers are the whole machine's, which is what mpirun sees once that file is gone. */
+    if (topology)
+        unlink(topology);
     if (only_own_cores && snug_has_confusable_hosts(allocation))
         fputs("snug: warning: mpirun may confuse hosts that hold equally many cores in different "
               "places; run `export HWLOC_ALLOW=all` before both commands, or submit with "

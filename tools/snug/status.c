@@ -13,6 +13,7 @@
 #include "tools/snug/output.h"
 #include "tools/snug/report/costs.h"
 #include "tools/snug/site/loads.h"
+#include "tools/snug/site/loans.h"
 
 static const char help[] =
     "Usage: snug status [NODES] [OPTION]...\n"
@@ -56,7 +57,7 @@ static double idle_core_hours(const struct node_load *load)
     return idle_cores_kept(load) * fmax(difftime(time(NULL), load->kept_since), 0) / 3600;
 }
 
-/* Slurm calls such a node idle. */
+/* Slurm shows the cores that are kept for suspended jobs as idle. */
 static void print_suspension(const struct loads *loads)
 {
     for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++) {
@@ -64,6 +65,10 @@ static void print_suspension(const struct loads *loads)
             printf("%s keeps %u idle core%s for suspended jobs: %.2f core-hours so far.\n",
                    shown(load->name).text, idle_cores_kept(load),
                    snug_plural(idle_cores_kept(load)), idle_core_hours(load));
+        for (size_t i = 0; i < load->job_list.count; i++) {
+            if (loan_of(load->job_list.items[i]).stage != SNUG_LOAN_NONE)
+                puts(shown_loan(load->job_list.items[i]).text);
+        }
     }
     print_waits("Mean wait so far of the pending jobs, by QOS", &loads->seconds_waiting);
 }
@@ -97,6 +102,17 @@ static json_t *job_ids_as_json(const struct node_load *load)
     return ids;
 }
 
+static json_t *loans_as_json(const struct node_load *load)
+{
+    json_t *const loans = json_array();
+
+    for (size_t i = 0; i < load->job_list.count; i++) {
+        if (loan_of(load->job_list.items[i]).stage != SNUG_LOAN_NONE)
+            json_array_append_new(loans, loan_as_json(load->job_list.items[i]));
+    }
+    return loans;
+}
+
 static json_t *nodes_as_json(const struct loads *loads)
 {
     json_t *const nodes = json_array();
@@ -104,8 +120,8 @@ static json_t *nodes_as_json(const struct loads *loads)
     for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++)
         json_array_append_new(
             nodes,
-            json_pack("{s:o, s:s, s:I, s:o, s:I, s:o, s:I, s:o, s:I, s:f, s:I, s:I, s:o}", "name",
-                      json_text(load->name), "state", client_node_state(load->node), "jobs",
+            json_pack("{s:o, s:s, s:I, s:o, s:I, s:o, s:I, s:o, s:I, s:f, s:I, s:I, s:o, s:o}",
+                      "name", json_text(load->name), "state", client_node_state(load->node), "jobs",
                       (json_int_t)load->jobs, "cap", json_limit(load->cap, SNUG_UNLIMITED),
                       "suspended", (json_int_t)load->suspended, "max_suspended",
                       json_limit(load->limits.max_suspended, SNUG_UNLIMITED), "suspended_memory",
@@ -113,12 +129,13 @@ static json_t *nodes_as_json(const struct loads *loads)
                       json_limit(load->limits.memory_budget, UINT64_MAX), "idle_cores_kept",
                       (json_int_t)idle_cores_kept(load), "idle_core_hours", idle_core_hours(load),
                       "cpus", (json_int_t)load->node->cpus_efctv, "busy_cpus",
-                      (json_int_t)load->busy_cpus, "job_ids", job_ids_as_json(load)));
+                      (json_int_t)load->busy_cpus, "job_ids", job_ids_as_json(load), "loans",
+                      loans_as_json(load)));
     return nodes;
 }
 
-/* What makes the figures mean less than they seem to. */
-static json_t *list_notes(const struct controller *controller, const struct loads *loads)
+/* Reasons why the limits may not be enforced, or the counts incomplete. */
+static json_t *list_notes(const struct controller *controller)
 {
     json_t *const notes = json_array();
 
@@ -131,12 +148,6 @@ static json_t *list_notes(const struct controller *controller, const struct load
     if (controller->slurm->private_data & PRIVATE_DATA_JOBS)
         json_array_append_new(notes, json_string("under PrivateData=jobs, only the jobs that you "
                                                  "may see are counted"));
-    for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++) {
-        if (load->suspended && (load->node->node_state & NODE_STATE_DRAIN))
-            json_array_append_new(notes, json_sprintf("%s has a suspended job, so do not take it "
-                                                      "down even if it reads as drained",
-                                                      shown(load->name).text));
-    }
     return notes;
 }
 
@@ -155,7 +166,7 @@ static enum exit_code print_status(const struct controller *controller, struct l
         struct node_load load = loads->nodes[i];
 
         if (!load.name || (hosts && !snug_hosts_have(hosts, load.name)) ||
-            (partition && !partition_has_node(partition, i)))
+            (partition && !is_in_partition(loads, &load, partition)))
             continue;
         if (partition && !load.jobs)
             load.cap = cap_of(&settings, &load);
@@ -171,7 +182,7 @@ static enum exit_code print_status(const struct controller *controller, struct l
     chosen.count = kept;
     loads = &chosen;
 
-    json_t *const notes = list_notes(controller, loads);
+    json_t *const notes = list_notes(controller);
 
     if (wants_json)
         return print_json(json_pack("{s:s, s:o, s:o, s:o}", "mode",

@@ -29,10 +29,6 @@ start_daemon() {
     echo $! >"/tmp/$1.pid"
 }
 
-has_ended() {
-    [[ $(ps -o stat= -p "$1") != [RSD]* ]]
-}
-
 nodes_have_registered() {
     nodes_respond && has_sent_all
 }
@@ -43,7 +39,7 @@ restart() {
     wait_until has_sent_all
     for daemon; do
         kill "$(<"/tmp/$daemon.pid")"
-        wait_until has_ended "$(<"/tmp/$daemon.pid")"
+        wait_until have_ended "$(<"/tmp/$daemon.pid")"
         start_daemon "$daemon"
         [[ $daemon != slurmdbd ]] || retry sacctmgr list cluster
     done

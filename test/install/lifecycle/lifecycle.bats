@@ -65,7 +65,7 @@ assert_split() {
 assert_snug_works() {
     run -0 snug check
     assert_contains "$output" "the running controller has loaded the select plugin of snug $1"
-    assert_equal "${lines[-1]}" "0 errors, ${WARNINGS:-0 warnings}"
+    assert_equal "${lines[-1]}" "0 errors, 0 warnings"
     cmp /etc/slurm/snug.conf /tmp/snug.conf.edited
     assert_split 7+6
     # shellcheck disable=SC2016 # for the job's shell
@@ -108,9 +108,6 @@ assert_snug_works() {
     run -0 snug check
     assert_contains "$output" "this host has snug $VERSION, and the running controller another"
     assert_split 7+6
-    restart slurmctld
-    WARNINGS="1 warning" assert_snug_works "$VERSION"
-    echo MaxCollateral=50%+16 | tee -a /etc/slurm/snug.conf >>snug.conf.edited
     restart slurmctld
     assert_snug_works "$VERSION"
 }

@@ -5,8 +5,8 @@
 
 #include <jansson.h>
 
+#include "common/cluster/suspension.h"
 #include "common/conf/conf.h"
-#include "common/sched/suspension.h"
 #include "tools/snug/site/slurm_conf.h"
 
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
@@ -36,6 +36,18 @@ static inline struct place place_of(const struct audit *audit, const char *slurm
     return slurm_conf_get(&audit->slurm, slurm_key).place;
 }
 
+/* cgroups.c */
+void check_cgroups(struct audit *audit);
+
+/* inventory.c */
+void check_inventory(struct audit *audit);
+
+/* lending.c */
+struct node_view;
+/* Sets `view` to the node. */
+bool lends_gpus(const struct audit *audit, struct node_view *view, const struct site_node *node);
+void check_lending(struct audit *audit);
+
 /* names.c */
 void check_names(struct audit *audit);
 
@@ -44,11 +56,11 @@ uint32_t installed_slurm_version(const struct audit *audit);
 void check_plugins(struct audit *audit);
 void check_plugstack(struct audit *audit);
 
-/* promises.c */
+/* conflicts.c */
 bool uses_snug_preemption(const struct audit *audit);
 /* Whether the policy has something that only the select plugin can enforce. */
 bool needs_wrapper(const struct audit *audit);
-void check_promises(struct audit *audit);
+void check_conflicts(struct audit *audit);
 
 /* running.c */
 void ask_controller(struct audit *audit);
@@ -66,10 +78,10 @@ struct node_view {
     struct snug_node_settings settings;
 };
 
-/* A view holds the partitions' settings, and can then be turned to one node after another. */
+/* Looks up the partitions' settings once, for reuse with each node. */
 struct node_view *node_view_create(const struct audit *audit);
-void node_view_turn_to(struct node_view *view, const struct audit *audit, const char *name,
-                       const struct site_node *node);
+void node_view_set_node(struct node_view *view, const struct audit *audit, const char *name,
+                        const struct site_node *node);
 /* Each key's value, for a job of that partition and QOS on that node. Any may be NULL. */
 json_t *settings_in_force(const struct audit *audit, const char *node, const char *partition,
                           const char *qos);

@@ -142,10 +142,13 @@ static void check_set_up(struct audit *audit, const struct options *options)
     check_cluster(audit);
     if (audit->conf) {
         check_names(audit);
-        check_promises(audit);
+        check_conflicts(audit);
+        check_lending(audit);
     }
     check_plugins(audit);
     check_plugstack(audit);
+    check_cgroups(audit);
+    check_inventory(audit);
     if (audit->running)
         check_controller(audit, !options->file);
 }

@@ -39,7 +39,7 @@ static void check_nodes(struct audit *audit, const struct name_index *index, con
     hosts_release(&hosts);
 }
 
-/* Returns false if there is no telling. */
+/* Returns false if the names cannot be checked. */
 static bool check_list(struct audit *audit, enum snug_scope scope, const char *list,
                        struct place place)
 {

@@ -14,6 +14,7 @@
 #include "common/conf/describe.h"
 #include "common/text.h"
 #include "plugins/compat/client.h"
+#include "plugins/compat/loaded_jobs.h"
 #include "snug_config.h"
 #include "tools/snug/check/audit.h"
 #include "tools/snug/output.h"
@@ -58,7 +59,7 @@ static uint32_t count_victims(void)
         return 0;
     for (uint32_t i = 0; i < jobs->record_count; i++)
         count += is_victim(&jobs->job_array[i]);
-    slurm_free_job_info_msg(jobs);
+    free_loaded_jobs(jobs);
     return count;
 }
 
@@ -108,7 +109,7 @@ static _Noreturn void answer_and_exit(const char *slurm_conf_path, int output, i
     _exit(answer && json_dumpfd(answer, output, 0) == 0 ? EXIT_SUCCESS : NO_ANSWER);
 }
 
-static void report_silence(struct audit *audit, int status, int complaints)
+static void report_no_answer(struct audit *audit, int status, int complaints)
 {
     const struct place place = {audit->slurm.path, 0};
     char cause[sizeof(struct shown)] = "";
@@ -140,17 +141,17 @@ void ask_controller(struct audit *audit)
                     "the running controller was not checked: %s", strerror(errno));
     else if (status != 0 || lseek(output, 0, SEEK_SET) != 0 ||
              !(audit->running = json_loadfd(output, 0, NULL)))
-        report_silence(audit, status, complaints);
+        report_no_answer(audit, status, complaints);
     close(output);
     close(complaints);
 }
 
-static const char *said(const struct audit *audit, const char *key)
+static const char *running_value(const struct audit *audit, const char *key)
 {
     return json_string_value(json_object_get(audit->running, key));
 }
 
-static void report_stranded_victims(struct audit *audit)
+static void report_unresumable_jobs(struct audit *audit)
 {
     const size_t count = (size_t)json_integer_value(json_object_get(audit->running, "victims"));
 
@@ -164,8 +165,8 @@ static void report_stranded_victims(struct audit *audit)
 static void report_absent_wrapper(struct audit *audit)
 {
     const struct site_setting folders = slurm_conf_get(&audit->slurm, "PluginDir");
-    const char *const in_use = said(audit, "plugin_dir");
-    /* Before the restart that enables snug, this is as it should be. */
+    const char *const in_use = running_value(audit, "plugin_dir");
+    /* The plugin is expected to be absent until the restart that enables snug. */
     const bool awaits_restart = *folders.value && in_use && strcmp(folders.value, in_use) != 0;
     const bool is_expected = needs_wrapper(audit) || audit->will_load_wrapper;
 
@@ -179,19 +180,19 @@ static void report_absent_wrapper(struct audit *audit)
 
 void check_controller(struct audit *audit, bool compares_policy)
 {
-    const char *const version = said(audit, "version");
-    const char *const policy = said(audit, "policy");
+    const char *const version = running_value(audit, "version");
+    const char *const policy = running_value(audit, "policy");
 
     if (!version || !*version || !policy) {
         report_absent_wrapper(audit);
-        report_stranded_victims(audit);
+        report_unresumable_jobs(audit);
         return;
     }
     add_finding(audit, SEVERITY_NOTE, place_of(audit, "PluginDir"), NULL,
                 "the running controller has loaded the select plugin of snug %s",
                 shown(version).text);
     if (audit->will_lack_wrapper)
-        report_stranded_victims(audit);
+        report_unresumable_jobs(audit);
     if (strcmp(version, SNUG_VERSION) != 0)
         add_finding(audit, SEVERITY_WARNING, place_of(audit, "PluginDir"),
                     "Install the same snug on every host, and restart slurmctld.",

@@ -5,7 +5,7 @@
 
 #include "common/array.h"
 #include "common/conf/describe.h"
-#include "common/sched/cap.h"
+#include "common/rules/cap.h"
 #include "tools/snug/check/audit.h"
 #include "tools/snug/output.h"
 
@@ -18,8 +18,8 @@ struct node_view *node_view_create(const struct audit *audit)
     return view;
 }
 
-void node_view_turn_to(struct node_view *view, const struct audit *audit, const char *name,
-                       const struct site_node *node)
+void node_view_set_node(struct node_view *view, const struct audit *audit, const char *name,
+                        const struct site_node *node)
 {
     view->own = snug_conf_for_node(audit->conf, name);
     view->settings = (struct snug_node_settings){&view->own, view->pointers, 0};
@@ -29,12 +29,12 @@ void node_view_turn_to(struct node_view *view, const struct audit *audit, const 
     }
 }
 
-/* A QOS must be in every list that holds on the node, so it is in the first. */
+/* A preemptor must be in every PreemptorQOS list of the node, so one list has all candidates. */
 static void list_preemptors(const struct snug_node_settings *settings, struct snug_text *text)
 {
     const char *list = settings->node->preemptor_qos;
 
-    /* No list can name this QOS, so it may preempt only where all may. */
+    /* "=" is no valid QOS name, so it passes only where every list is "all". */
     if (snug_may_preempt_on(settings, "=")) {
         snug_text_add(text, "all");
         return;
@@ -64,7 +64,7 @@ static void apply_node(const struct audit *audit, const char *name, struct snug_
     const struct site_node *const node = slurm_conf_node(&audit->slurm, name);
     struct node_view *const view = node_view_create(audit);
 
-    node_view_turn_to(view, audit, name, node);
+    node_view_set_node(view, audit, name, node);
     /* Without slurm.conf, the partition that was asked about is the only one known. */
     if (!node)
         view->pointers[view->settings.partition_count++] = settings;
@@ -83,8 +83,10 @@ static void apply_node(const struct audit *audit, const char *name, struct snug_
     settings->fill_node = snug_cap_fills(settings, &view->own);
     settings->max_suspended = limits.max_suspended;
     settings->cores_per_gpu = limits.cores_per_gpu;
+    settings->memory_per_gpu = limits.memory_per_gpu;
     settings->hwloc_file = view->own.hwloc_file;
     settings->lend_memory = limits.lends_memory;
+    settings->lend_gpus = limits.lends_gpus;
     if (node)
         settings->suspend_memory = (struct snug_memory_budget){limits.memory_budget, false};
     else if (snug_is_scoped(&view->own, SNUG_KEY_SUSPEND_MEMORY))

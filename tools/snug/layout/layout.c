@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/layout/cores.h"
 #include "common/minmax.h"
+#include "common/place/cores.h"
 #include "common/text.h"
 #include "common/value.h"
 #include "tools/snug/layout/live.h"
@@ -51,7 +51,7 @@ static const char help[] =
     "      --free-gpus=F,F...   and their free GPUs (default: all)\n"
     "      --live               or take the nodes and Layout from the running cluster,\n"
     "  -p, --partition=NAME     and from this partition of it (default: its default)\n"
-    "      --layout=STYLE       balanced (default), pack, or auto as it is under load\n"
+    "      --layout=STYLE       balanced (default), pack, or auto as on a busy partition\n"
     "      --format=FORMAT      text (default), torque, sbatch or json\n"
     "      --json               the same as --format=json\n"
     "\n"
@@ -136,7 +136,8 @@ static const char *name_of(int option)
     return known->name;
 }
 
-static struct snug_job_shape shape_of(const struct arguments *arguments, enum snug_style usual)
+static struct snug_job_shape shape_of(const struct arguments *arguments,
+                                      const struct live_policy *policy)
 {
     static const enum snug_style styles[] = {SNUG_STYLE_BALANCED, SNUG_STYLE_PACK, SNUG_STYLE_AUTO};
     struct snug_job_shape shape = {
@@ -150,11 +151,10 @@ static struct snug_job_shape shape_of(const struct arguments *arguments, enum sn
         .request = {.tasks = arguments->tasks,
                     .min_nodes = arguments->nodes,
                     .max_nodes = arguments->nodes,
-                    .style = arguments->has_style ? styles[arguments->style] : usual},
+                    .style = arguments->has_style ? styles[arguments->style] : policy->style},
     };
 
-    if (shape.request.style == SNUG_STYLE_AUTO && snug_stays_even_under_load(&shape))
-        shape.request.style = SNUG_STYLE_BALANCED;
+    shape.request.style = snug_style_in(&shape, policy->around);
     return shape;
 }
 
@@ -206,13 +206,13 @@ static enum exit_code plan_and_print(struct arguments *arguments, struct preview
 {
     const uint32_t tasks = arguments->tasks;
     struct snug_error error;
-    enum snug_style style = SNUG_STYLE_BALANCED;
+    struct live_policy policy = {.style = SNUG_STYLE_BALANCED};
 
-    if (arguments->is_live && !read_live_nodes(arguments->partition, preview, &style, &error))
+    if (arguments->is_live && !read_live_nodes(arguments->partition, preview, &policy, &error))
         return command_failed("%s", error.text);
     if (!arguments->is_live && !read_nodes(arguments, preview, &error))
         return command_misused("%s", error.text);
-    preview->shape = shape_of(arguments, style);
+    preview->shape = shape_of(arguments, &policy);
     if (preview_plan(preview))
         return print_layout(preview, arguments->format);
     if (preview->room >= tasks)

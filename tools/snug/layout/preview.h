@@ -3,7 +3,8 @@
 #ifndef SNUG_LAYOUT_PREVIEW_H
 #define SNUG_LAYOUT_PREVIEW_H
 
-#include "common/job_shape.h"
+#include "common/cluster/power.h"
+#include "common/place/job_shape.h"
 
 struct free_on_node {
     uint32_t cores;
@@ -14,6 +15,7 @@ struct preview_node {
     struct free_on_node free;
     struct free_on_node size;
     uint32_t weight;
+    enum snug_power power;
     char *name; /* NULL unless it is of the running cluster */
 };
 
@@ -22,6 +24,7 @@ struct preview {
     struct preview_node *nodes;
     uint32_t node_count;
 
+    struct snug_arena arena;
     struct snug_layout layout;
     uint32_t *gpus; /* the job's, by share */
     uint64_t room;  /* for its tasks, on all nodes */

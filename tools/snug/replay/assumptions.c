@@ -5,11 +5,42 @@
 
 #include "common/array.h"
 #include "common/text.h"
+#include "tools/snug/replay/loans.h"
 #include "tools/snug/replay/meter.h"
+
+static void add_shapes(const struct scenario *scenario, json_t *sentences)
+{
+    static const char *const words[ASSUMED_SHAPES] = {
+        [ASSUMED_ONE_NODE] = "asked for one node, as the trace does not tell; see --assume-mpi",
+        [ASSUMED_ITS_NODES] = "asked for the nodes in NNodes, as the trace has no ReqNodes",
+        [ASSUMED_ANY_SPLIT] = "may be split over any number of nodes",
+        [ASSUMED_FEWEST_NODES] = "asked for the fewest nodes, as those in NNodes will not do here",
+    };
+    size_t counts[ASSUMED_SHAPES] = {0};
+
+    for (size_t i = 0; i < scenario->job_count; i++)
+        counts[scenario->jobs[i].assumed]++;
+    for (enum assumed_shape shape = ASSUMED_ONE_NODE; shape < ASSUMED_SHAPES; shape++) {
+        if (counts[shape])
+            json_array_append_new(sentences,
+                                  json_sprintf("%zu job%s of several CPUs %s", counts[shape],
+                                               snug_plural(counts[shape]), words[shape]));
+    }
+}
+
+static size_t count_nodes_off_the_tree(const struct scenario *scenario)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < scenario->cluster->node_count; i++)
+        count += is_off_the_tree(scenario, i);
+    return count;
+}
 
 json_t *list_assumptions(const struct scenario *scenario)
 {
-    const size_t left_out = scenario->cluster->node_count - scenario->node_count;
+    const size_t off_the_tree = count_nodes_off_the_tree(scenario);
+    const size_t left_out = scenario->cluster->node_count - scenario->node_count - off_the_tree;
     json_t *const sentences = json_array();
     bool knows_held_cpus = false;
     bool has_special = false;
@@ -24,9 +55,26 @@ json_t *list_assumptions(const struct scenario *scenario)
                               json_sprintf("%zu node%s that slurm.conf has as FUTURE, DOWN, DRAIN "
                                            "or FAIL run no job",
                                            left_out, snug_plural(left_out)));
+    if (off_the_tree)
+        json_array_append_new(sentences,
+                              json_sprintf("no job runs on the %zu node%s that no switch has",
+                                           off_the_tree, snug_plural(off_the_tree)));
+    if (scenario->switches.left_out)
+        json_array_append_new(sentences, json_string(scenario->switches.left_out));
     if (has_special)
         json_array_append_new(sentences, json_string("cores and memory that slurm.conf keeps for "
                                                      "the system are not for jobs"));
+    if (scenario->saving.nodes)
+        json_array_append_new(sentences, json_sprintf("a node that is powered down boots in %u s; "
+                                                      "see --boot-time",
+                                                      scenario->boot_time));
+    if (lends_gpus_in(scenario))
+        json_array_append_new(
+            sentences, json_sprintf("a lender has %uM on its GPU, which takes %u s "
+                                    "to copy out and %u s back; see --gpu-memory",
+                                    scenario->gpu_memory, seconds_to_empty(scenario->gpu_memory),
+                                    seconds_to_restore(scenario->gpu_memory)));
+    add_shapes(scenario, sentences);
     if (!knows_held_cpus)
         json_array_append_new(sentences, json_string("no job asked for whole nodes, as the trace "
                                                      "does not tell"));

@@ -2,76 +2,89 @@
 #include "tools/snug/replay/backend.h"
 
 #include "common/minmax.h"
+#include "common/place/plan.h"
+#include "tools/snug/replay/allocate.h"
 #include "tools/snug/replay/hardware.h"
 #include "tools/snug/replay/slurm_choice.h"
 
-static time_t test(struct snug_sched *sched, const struct snug_test *asked, snug_bits *chosen)
+static const struct snug_grant *confirm(const struct snug_query *query, struct snug_what_if what_if,
+                                        const struct snug_offer *offer)
 {
-    struct backend *const backend = sched->context;
+    const struct backend *const backend = query->context;
+    struct snug_grant grant = {
+        .query = query, .what_if = what_if, .offer = *offer, .start = what_if.at};
 
-    if (asked->plan) {
-        backend->share_count = asked->plan->count;
-        memcpy(backend->shares, asked->plan->shares, asked->plan->count * sizeof(*backend->shares));
+    if (offer->plan && (offer->node_count || offer->is_for_later)) {
+        grant.layout = *offer->plan;
+        grant.nodes = offer->nodes;
     } else {
-        /* Here the planner is never wrong, so a job that it has just refused does not fit. */
-        const bool was_refused =
-            !sched->left_alone && !asked->is_for_later && !sched->assumed.count;
-
-        if (was_refused || !snug_survey(sched, asked->nodes, SNUG_SURVEY_FREE))
-            return SNUG_NEVER;
-        backend->share_count = choose_as_slurm(sched, asked, backend->shares);
+        grant.layout = choose_as_slurm(query, what_if, offer);
+        grant.nodes = grant.layout.count ? snug_offer_of(query, &grant.layout).nodes : NULL;
     }
-    if (asked->is_for_later)
-        snug_bits_fill(chosen, sched->cluster->node_count, false);
-    for (uint32_t i = 0; asked->is_for_later && i < backend->share_count; i++)
-        snug_bits_put(chosen, backend->shares[i].id, true);
-    return asked->at;
+    grant.node_count = grant.layout.count;
+    if (!grant.node_count)
+        return NULL;
+    /* Otherwise every layout costs the same, or none is compared. */
+    if (query->job.settings.mode != SNUG_MODE_OFF && !offer->is_for_later &&
+        (query->cluster->most_threads > 1 || query->job.shape.demand.whole_node))
+        grant.bill = bill_for(&grant, backend->job);
+    return snug_arena_copy(query->arena, &grant, 1, sizeof(grant));
 }
 
-static void eligible_nodes(const struct snug_sched *sched, snug_bits *nodes)
+static void eligible_nodes(const struct snug_query *query, snug_bits *nodes)
 {
-    const struct backend *const backend = sched->context;
+    const struct backend *const backend = query->context;
 
-    snug_bits_copy(nodes, backend->job->is->kind->pool->nodes, sched->cluster->node_count);
+    snug_bits_copy(nodes, backend->job->is->kind->pool->nodes, query->cluster->node_count);
 }
 
-struct pool_load *load_around(const struct backend *backend, const struct job *job)
+size_t *pending_beside(const struct backend *backend, const struct job *job)
 {
-    return &backend->loads[job->is->kind->pool - backend->model->scenario->pools];
+    return &backend->pending_jobs[job->is->kind->pool - backend->model->scenario->pools];
 }
 
-static bool others_wait(const struct snug_sched *sched)
-{
-    const struct backend *const backend = sched->context;
-
-    return load_around(backend, backend->job)->pending_jobs > 1;
-}
-
-static uint64_t node_gres(const struct snug_sched *sched, uint32_t kind, uint32_t node,
+static uint64_t node_gres(const struct snug_query *query, uint32_t kind, uint32_t node,
                           bool only_free)
 {
-    const struct backend *const backend = sched->context;
+    const struct backend *const backend = query->context;
 
     (void)kind;
-    return sched->cluster->nodes[node].facts.idle.gpus -
+    return query->cluster->nodes[node].facts.idle.gpus -
            (only_free ? snug_bits_count(&backend->model->busy_gpus[node], SNUG_MOST_GPUS) : 0);
 }
 
-static uint64_t alloc_gres(const struct snug_sched *sched, uint32_t kind,
+static uint64_t alloc_gres(const struct snug_query *query, uint32_t kind,
                            const struct snug_alloc *alloc)
 {
-    (void)sched;
+    (void)query;
     (void)kind;
     return alloc->gpus;
 }
 
-static uint32_t list_gpus(const struct snug_sched *sched, uint32_t node,
+static uint32_t list_gpus(const struct snug_query *query, uint32_t node,
                           struct snug_gpu gpus[SNUG_MOST_GPUS])
 {
-    const struct backend *const backend = sched->context;
+    const struct backend *const backend = query->context;
 
     return list_gpus_of(backend->model, node, gpus);
 }
+
+static uint64_t gpus_of_kind(const struct snug_query *query, uint32_t kind, uint32_t node)
+{
+    const uint32_t count = query->cluster->nodes[node].facts.idle.gpus;
+
+    (void)kind;
+    return count ? UINT64_MAX >> (SNUG_MOST_GPUS - count) : 0;
+}
+
+static const struct snug_backend answers = {
+    .confirm = confirm,
+    .eligible_nodes = eligible_nodes,
+    .node_gres = node_gres,
+    .alloc_gres = alloc_gres,
+    .list_gpus = list_gpus,
+    .gpus_of_kind = gpus_of_kind,
+};
 
 static void find_displaceable_nodes(struct backend *backend)
 {
@@ -94,26 +107,15 @@ void backend_open(struct backend *backend, struct model *model)
 {
     *backend = (struct backend){
         .model = model,
-        .sched = snug_sched_create(model->cluster, backend),
-        .shares = snug_allocate(model->cluster->node_count, sizeof(*backend->shares)),
-        .loads = snug_allocate(model->scenario->pool_count, sizeof(*backend->loads)),
+        .pending_jobs = snug_allocate(model->scenario->pool_count, sizeof(size_t)),
     };
-    for (size_t i = 0; i < model->scenario->pool_count; i++)
-        backend->loads[i].nodes_ran_short_at = SNUG_NEVER;
     find_displaceable_nodes(backend);
-    backend->sched->backend = (struct snug_backend){.test = test,
-                                                    .eligible_nodes = eligible_nodes,
-                                                    .others_wait = others_wait,
-                                                    .node_gres = node_gres,
-                                                    .alloc_gres = alloc_gres,
-                                                    .list_gpus = list_gpus};
 }
 
 void backend_close(struct backend *backend)
 {
-    snug_sched_free(backend->sched);
-    free(backend->shares);
-    free(backend->loads);
+    snug_arena_clear(&backend->arena);
+    free(backend->pending_jobs);
     for (uint32_t qos = 0; qos < backend->model->scenario->trace->qos.count; qos++)
         free(backend->displaceable_on[qos]);
     free(backend->displaceable_on);
@@ -125,7 +127,7 @@ struct snug_job_shape shape_in(const struct model *model, const struct job *job)
     const uint32_t ppn =
         model->policy == POLICY_FIXED && !job->is->has_whole_nodes ? job->is->ppn : 0;
     const uint32_t tasks = job->is->tasks;
-    const uint32_t nodes = job->is->gpus_per_node ? job->is->fewest : 0;
+    const uint32_t nodes = job->is->has_fixed_nodes ? job->is->fewest : 0;
 
     return (struct snug_job_shape){
         .demand = {.cpus_per_task = job->is->cpus_per_task,
@@ -134,6 +136,7 @@ struct snug_job_shape shape_in(const struct model *model, const struct job *job)
                    .gres_is_gpu = job->is->gpus_per_node,
                    .gres_per_node = job->is->gpus_per_node,
                    .whole_node = model->policy == POLICY_WHOLE || job->is->has_whole_nodes,
+                   .is_billed_by_thread = model->scenario->bills_by_thread,
                    .memory_per_cpu =
                        model->scenario->schedules_memory ? record->memory_per_cpu : 0},
         .request = {.tasks = ppn ? snug_divide_up(tasks, ppn) * ppn : tasks,
@@ -155,134 +158,53 @@ const struct snug_decision *decide(struct backend *backend, struct job *job, int
     const struct model *const model = backend->model;
     const struct job_kind *const kind = job->is->kind;
     const bool preempts = may_preempt(model, job);
-    int64_t *const ran_short_at = &load_around(backend, job)->nodes_ran_short_at;
+    struct snug_query query = {.cluster = model->cluster,
+                               .backend = &answers,
+                               .context = backend,
+                               .arena = &backend->arena};
 
+    snug_arena_clear(&backend->arena);
     backend->job = job;
-    backend->sched->job = (struct snug_pending_job){
+    query.job = (struct snug_pending_job){
         .id = id_of(model, job),
-        .preemptor_qos = preempts ? model->scenario->trace->qos.names[kind->qos] : NULL,
+        .preemptor = preempts ? snug_cluster_nodes_of_preemptor(
+                                    model->cluster, model->scenario->trace->qos.names[kind->qos])
+                              : (struct snug_preemptor_nodes){0},
         .settings = settings_in(model, job),
         .shape = shape_in(model, job),
         .asked_cap = SNUG_UNLIMITED,
-        .fewest_nodes = model->cluster->keeps_cores_for_gpus ? 0 : job->is->fewest,
+        .fewest_nodes =
+            keeps_room_for_gpus(model) || model->scenario->island_count ? 0 : job->is->fewest,
         .time_limit = job->is->record->limit,
         .eligible_since = job->is->record->submit,
-        .held_since = job->held_since,
-        .nodes_ran_short_at = *ran_short_at,
+        .patience_since = job->patience_since,
         .victims_overdue_at = job->has_removed_victims ? model->now + 1 : 0,
         .displaceable_on =
             snug_if_some_of(model->cluster, backend->displaceable_on[kind->qos], offered),
-        .limits_its_nodes = job->is->gpus_per_node,
+        .limits_its_nodes = job->is->has_fixed_nodes,
         .wants_gpus = job->is->gpus_per_node,
         .gres_kinds = job->is->gpus_per_node > 0,
+        .has_idle_partition = *pending_beside(backend, job) == 1 &&
+                              !snug_cluster_runs_a_job_on(model->cluster, kind->pool->nodes),
+        .nodes_power_down = model->scenario->saving.has_programs,
         .has_memory_scheduled = model->scenario->schedules_memory,
     };
-    backend->sched->question = (struct snug_question){
+    query.question = (struct snug_question){
         .purpose = earliest ? SNUG_TO_ESTIMATE : SNUG_TO_START,
         .now = model->now,
         .earliest = earliest,
         .latest = SNUG_NEVER,
         .offered = offered,
         .has_candidates = preempts,
+        .prefers_busy_nodes = model->scenario->prefers_busy_nodes,
     };
+    backend->decision = snug_decide(&query);
 
-    const struct snug_decision *const decision = snug_decide(backend->sched);
+    const struct snug_decision *const decision = &backend->decision;
 
-    if (decision->ran_short_of_nodes)
-        *ran_short_at = model->now;
-    if (decision->is_held_by_patience) {
-        job->held_since = job->held_since == SNUG_NEVER ? model->now : job->held_since;
-        job->held_until = decision->retry_at;
+    if (decision->waits_for_patience) {
+        job->patience_since = job->patience_since == SNUG_NEVER ? model->now : job->patience_since;
+        job->patience_until = decision->retry_at;
     }
     return decision;
-}
-
-static int by_node(const void *first, const void *second)
-{
-    const uint32_t a = ((const struct snug_share *)first)->id;
-    const uint32_t b = ((const struct snug_share *)second)->id;
-
-    return (a > b) - (a < b);
-}
-
-/* As cons_tres does: to one node after the other, as far as each has room. */
-static void deal_tasks(const struct backend *backend, struct job *job)
-{
-    const uint32_t count = backend->share_count;
-
-    for (uint32_t tasks = job->is->tasks; tasks > 0 && count > 0;) {
-        const uint32_t portion = snug_max(tasks / count, 1);
-
-        for (uint32_t i = 0; i < count; i++) {
-            const struct snug_share *const share = &backend->shares[i];
-            const uint32_t room =
-                share->is_held_back ? share->tasks : backend->sched->room[share->id];
-            const uint32_t dealt = snug_min(snug_min(portion, tasks), room - job->tasks[i]);
-
-            job->tasks[i] += dealt;
-            tasks -= dealt;
-        }
-    }
-}
-
-static void describe_alloc(const struct backend *backend, const struct snug_share *share,
-                           uint32_t tasks, struct snug_alloc *alloc)
-{
-    const struct snug_sched *const sched = backend->sched;
-    const struct snug_node_facts *const node = &sched->cluster->nodes[share->id].facts;
-    const uint32_t memory_per_cpu = backend->job->is->record->memory_per_cpu;
-    const uint32_t cpus = tasks * backend->job->is->cpus_per_task;
-    const bool gets_all = sched->job.shape.demand.whole_node || snug_fills_node(sched, share->id);
-
-    alloc->node = share->id;
-    alloc->cores = gets_all ? sched->free_cores[share->id]
-                            : snug_max(cpus, sched->job.shape.demand.cpus_per_node);
-    /* A victim keeps its GPUs. */
-    alloc->gpus = sched->job.shape.demand.whole_node
-                      ? node->idle.gpus - sched->cluster->nodes[share->id].busy_gpus
-                      : backend->job->is->gpus_per_node;
-    if (node->idle.memory != SNUG_MEMORY_NOT_SCHEDULED)
-        alloc->memory = (uint64_t)cpus * memory_per_cpu;
-    if (sched->cluster->has_caps)
-        alloc->cap = snug_own_cap(sched, share->id);
-    if (!sched->cluster->snug_preempts)
-        return;
-    alloc->memory_held = snug_memory_held(&(struct snug_memory_use){
-        .has_request = memory_per_cpu,
-        .is_per_cpu = true,
-        .requested = memory_per_cpu,
-        .cpus = cpus,
-        .cores = alloc->cores,
-        .node_cores = node->core_count,
-        .node_memory = node->idle.all_memory,
-    });
-}
-
-void allocate(struct backend *backend, struct job *job)
-{
-    const struct snug_sched *const sched = backend->sched;
-    const struct snug_demand *const demand = &sched->job.shape.demand;
-    const bool has_core_maps =
-        sched->cluster->snug_preempts || backend->model->scenario->cores_matter;
-
-    job->allocated = snug_job_create(sched->job.id, backend->share_count,
-                                     has_core_maps ? sched->cluster->most_cores : 0);
-    job->allocated->is_enforced = sched->job.settings.mode == SNUG_MODE_ENFORCE;
-    job->tasks = snug_allocate(backend->share_count, sizeof(*job->tasks));
-    job->split_tasks = 0;
-    if (sched->cluster->has_gpus)
-        job->gpus = snug_allocate(backend->share_count, sizeof(*job->gpus));
-    if (!sched->left_alone)
-        qsort(backend->shares, backend->share_count, sizeof(*backend->shares), by_node);
-    if (!sched->left_alone || demand->whole_node || demand->tasks_per_node) {
-        deal_tasks(backend, job);
-    } else {
-        for (uint32_t i = 0; i < backend->share_count; i++)
-            job->tasks[i] = (uint16_t)backend->shares[i].tasks;
-    }
-    for (uint32_t i = 0; i < backend->share_count; i++) {
-        describe_alloc(backend, &backend->shares[i], job->tasks[i], &job->allocated->allocs[i]);
-        if (has_core_maps)
-            take_cores_and_gpus(sched, job, i);
-    }
 }

@@ -28,7 +28,13 @@ enum figure {
     REQUEUES,
     PEAK_SUSPENDED_MEMORY,
     STRANDED_GPU_HOURS,
+    LOST_GPU_HOURS,
+    LOANS,
+    COPY_GPU_HOURS,
     SPLIT_TASKS,
+    LEAF_SWITCHES,
+    AWAKE_NODE_HOURS,
+    IDLE_PAID_CORE_HOURS,
     FIGURES,
 };
 
@@ -86,7 +92,8 @@ double span_of(const struct scenario *scenario);
 /* "1200 jobs over 3.0 days on 16 nodes with 128 cores; snug with its defaults" */
 struct shown shown_setting(const struct comparison *comparison);
 
-/* Those of GPUs and sockets get no row where the cluster or the trace has none. */
+/* Those of GPUs, loans, sockets, switches and power saving get no row where the cluster or the
+ * trace has none. */
 bool lists_figure(const struct comparison *comparison, enum figure figure);
 
 /* How close the model of plain Slurm comes to the real waits; "" if that is not known. */

@@ -2,6 +2,9 @@
 #include "tools/snug/replay/hardware.h"
 
 #include "common/minmax.h"
+#include "common/place/locality.h"
+#include "common/place/supply.h"
+#include "common/rules/cap.h"
 
 uint32_t list_gpus_of(const struct model *model, uint32_t node,
                       struct snug_gpu gpus[SNUG_MOST_GPUS])
@@ -69,22 +72,41 @@ static snug_bits take_gpus(const struct snug_core_supply *supply, const struct s
     return taken;
 }
 
-void take_cores_and_gpus(const struct snug_sched *sched, struct job *job, uint32_t place)
+/* As the controller hides the lenders from cons_tres. */
+static void free_lent_gpus(const struct snug_grant *grant, uint32_t node,
+                           struct snug_core_supply *supply)
+{
+    const snug_bits in_use = snug_gpus_in_use(grant->query, grant->what_if, node).any;
+
+    for (uint32_t gpu = 0; gpu < supply->gpu_count; gpu++)
+        supply->gpus[gpu].is_free = !snug_bits_has(&in_use, gpu);
+}
+
+void take_cores_and_gpus(const struct snug_grant *grant, struct job *job, uint32_t place)
 {
     struct snug_alloc *const alloc = &job->allocated->allocs[place];
     const uint32_t tasks = snug_max(job->tasks[place], 1);
-    const struct snug_core_demand demand = {tasks, tasks * job->is->cpus_per_task,
+    const struct snug_demand *const asked = &grant->query->job.shape.demand;
+    const uint32_t threads = grant->query->cluster->nodes[alloc->node].facts.idle.threads;
+    const struct snug_core_demand demand = {tasks, snug_cores_for(asked, tasks, threads),
                                             job->is->gpus_per_node};
     struct snug_core_supply supply;
+    snug_core_map free_cores;
 
-    snug_describe_cores(sched, alloc->node, &supply);
+    snug_describe_cores(grant->query, grant->what_if, alloc->node, free_cores, &supply);
+    if (grant->query->cluster->usage.nodes[alloc->node].jobs_needing_gpu_maps)
+        free_lent_gpus(grant, alloc->node, &supply);
     /* cons_tres too looks for cores beside a job's GPUs first. */
     if (demand.gpus && demand.cores == alloc->cores)
         snug_choose_cores(&supply, demand, alloc->core_map);
     else
-        take_cores_as_slurm(&supply, alloc->cores, job->is->cpus_per_task, alloc->core_map);
-    snug_improve_cores(sched, alloc->node, tasks, demand.gpus, alloc->core_map);
+        take_cores_as_slurm(&supply, alloc->cores, snug_cores_for(asked, 1, threads),
+                            alloc->core_map);
+    if (!snug_fills_node(grant->query, alloc->node))
+        snug_improve_cores(grant->query, grant->what_if,
+                           &(struct snug_share){alloc->node, tasks, false}, demand.gpus,
+                           alloc->core_map);
     job->split_tasks += snug_split_tasks(&supply, demand, alloc->core_map);
     if (alloc->gpus)
-        job->gpus[place] = take_gpus(&supply, alloc);
+        alloc->gpu_map = take_gpus(&supply, alloc);
 }

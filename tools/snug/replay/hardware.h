@@ -9,6 +9,6 @@ uint32_t list_gpus_of(const struct model *model, uint32_t node,
                       struct snug_gpu gpus[SNUG_MOST_GPUS]);
 
 /* Fills in the core map of the job's alloc at `place`, its GPUs and its split tasks. */
-void take_cores_and_gpus(const struct snug_sched *sched, struct job *job, uint32_t place);
+void take_cores_and_gpus(const struct snug_grant *grant, struct job *job, uint32_t place);
 
 #endif

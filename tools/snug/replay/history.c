@@ -15,9 +15,9 @@
 #include "tools/snug/replay/qos_file.h"
 #include "tools/snug/replay/table.h"
 
-/* Without --duplicates, sacct leaves out the earlier runs of a requeued job. */
-#define LAST_MONTH                                                                    \
-    "sacct --allusers --allocations --duplicates --parsable2 --starttime=now-30days " \
+/* Only --duplicates gives the earlier runs of a requeued job, and only steps give NTasks. */
+#define LAST_MONTH                                                      \
+    "sacct --allusers --duplicates --parsable2 --starttime=now-30days " \
     "--format=" SACCT_FORMAT
 
 enum { SLURMS_BACKFILL_INTERVAL = 30 };
@@ -89,15 +89,21 @@ static bool take_line(void *context, char *line, size_t number, struct snug_erro
     return snug_trace_read(context, line, number, error);
 }
 
+static bool takes_parts(const void *context, const char *line)
+{
+    return snug_trace_takes_parts(context, line);
+}
+
 static bool read_trace(struct history *history, struct snug_error *error)
 {
     const char *const path = history->options.trace;
     struct snug_trace *const trace = history->scenario.trace;
 
     snug_trace_set_date_format(trace, history->options.date_format);
-    if (path ? !read_lines(path, take_line, trace, error)
-             : !read_slurm_command(LAST_MONTH, history->cluster.path, take_line, trace, error))
+    if (path && !read_long_lines(path, take_line, takes_parts, trace, error))
         return false;
+    if (!path && !read_slurm_command(LAST_MONTH, history->cluster.path, take_line, trace, error))
+        return snug_fail_within(error, "no file of jobs is named, and accounting cannot be read");
     return snug_trace_finish(trace, error) ||
            snug_fail_within(error, "%s:%zu", shown(history_name(history)).text, trace->faulty_line);
 }
@@ -195,13 +201,17 @@ static enum exit_code load(struct history *history)
     if (!apply_qos_options(history, &error))
         return command_misused("%s", error.text);
     scenario->cluster = &history->cluster;
-    if (!find_qos(history, &error))
+    if (!scenario_read_site(scenario, options->boot_time, &error) || !find_qos(history, &error))
         return command_failed("%s", error.text);
     scenario->conf = history->conf;
+    scenario->gpu_memory = (uint32_t)options->gpu_memory;
+    scenario->assumes_mpi = options->assumes_mpi;
     scenario->schedules_memory =
         strcasestr(slurm_conf_get(&history->cluster, "SelectTypeParameters").value, "_Memory");
     scenario->gives_whole_nodes =
         strcasestr(slurm_conf_get(&history->cluster, "SelectType").value, "linear");
+    scenario->prefers_busy_nodes =
+        strcasestr(slurm_conf_get(&history->cluster, "SchedulerParameters").value, "bf_busy_nodes");
     scenario->backfill_interval = backfill_interval(history);
     if (!scenario_prepare(scenario, &error))
         return command_misused("--qos: %s", error.text);

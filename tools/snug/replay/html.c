@@ -18,6 +18,7 @@ static const char head[] =
     ".caveat{border-left:4px solid #e69f00;padding:.3em .8em}\n"
     ".slurm{--c:#888}.fixed{--c:#e69f00}.whole{--c:#cc79a7}.snug{--c:#0072b2}\n"
     ".charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(19em,1fr));gap:1.6em}\n"
+    "section{display:flex;flex-direction:column}section small{flex:1}\n"
     ".row{display:grid;grid-template-columns:6.5em 1fr 4.6em;gap:.4em;align-items:center}\n"
     ".row i{display:block;height:.9em;min-width:1px;background:var(--c)}\n"
     ".row b{font-weight:400;text-align:right}\n"
@@ -64,8 +65,8 @@ static void write_remarks(FILE *page, const struct snug_trace *trace)
         if (!has_heading)
             fputs("<h2>Records skipped or mended</h2>\n<ul>\n", page);
         has_heading = true;
-        fprintf(page, "<li>%zu %s (first on line %zu)\n", trace->remarks[remark].count,
-                remark_words(remark), trace->remarks[remark].first_line);
+        fprintf(page, "<li>%zu %s (first %s %zu)\n", trace->remarks[remark].count,
+                remark_words(remark), trace->line_words, trace->remarks[remark].first_line);
     }
     if (has_heading)
         fputs("</ul>\n", page);

@@ -21,7 +21,7 @@ static void measure_wait(struct meter *meter, const struct job *job)
 {
     const struct model *const model = meter->model;
     const struct snug_trace_job *const record = job->is->record;
-    const double wait = (double)(job->allocated->facts.start - record->submit);
+    const double wait = (double)(job->ready - record->submit);
     const double slowdown =
         (double)(model->now - record->submit) / snug_max(record->run, SLOWDOWN_BOUND);
     const double offset = (double)(record->submit - model->scenario->jobs[0].record->submit);
@@ -34,19 +34,42 @@ static void measure_wait(struct meter *meter, const struct job *job)
     mean_add(&meter->result->wait_by_qos[record->qos], wait);
 }
 
+static uint32_t count_leaves(const struct site_switches *switches, const struct snug_job *job)
+{
+    snug_bits *const leaves = snug_bits_create(switches->tree.count);
+
+    for (uint32_t i = 0; i < job->alloc_count; i++) {
+        if (switches->leaves[job->allocs[i].node] != SNUG_NO_SWITCH)
+            snug_bits_put(leaves, switches->leaves[job->allocs[i].node], true);
+    }
+
+    const uint32_t count = snug_bits_count(leaves, switches->tree.count);
+
+    free(leaves);
+    return snug_max(count, 1);
+}
+
 void meter_job(struct meter *meter, const struct job *job)
 {
     const struct snug_trace_job *const record = job->is->record;
+    const struct scenario *const scenario = meter->model->scenario;
     const uint32_t nodes = job->allocated->alloc_count;
+    uint32_t held_cpus = 0;
     uint32_t smallest = UINT32_MAX;
     uint32_t largest = 0;
 
     measure_wait(meter, job);
     for (uint32_t i = 0; i < nodes; i++) {
+        const struct snug_alloc *const alloc = &job->allocated->allocs[i];
+
+        held_cpus += alloc->cores * meter->model->cluster->nodes[alloc->node].facts.idle.threads;
         smallest = snug_min(smallest, job->tasks[i]);
         largest = snug_max(largest, job->tasks[i]);
+        if (powers_down(&scenario->saving, alloc->node))
+            meter->idle_paid_core_time -=
+                (double)job->tasks[i] * job->is->cpus_per_task * record->run;
     }
-    meter->idle_core_time += (double)(job->allocated->cores - record->cpus) * record->run;
+    meter->idle_core_time += (double)(held_cpus - record->cpus) * record->run;
     meter->busy_core_time += (double)record->cpus * record->run;
     if (job->is->cpus_per_task > 1) {
         meter->split_tasks.sum += job->split_tasks;
@@ -55,6 +78,8 @@ void meter_job(struct meter *meter, const struct job *job)
     if (job->is->tasks > 1) {
         mean_add(&meter->on_fewest, nodes == job->is->fewest);
         mean_add(&meter->against_fewest, (double)nodes / job->is->fewest);
+        if (scenario->switches.leaves)
+            mean_add(&meter->leaf_switches, count_leaves(&scenario->switches, job->allocated));
     }
     if (nodes > 1)
         mean_add(&meter->evenness, (double)smallest / largest);
@@ -65,8 +90,11 @@ void meter_interval(struct meter *meter, int64_t seconds)
     const struct snug_cluster *const cluster = meter->model->cluster;
 
     for (uint32_t i = 0; cluster->has_gpus && i < cluster->node_count; i++)
-        meter->stranded_gpu_time += (double)seconds * snug_stranded_gpus(&cluster->nodes[i]);
-    meter->idle_core_time += (double)seconds * (double)snug_idle_cores_kept(cluster);
+        meter->stranded_gpu_time += (double)seconds * snug_stranded_gpus(cluster, i);
+    meter->idle_core_time +=
+        (double)seconds * (double)snug_idle_cores_kept(cluster) * cluster->most_threads;
+    meter->awake_node_time += (double)seconds * meter->model->power.awake_nodes;
+    meter->idle_paid_core_time += (double)seconds * (double)meter->model->power.awake_cpus;
 }
 
 static int ascending(const void *first, const void *second)
@@ -98,6 +126,7 @@ void meter_close(struct meter *meter)
     const struct model *const model = meter->model;
     double *const figures = meter->result->figures;
     const double duration = (double)(model->now - model->scenario->jobs[0].record->submit);
+    const bool lends = lends_gpus_in(model->scenario);
 
     sum_up_waits(meter->waits, meter->wait, figures);
     figures[WAIT_AGAINST_SLURM] = figures[WAIT_SPREAD] = NAN;
@@ -111,6 +140,13 @@ void meter_close(struct meter *meter)
     figures[REQUEUES] = (double)model->requeues;
     figures[PEAK_SUSPENDED_MEMORY] = (double)model->peak_suspended_memory;
     figures[STRANDED_GPU_HOURS] = model->cluster->has_gpus ? meter->stranded_gpu_time / 3600 : NAN;
+    figures[LOST_GPU_HOURS] =
+        preempts_on_gpus(model->scenario) ? (double)model->lost_gpu_seconds / 3600 : NAN;
+    figures[LOANS] = lends ? (double)model->loans : NAN;
+    figures[COPY_GPU_HOURS] = lends ? (double)model->stalled_gpu_seconds / 3600 : NAN;
     figures[SPLIT_TASKS] = mean_of(meter->split_tasks);
+    figures[LEAF_SWITCHES] = mean_of(meter->leaf_switches);
+    figures[AWAKE_NODE_HOURS] = model->power.nodes ? meter->awake_node_time / 3600 : NAN;
+    figures[IDLE_PAID_CORE_HOURS] = model->power.nodes ? meter->idle_paid_core_time / 3600 : NAN;
     free(meter->waits);
 }

@@ -15,9 +15,13 @@ struct meter {
     struct mean against_fewest;
     struct mean evenness;
     struct mean split_tasks;
+    struct mean leaf_switches;
     double stranded_gpu_time;
     double busy_core_time;
     double idle_core_time;
+    /* Of the nodes that power down. */
+    double awake_node_time;
+    double idle_paid_core_time;
 };
 
 struct meter meter_open(const struct model *model, struct result *result);

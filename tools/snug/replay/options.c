@@ -5,14 +5,16 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/layout/cores.h"
-#include "common/layout/layout.h"
 #include "common/names.h"
+#include "common/place/cores.h"
+#include "common/place/layout.h"
 #include "common/text.h"
 
+enum { USUAL_GPU_MEMORY = 20 << 10, MOST_GPU_MEMORY = 16 << 20 };
+
 static const char shared_help[] =
-    "TRACE is from sacct or in Standard Workload Format, plain or gzipped; - is standard\n"
-    "input. Without it, sacct is asked for the last 30 days.\n"
+    "TRACE is sacct's rows or JSON, or in Standard Workload Format, plain or gzipped; - is\n"
+    "standard input. Without it, sacct is asked for the last 30 days.\n"
     "\n"
     "      --conf=FILE              the snug.conf to try (default: the one beside\n"
     "                               slurm.conf if that is read, or else snug's defaults)\n"
@@ -29,6 +31,12 @@ static const char shared_help[] =
     "      --backfill-interval=S    in seconds (default: bf_interval, or 30)\n"
     "      --reservations=N         the waiting jobs of a partition that backfill keeps\n"
     "                               nodes for (default: 2000 over the root of the jobs)\n"
+    "      --boot-time=S            the seconds in which a node powers up (default:\n"
+    "                               ResumeTimeout, or 180 if that is less)\n"
+    "      --gpu-memory=SIZE        what a job has in use on its GPU, which is copied\n"
+    "                               under LendGPUs (default: 20G)\n"
+    "      --assume-mpi             a job may be split over nodes unless the trace shows\n"
+    "                               otherwise (default: only if it shows that)\n"
     "      --columns=LIST           the columns of sacct output that has no header line\n"
     "      --delimiter=CHARACTER    between sacct's columns (default: | , ; or a tab)\n"
     "      --date-format=FORMAT     as for strptime, or days for a spreadsheet's numbers\n"
@@ -55,8 +63,11 @@ static const struct option known[] = {
     {"qos-file", required_argument, NULL, 'F'},
     {"backfill-interval", required_argument, NULL, 'b'},
     {"reservations", required_argument, NULL, 'R'},
+    {"boot-time", required_argument, NULL, 'B'},
+    {"gpu-memory", required_argument, NULL, 'g'},
     {"runs", required_argument, NULL, 'r'},
     {"policies", required_argument, NULL, 'p'},
+    {"assume-mpi", no_argument, NULL, 'm'},
     {"columns", required_argument, NULL, 'o'},
     {"delimiter", required_argument, NULL, 'd'},
     {"date-format", required_argument, NULL, 'D'},
@@ -115,6 +126,12 @@ static bool read_value(int option, struct replay_options *options, struct snug_e
         return snug_parse_count(optarg, 1, 86400, &options->backfill_interval, error);
     case 'R':
         return snug_parse_count(optarg, 1, 500, &options->reservations, error);
+    case 'B':
+        return snug_parse_count(optarg, 0, 86400, &options->boot_time, error);
+    case 'g':
+        return snug_parse_size(optarg, &options->gpu_memory, error) &&
+               ((options->gpu_memory && options->gpu_memory <= MOST_GPU_MEMORY) ||
+                snug_fail(error, "give from 1M to 16T"));
     case 'r':
         return snug_parse_count(optarg, 1, 1000, &options->runs, error);
     case 'p':
@@ -142,6 +159,7 @@ static bool read_value(int option, struct replay_options *options, struct snug_e
         options->html = optarg;
         break;
     default:
+        options->assumes_mpi |= option == 'm';
         options->wants_json |= option == 'j';
         options->wants_events |= option == 'e';
         options->is_quiet |= option == 'q';
@@ -155,8 +173,11 @@ bool read_replay_options(int argc, char **argv, const struct replay_usage *usage
 {
     int index = 0;
 
-    *options =
-        (struct replay_options){.delimiter = '|', .runs = 1, .compares = {true, true, true, true}};
+    *options = (struct replay_options){.delimiter = '|',
+                                       .boot_time = SNUG_UNLIMITED,
+                                       .gpu_memory = USUAL_GPU_MEMORY,
+                                       .runs = 1,
+                                       .compares = {true, true, true, true}};
     for (int option; (option = getopt_long(argc, argv, "qh", known, &index)) != -1;) {
         if (option == '?')
             return snug_fail(error, "see `%s --help`", argv[0]);

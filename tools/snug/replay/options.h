@@ -24,12 +24,15 @@ struct replay_options {
     uint32_t sockets_per_node;
     uint32_t gpus_per_node;
     uint64_t memory_per_node;
+    uint64_t gpu_memory;
     uint32_t backfill_interval; /* 0 if it is not given */
     uint32_t reservations;      /* 0 unless given */
+    uint32_t boot_time;         /* SNUG_UNLIMITED unless given */
     uint32_t runs;
     bool compares[POLICIES];
     struct qos_option qos[SNUG_TRACE_MOST_NAMES];
     size_t qos_count;
+    bool assumes_mpi;
     bool wants_json;
     bool wants_events;
     bool is_quiet;

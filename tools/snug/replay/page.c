@@ -15,6 +15,8 @@ static void write_bars(FILE *page, const struct comparison *comparison, enum fig
         longest = fmax(longest, comparison->results[i].figures[figure]);
     if (longest == 0)
         return;
+    if (figure_labels[figure].form == AS_SHARE)
+        longest = 1;
     fprintf(page, "<section><h3>%s</h3><small>%s</small>\n", figure_labels[figure].title,
             figure_labels[figure].meaning);
     for (size_t i = 0; i < comparison->count; i++) {

@@ -78,6 +78,10 @@ static enum exit_code replay(struct history *history)
     const enum exit_code code =
         history->options.wants_events ? EXIT_DONE : present(history, results);
 
+    if (history->options.wants_events) {
+        print_remarks(stderr, "", history->scenario.trace);
+        print_assumptions(stderr, "", &history->scenario);
+    }
     for (enum policy policy = 0; history->options.wants_events && policy < POLICIES; policy++) {
         if (history->options.compares[policy])
             simulate(&history->scenario, policy, stdout, hide_progress, &results[policy]);

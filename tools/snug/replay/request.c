@@ -6,7 +6,10 @@
 static uint32_t idle_room(const struct node_size *size, const struct scenario_job *job)
 {
     const uint32_t per_cpu = job->record->memory_per_cpu;
-    const uint64_t cpus = size->memory && per_cpu ? size->memory / per_cpu : size->cores;
+    const uint64_t cpus =
+        size->memory && per_cpu
+            ? size->memory / per_cpu / size->charged_together * size->charged_together
+            : size->cores;
 
     return size->gpus < job->gpus_per_node
                ? 0
@@ -65,10 +68,16 @@ static uint32_t fixed_ppn(const struct pool *pool, const struct scenario_job *jo
     return 0;
 }
 
-/* A step may have used only some of the job's CPUs. */
+static uint32_t had_nodes(const struct snug_trace_job *record)
+{
+    return record->nodes ? record->nodes : snug_max(record->min_nodes, 1);
+}
+
+/* A step may have used only some of the job's CPUs or nodes. */
 static uint32_t recorded_tasks(const struct snug_trace_job *record)
 {
-    return record->tasks && record->cpus % record->tasks == 0 ? record->tasks : 0;
+    return record->tasks >= had_nodes(record) && record->cpus % record->tasks == 0 ? record->tasks
+                                                                                   : 0;
 }
 
 /* Its GPUs were counted by the node, so it keeps its number of nodes. */
@@ -76,6 +85,7 @@ static bool fits_with_gpus(struct scenario_job *job, uint32_t nodes)
 {
     const struct snug_trace_job *const record = job->record;
 
+    job->has_fixed_nodes = true;
     job->fewest = nodes;
     job->gpus_per_node = snug_divide_up(record->gpus, nodes);
     job->tasks = snug_max(recorded_tasks(record), nodes);
@@ -92,25 +102,53 @@ static bool fits_as(struct scenario_job *job, uint32_t tasks)
     return job->fewest > 0;
 }
 
-bool find_request(struct scenario_job *job, bool has_gpus)
+/* Where the trace does not tell, the job leaves snug no choice: that flatters it least. */
+static enum assumed_shape assume_shape(const struct scenario_job *job, bool assumes_mpi)
+{
+    const struct snug_trace_job *const record = job->record;
+    const bool is_known_to_spread = record->nodes > 1 && record->min_nodes == 1;
+    const bool has_to_spread = !record->nodes && job->fewest > 1;
+
+    if (record->min_nodes > 1 || (job->has_whole_nodes && record->nodes))
+        return NO_SHAPE_ASSUMED;
+    if (assumes_mpi || is_known_to_spread || has_to_spread)
+        return ASSUMED_ANY_SPLIT;
+    return record->nodes > 1 ? ASSUMED_ITS_NODES : ASSUMED_ONE_NODE;
+}
+
+static void fix_nodes(struct scenario_job *job)
+{
+    const uint32_t nodes = had_nodes(job->record);
+
+    job->has_fixed_nodes = true;
+    job->ppn = 0;
+    if (job->fewest <= nodes && nodes <= job->tasks &&
+        nodes <= nodes_with_room(job->kind->pool, job, 1))
+        job->fewest = nodes;
+    else
+        job->assumed = ASSUMED_FEWEST_NODES;
+}
+
+bool find_request(struct scenario_job *job, bool has_gpus, bool assumes_mpi)
 {
     const struct snug_trace_job *const record = job->record;
     const struct pool *const pool = job->kind->pool;
     uint32_t most_gpus = 1;
 
-    /* With -N and few tasks, the nodes are what it asked for. */
-    if (job->has_whole_nodes && (!record->gpus || !has_gpus) && fits_as(job, record->cpus) &&
-        job->fewest < record->nodes && record->nodes <= record->cpus &&
-        nodes_with_room(pool, job, 1) >= record->nodes) {
-        job->fewest = record->nodes;
-        return true;
+    if (record->gpus && has_gpus) {
+        for (uint32_t i = 0; i < pool->size_count; i++)
+            most_gpus = snug_max(most_gpus, pool->sizes[i].gpus);
+        return fits_with_gpus(job,
+                              snug_max(had_nodes(record), snug_divide_up(record->gpus, most_gpus)));
     }
-    if (!record->gpus || !has_gpus)
-        return (recorded_tasks(record) && fits_as(job, record->tasks)) ||
-               fits_as(job, record->cpus);
-    for (uint32_t i = 0; i < pool->size_count; i++)
-        most_gpus = snug_max(most_gpus, pool->sizes[i].gpus);
-    return fits_with_gpus(job, snug_max(record->nodes, snug_divide_up(record->gpus, most_gpus)));
+    if (!(recorded_tasks(record) && fits_as(job, record->tasks)) && !fits_as(job, record->cpus))
+        return false;
+    if (job->tasks == 1)
+        return true;
+    job->assumed = assume_shape(job, assumes_mpi);
+    if (job->assumed != ASSUMED_ANY_SPLIT)
+        fix_nodes(job);
+    return true;
 }
 
 bool had_whole_nodes(const struct snug_trace_job *record, const struct pool *pool)

@@ -3,10 +3,10 @@
 #ifndef SNUG_REPLAY_REQUEST_H
 #define SNUG_REPLAY_REQUEST_H
 
-#include "tools/snug/replay/scenario.h"
+#include "tools/snug/replay/scenario_job.h"
 
 /* Completes a job that has its record and kind. Returns false if it is too large for its pool. */
-bool find_request(struct scenario_job *job, bool has_gpus);
+bool find_request(struct scenario_job *job, bool has_gpus, bool assumes_mpi);
 
 /* By its partition, or because it held just that and had asked for less. */
 bool had_whole_nodes(const struct snug_trace_job *record, const struct pool *pool);

@@ -46,16 +46,26 @@ static bool overlaps(const struct reservation *reservation, const struct job *jo
     return reservation->start < start + job->is->record->limit && reservation->end > start;
 }
 
-const snug_bits *unreserved_nodes(struct reservations *reservations, const struct job *job,
-                                  int64_t start)
+static const snug_bits *unreserved_in(struct reservations *reservations, const struct pool *pool,
+                                      const struct job *job, int64_t start)
 {
-    snug_bits_copy(reservations->unreserved, job->is->kind->pool->nodes, node_count(reservations));
+    const snug_bits *const powering_down = reservations->backend->model->power.powering_down;
+
+    snug_bits_copy(reservations->unreserved, pool->nodes, node_count(reservations));
+    if (powering_down)
+        snug_bits_and_not(reservations->unreserved, powering_down, node_count(reservations));
     for (size_t i = 0; i < reservations->made; i++) {
         if (overlaps(&reservations->items[i], job, start))
             snug_bits_and_not(reservations->unreserved, reservations->items[i].nodes,
                               node_count(reservations));
     }
     return reservations->unreserved;
+}
+
+const snug_bits *unreserved_nodes(struct reservations *reservations, const struct job *job,
+                                  int64_t start)
+{
+    return unreserved_in(reservations, job->is->kind->pool, job, start);
 }
 
 static bool collides(const struct reservations *reservations, const struct job *job,
@@ -81,14 +91,33 @@ static int64_t next_end_after(const struct reservations *reservations, int64_t m
     return next;
 }
 
+/* The core counts room across islands. cons_tres would look on until one of them has it. */
+static const struct snug_decision *estimate_from(struct reservations *reservations, struct job *job,
+                                                 int64_t from)
+{
+    const struct scenario *const scenario = reservations->backend->model->scenario;
+    const struct pool *best = job->is->kind->pool;
+    int64_t earliest = SNUG_NEVER;
+
+    for (uint32_t i = 0; i < scenario->island_count; i++) {
+        const struct pool *const island = &islands_of(scenario, job->is->kind->pool)[i];
+        const int64_t start =
+            decide(reservations->backend, job, from, unreserved_in(reservations, island, job, from))
+                ->start;
+
+        best = start < earliest ? island : best;
+        earliest = start < earliest ? start : earliest;
+    }
+    return decide(reservations->backend, job, from, unreserved_in(reservations, best, job, from));
+}
+
 /* As backfill does, it tries again from the end of each earlier reservation. */
 static void find_later_start(struct reservations *reservations, struct reservation *own)
 {
     own->start = own->end = SNUG_NEVER;
     for (int64_t from = reservations->backend->model->now + 1; from != SNUG_NEVER;
          from = next_end_after(reservations, from)) {
-        const struct snug_decision *const estimate = decide(
-            reservations->backend, own->job, from, unreserved_nodes(reservations, own->job, from));
+        const struct snug_decision *const estimate = estimate_from(reservations, own->job, from);
 
         if (estimate->start != SNUG_NEVER && !collides(reservations, own->job, estimate)) {
             own->start = estimate->start;

@@ -4,13 +4,16 @@
 #include <string.h>
 
 #include "common/array.h"
-#include "common/layout/cores.h"
+#include "common/cluster/suspension.h"
 #include "common/minmax.h"
 #include "common/names.h"
+#include "common/place/cores.h"
 #include "common/request_text.h"
-#include "common/sched/suspension.h"
 #include "tools/snug/output.h"
 #include "tools/snug/replay/request.h"
+
+/* Sites set ResumeTimeout far above the time that a boot takes. */
+enum { LONGEST_ASSUMED_BOOT = 180 };
 
 static int commonest_first(const void *first, const void *second)
 {
@@ -26,9 +29,11 @@ uint32_t gpus_of(const struct site_node *node)
     return (uint32_t)snug_min64(snug_gpus_in(node->gres), SNUG_MOST_GPUS);
 }
 
-static bool runs_jobs(const struct site_node *node)
+bool runs_jobs(const struct scenario *scenario, size_t node)
 {
-    return !node->is_out_of_service && cpus_for_jobs(node);
+    const struct site_node *const site = &scenario->cluster->nodes[node];
+
+    return !site->is_out_of_service && cpus_for_jobs(site) && !is_off_the_tree(scenario, node);
 }
 
 static struct pool pool_of(const struct scenario *scenario, const bool *has_node)
@@ -37,18 +42,22 @@ static struct pool pool_of(const struct scenario *scenario, const bool *has_node
     struct pool pool = {.nodes = snug_bits_create((uint32_t)cluster->node_count)};
 
     for (size_t i = 0; i < cluster->node_count; i++) {
+        const struct site_node *const node = &cluster->nodes[i];
         const struct node_size size = {
-            cpus_for_jobs(&cluster->nodes[i]),
-            scenario->schedules_memory ? memory_for_jobs(&cluster->nodes[i]) : 0,
-            gpus_of(&cluster->nodes[i]), 0};
+            .cores = cpus_for_jobs(node),
+            .memory = scenario->schedules_memory ? memory_for_jobs(node) : 0,
+            .gpus = gpus_of(node),
+            .charged_together = scenario->bills_by_thread ? 1 : threads_of_core(node),
+        };
         uint32_t same = 0;
 
-        if ((has_node && !has_node[i]) || !runs_jobs(&cluster->nodes[i]))
+        if ((has_node && !has_node[i]) || !runs_jobs(scenario, i))
             continue;
         snug_bits_put(pool.nodes, (uint32_t)i, true);
         while (same < pool.size_count &&
                (pool.sizes[same].cores != size.cores || pool.sizes[same].memory != size.memory ||
-                pool.sizes[same].gpus != size.gpus))
+                pool.sizes[same].gpus != size.gpus ||
+                pool.sizes[same].charged_together != size.charged_together))
             same++;
         if (same == pool.size_count) {
             pool.sizes = snug_grow(pool.sizes, pool.size_count, sizeof(size));
@@ -61,12 +70,41 @@ static struct pool pool_of(const struct scenario *scenario, const bool *has_node
     return pool;
 }
 
+static void find_islands(struct scenario *scenario)
+{
+    const uint32_t count = (uint32_t)scenario->cluster->node_count;
+    uint32_t *const island_of = snug_allocate(count, sizeof(*island_of));
+    uint32_t *const by_top = snug_allocate(scenario->switches.tree.count, sizeof(*by_top));
+    bool *const has_node = snug_allocate(count, sizeof(bool));
+    uint32_t islands = 0;
+
+    /* They are numbered from 1 here. */
+    for (uint32_t node = 0; node < count; node++) {
+        if (runs_jobs(scenario, node)) {
+            uint32_t *const own = &by_top[top_switch_of(&scenario->switches, node)];
+
+            island_of[node] = *own = *own ? *own : ++islands;
+        }
+    }
+    scenario->island_count = islands = islands > 1 ? islands : 0;
+    scenario->islands = snug_allocate((size_t)scenario->pool_count * islands, sizeof(struct pool));
+    for (uint32_t i = 0; islands && i < scenario->pool_count * islands; i++) {
+        for (uint32_t node = 0; node < count; node++)
+            has_node[node] = island_of[node] == i % islands + 1 &&
+                             snug_bits_has(scenario->pools[i / islands].nodes, node);
+        scenario->islands[i] = pool_of(scenario, has_node);
+    }
+    free(has_node);
+    free(by_top);
+    free(island_of);
+}
+
 static void prepare_nodes(struct scenario *scenario)
 {
     const struct slurm_conf *const cluster = scenario->cluster;
 
     for (size_t i = 0; i < cluster->node_count; i++) {
-        if (!runs_jobs(&cluster->nodes[i]))
+        if (!runs_jobs(scenario, i))
             continue;
         scenario->node_count++;
         scenario->all_cores += cpus_for_jobs(&cluster->nodes[i]);
@@ -80,6 +118,8 @@ static void prepare_nodes(struct scenario *scenario)
             snug_names_have("EXCLUSIVE", cluster->partitions[i].oversubscribe);
     }
     scenario->pools[scenario->pool_count++] = pool_of(scenario, NULL);
+    if (scenario->switches.orders_nodes)
+        find_islands(scenario);
 }
 
 static bool list_victims(struct scenario *scenario, uint32_t preemptor, struct snug_error *error)
@@ -184,6 +224,43 @@ void scenario_use_conf(struct scenario *scenario, const struct snug_conf *conf)
     }
 }
 
+bool scenario_read_site(struct scenario *scenario, uint32_t boot_time, struct snug_error *error)
+{
+    const char *const consumables = slurm_conf_get(scenario->cluster, "SelectTypeParameters").value;
+
+    if (!power_saving_read(scenario->cluster, &scenario->saving, error) ||
+        !site_switches_read(scenario->cluster, &scenario->switches, error))
+        return false;
+    scenario->bills_by_thread = strcasestr(consumables, "CR_CPU");
+    scenario->boot_time = boot_time == SNUG_UNLIMITED
+                              ? snug_min(scenario->saving.resume_timeout, LONGEST_ASSUMED_BOOT)
+                              : boot_time;
+    return true;
+}
+
+/* A job cannot span islands, so it is as on the one where it needs the fewest nodes. */
+static bool find_request_in(const struct scenario *scenario, struct scenario_job *job)
+{
+    const struct scenario_job asked = *job;
+    bool fits = false;
+
+    if (!scenario->island_count)
+        return find_request(job, scenario->has_gpus, scenario->assumes_mpi);
+    for (uint32_t i = 0; i < scenario->island_count; i++) {
+        const struct job_kind kind = {.pool = &islands_of(scenario, asked.kind->pool)[i]};
+        struct scenario_job there = asked;
+
+        there.kind = &kind;
+        if (find_request(&there, scenario->has_gpus, scenario->assumes_mpi) &&
+            (!fits || there.fewest < job->fewest)) {
+            there.kind = asked.kind;
+            *job = there;
+            fits = true;
+        }
+    }
+    return fits;
+}
+
 bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
 {
     struct snug_trace *const trace = scenario->trace;
@@ -212,7 +289,7 @@ bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
                                                       had_whole_nodes(record, pool)};
         const bool is_rounded = !job.has_whole_nodes && take_held_cpus(record);
 
-        if (!find_request(&job, scenario->has_gpus)) {
+        if (!find_request_in(scenario, &job)) {
             snug_trace_remark(trace, SNUG_TRACE_TOO_LARGE, record->line);
             continue;
         }
@@ -231,17 +308,25 @@ bool scenario_prepare(struct scenario *scenario, struct snug_error *error)
     return true;
 }
 
+static void free_pools(struct pool *pools, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        free(pools[i].nodes);
+        free(pools[i].sizes);
+    }
+    free(pools);
+}
+
 void scenario_release(struct scenario *scenario)
 {
     for (size_t i = 0; scenario->kinds && i < kind_count(scenario->trace); i++)
         free(scenario->kinds[i]);
-    for (uint32_t i = 0; i < scenario->pool_count; i++) {
-        free(scenario->pools[i].nodes);
-        free(scenario->pools[i].sizes);
-    }
+    free_pools(scenario->pools, scenario->pool_count);
+    free_pools(scenario->islands, scenario->pool_count * scenario->island_count);
     for (size_t i = 0; scenario->qos_are_read && i < SNUG_TRACE_MOST_NAMES; i++)
         free((void *)scenario->qos[i].preempts);
-    free(scenario->pools);
+    power_saving_release(&scenario->saving);
+    site_switches_release(&scenario->switches);
     free(scenario->preempts);
     free(scenario->kinds);
     free(scenario->jobs);

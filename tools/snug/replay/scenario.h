@@ -3,49 +3,17 @@
 #ifndef SNUG_SCENARIO_H
 #define SNUG_SCENARIO_H
 
-#include "common/cluster/bits.h"
 #include "common/conf/conf.h"
+#include "tools/snug/replay/scenario_job.h"
+#include "tools/snug/site/power_saving.h"
 #include "tools/snug/site/slurm_conf.h"
+#include "tools/snug/site/switches.h"
 #include "tools/snug/trace/trace.h"
-
-struct node_size {
-    uint32_t cores;
-    uint64_t memory;
-    uint32_t gpus;
-    uint32_t count;
-};
-
-/* The nodes of a partition. */
-struct pool {
-    snug_bits *nodes;
-    struct node_size *sizes; /* the commonest first */
-    uint32_t size_count;
-    bool is_exclusive;
-};
 
 struct qos {
     uint32_t priority;
     uint32_t rank;        /* its place in the queue's order, from the last */
     const char *preempts; /* names, or NULL */
-};
-
-/* What the jobs of one partition and QOS have in common. */
-struct job_kind {
-    const struct pool *pool;
-    const char *partition; /* "" if the trace and slurm.conf name none */
-    uint16_t qos;
-    struct snug_settings settings;
-};
-
-struct scenario_job {
-    const struct snug_trace_job *record;
-    const struct job_kind *kind;
-    uint32_t tasks;
-    uint32_t cpus_per_task;
-    uint32_t gpus_per_node; /* such a job has just its `fewest` nodes */
-    uint32_t fewest;        /* nodes that it needs on an idle cluster */
-    uint32_t ppn;           /* its tasks a node as a fixed request; 0 if no such request fits */
-    bool has_whole_nodes;
 };
 
 struct scenario {
@@ -57,9 +25,17 @@ struct scenario {
     bool qos_are_read; /* from Slurm, which ignores what cannot work. Their `preempts` are freed */
     bool schedules_memory;
     bool gives_whole_nodes;
+    bool assumes_mpi;
+    bool prefers_busy_nodes; /* bf_busy_nodes */
     uint32_t backfill_interval;
     uint32_t reservations; /* that backfill makes in each partition */
     bool has_given_reservations;
+    uint32_t gpu_memory; /* the megabytes that a job has in use on a GPU */
+
+    struct power_saving saving;
+    uint32_t boot_time; /* in seconds */
+    struct site_switches switches;
+    bool bills_by_thread; /* as under CR_CPU */
 
     size_t node_count; /* in service */
     uint64_t all_cores;
@@ -67,12 +43,18 @@ struct scenario {
     bool cores_matter;  /* which of them a job has */
     struct pool *pools; /* one for each partition, and last the whole cluster */
     uint32_t pool_count;
+    /* Where no switch is above all nodes: by pool, and then by top switch. Else there are none. */
+    struct pool *islands;
+    uint32_t island_count; /* of each pool */
     uint32_t rank_count;
     bool *preempts; /* by preemptor's QOS and then victim's; NULL if none does */
     struct job_kind **kinds;
     struct scenario_job *jobs;
     size_t job_count;
 };
+
+/* Reads power saving and topology. `boot_time` is SNUG_UNLIMITED if the user has given none. */
+bool scenario_read_site(struct scenario *scenario, uint32_t boot_time, struct snug_error *error);
 
 /*
  * Fills in the rest. Jobs that the cluster could never run are counted in the trace's remarks.
@@ -85,6 +67,24 @@ void scenario_release(struct scenario *scenario);
 void scenario_use_conf(struct scenario *scenario, const struct snug_conf *conf);
 
 uint32_t gpus_of(const struct site_node *node);
+bool runs_jobs(const struct scenario *scenario, size_t node);
+
+/* Slurm gives it no job. */
+static inline bool is_off_the_tree(const struct scenario *scenario, size_t node)
+{
+    return scenario->switches.orders_nodes && scenario->switches.leaves[node] == SNUG_NO_SWITCH;
+}
+
+static inline const struct pool *islands_of(const struct scenario *scenario,
+                                            const struct pool *pool)
+{
+    return &scenario->islands[(size_t)(pool - scenario->pools) * scenario->island_count];
+}
+
+static inline bool preempts_on_gpus(const struct scenario *scenario)
+{
+    return scenario->has_gpus && scenario->preempts;
+}
 
 static inline bool qos_preempts(const struct scenario *scenario, uint16_t qos, uint16_t victim)
 {

@@ -2,6 +2,8 @@
 #include "tools/snug/replay/schedule.h"
 
 #include "common/minmax.h"
+#include "tools/snug/replay/allocate.h"
+#include "tools/snug/replay/loans.h"
 #include "tools/snug/replay/reservations.h"
 
 /* Slurm's defaults for default_queue_depth and bf_max_job_test. */
@@ -16,6 +18,7 @@ struct refusal {
     /* Unless 0, it holds only under the node limit of jobs that need so many. */
     uint32_t fewest;
     uint64_t room;
+    uint32_t fixed_nodes; /* it holds only for jobs that ask for so many, or with 0 for none */
 };
 
 struct scheduler {
@@ -66,11 +69,12 @@ void enqueue(struct scheduler *scheduler, struct job *job)
 
     while (*link && *link < job)
         link = &(*link)->next;
+    job->is_pending = true;
     job->next = *link;
     *link = job;
     if (!job->next)
         queue->last = job;
-    load_around(&scheduler->backend, job)->pending_jobs++;
+    ++*pending_beside(&scheduler->backend, job);
 }
 
 static bool is_refused(const struct scheduler *scheduler, const struct refusal *asked)
@@ -80,6 +84,7 @@ static bool is_refused(const struct scheduler *scheduler, const struct refusal *
 
         if (known->room < asked->room && known->kind == asked->kind &&
             (!known->fewest || known->fewest == asked->fewest) &&
+            known->fixed_nodes == asked->fixed_nodes &&
             known->reservations_met == asked->reservations_met &&
             known->memory_per_cpu <= asked->memory_per_cpu &&
             known->tasks_per_node == asked->tasks_per_node)
@@ -96,14 +101,15 @@ static uint32_t fewest_if_limited(const struct model *model, const struct job *j
 {
     const struct snug_patience patience = job->is->kind->settings.patience;
 
-    return (!patience.seconds && !patience.percent) || model->now < job->held_until
+    return job->is->has_fixed_nodes || (!patience.seconds && !patience.percent) ||
+                   model->now < job->patience_until
                ? job->is->fewest
                : 0;
 }
 
 static void remember_refusal(struct scheduler *scheduler, struct refusal refusal)
 {
-    const uint64_t room = scheduler->backend.sched->tally.room;
+    const uint64_t room = scheduler->backend.decision.room;
     const bool is_for_spread = room >= refusal.room;
 
     if (is_for_spread && !refusal.fewest)
@@ -137,12 +143,11 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
     struct model *const model = scheduler->model;
     const bool preempts = may_preempt(model, job);
 
-    if (job->held_until > model->now)
-        wake_at(model, job->held_until);
-    if (!preempts && !snug_cluster_may_have_cpus(model->cluster, job->is->record->cpus, 0)) {
-        load_around(&scheduler->backend, job)->nodes_ran_short_at = model->now;
+    if (job->patience_until > model->now)
+        wake_at(model, job->patience_until);
+    if (!preempts && !snug_cluster_may_have_cpus(model->cluster, &model->cluster->usage,
+                                                 job->is->record->cpus, 0))
         return false;
-    }
 
     const int64_t end = model->now + job->is->record->limit;
     const struct snug_job_shape shape = shape_in(model, job);
@@ -151,10 +156,11 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
                             shape.demand.tasks_per_node,
                             reservations_before(&scheduler->reservations, end),
                             fewest_if_limited(model, job),
-                            shape.request.tasks};
+                            shape.request.tasks,
+                            shape.request.max_nodes};
     /* Room for other jobs does not compare, or can grow as GPUs are taken. */
     const bool is_comparable = !preempts && job->is->cpus_per_task == 1 &&
-                               !job->is->gpus_per_node && !model->cluster->keeps_cores_for_gpus;
+                               !job->is->gpus_per_node && !keeps_room_for_gpus(model);
     const struct snug_decision *decision;
 
     if (is_comparable && is_refused(scheduler, &asked))
@@ -165,17 +171,18 @@ static bool try_to_start(struct scheduler *scheduler, struct job *job)
         if (decision->victims.count)
             scheduler->refusal_count = 0;
     } while (requeue_victims(scheduler, job, &decision->victims));
-    if (!decision->starts_now) {
+    if (!decision->grant) {
         wake_at(model, decision->retry_at);
+        request_loans(model, job, decision->loans);
         if (is_comparable)
             remember_refusal(scheduler, asked);
         return false;
     }
-    allocate(&scheduler->backend, job);
+    allocate(model, decision->grant, job);
     for (size_t i = 0; i < decision->victims.count; i++)
         suspend_job(model, job_with_id(model, decision->victims.items[i].job->id), job);
     start_job(model, job);
-    load_around(&scheduler->backend, job)->pending_jobs--;
+    --*pending_beside(&scheduler->backend, job);
     return true;
 }
 
@@ -186,7 +193,8 @@ static bool is_over(const struct scheduler *scheduler, uint32_t looked_at)
     if (!scheduler->backfills && scheduler->blocked_pools == model->scenario->pool_count)
         return true;
     return looked_at >= (scheduler->backfills ? BACKFILL_DEPTH : MAIN_DEPTH) ||
-           (model->cluster->busy_cores == model->cluster->cores && !model->cluster->snug_preempts);
+           (model->cluster->usage.busy_cores == model->cluster->cores &&
+            !model->cluster->snug_preempts);
 }
 
 bool schedule(struct scheduler *scheduler, bool backfills)

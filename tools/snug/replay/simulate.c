@@ -2,6 +2,7 @@
 #include "tools/snug/replay/simulate.h"
 
 #include "tools/snug/command.h"
+#include "tools/snug/replay/loans.h"
 #include "tools/snug/replay/meter.h"
 #include "tools/snug/replay/schedule.h"
 
@@ -51,12 +52,14 @@ void simulate(const struct scenario *scenario, enum policy policy, FILE *log,
 
     while (meter.wait.count < scenario->job_count) {
         const int64_t change =
-            earlier(earlier(submission_of(scenario, submitted), next_end(&model)), model.wake);
+            earlier(earlier(submission_of(scenario, submitted), next_end(&model)),
+                    earlier(model.wake, next_change_of_loans(&model)));
+        const int64_t next = earlier(earlier(change, backfill), model.power.next_change);
 
-        if (earlier(change, backfill) == SNUG_NEVER)
+        if (next == SNUG_NEVER)
             exit(command_failed("internal error: a job can never start"));
-        meter_interval(&meter, earlier(change, backfill) - model.now);
-        model.now = earlier(change, backfill);
+        meter_interval(&meter, next - model.now);
+        model.now = next;
         if (model.wake == model.now)
             model.wake = SNUG_NEVER;
         while (next_end(&model) == model.now) {
@@ -69,8 +72,9 @@ void simulate(const struct scenario *scenario, enum policy policy, FILE *log,
         }
         while (submission_of(scenario, submitted) == model.now)
             enqueue(scheduler, &model.jobs[submitted++]);
+        advance_loans(&model);
         resume_due_jobs(&model);
-        if (change == model.now) {
+        if (finish_power_changes(&model) || change == model.now) {
             schedule(scheduler, false);
             backfill = next_backfill(scenario, model.now);
         }
@@ -79,6 +83,8 @@ void simulate(const struct scenario *scenario, enum policy policy, FILE *log,
                 schedule(scheduler, true) ? next_backfill(scenario, model.now + 1) : SNUG_NEVER;
         /* A suspension or a requeue may have made room for a job that was suspended before. */
         resume_due_jobs(&model);
+        advance_loans(&model);
+        power_down_idle_nodes(&model);
     }
     progress(policy, 1);
     meter_close(&meter);

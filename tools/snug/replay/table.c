@@ -14,8 +14,8 @@ void print_remarks(FILE *stream, const char *prefix, const struct snug_trace *tr
         const struct snug_trace_tally *const tally = &trace->remarks[remark];
 
         if (tally->count)
-            fprintf(stream, "%s%8zu %s (first on line %zu)\n", prefix, tally->count,
-                    remark_words(remark), tally->first_line);
+            fprintf(stream, "%s%8zu %s (first %s %zu)\n", prefix, tally->count,
+                    remark_words(remark), trace->line_words, tally->first_line);
     }
 }
 
@@ -51,12 +51,13 @@ static void print_reality(const struct comparison *comparison)
         puts(shown_fit(comparison).text);
 }
 
-void print_assumptions(const char *prefix, const struct scenario *scenario)
+void print_assumptions(FILE *stream, const char *prefix, const struct scenario *scenario)
 {
     json_t *const sentences = list_assumptions(scenario);
 
     for (size_t i = 0; i < json_array_size(sentences); i++)
-        printf("%sAssumed: %s.\n", prefix, json_string_value(json_array_get(sentences, i)));
+        fprintf(stream, "%sAssumed: %s.\n", prefix,
+                json_string_value(json_array_get(sentences, i)));
     json_decref(sentences);
 }
 
@@ -80,7 +81,7 @@ void print_comparison(const struct comparison *comparison)
     print_qos_rows(comparison);
     print_reality(comparison);
     putchar('\n');
-    print_assumptions("", comparison->scenario);
+    print_assumptions(stdout, "", comparison->scenario);
     puts(model_caveat);
 }
 
@@ -121,20 +122,26 @@ static json_t *reality_as_json(const double real[FIGURES])
     return object;
 }
 
+json_t *remarks_as_json(const struct snug_trace *trace, bool are_skipped)
+{
+    json_t *const counts = json_object();
+
+    for (enum snug_trace_remark remark = 0; remark < SNUG_TRACE_REMARKS; remark++) {
+        const size_t count = trace->remarks[remark].count;
+
+        if (count && are_skipped == (remark < SNUG_TRACE_NO_LIMIT))
+            json_object_set_new(counts, remark_key(remark), json_integer((json_int_t)count));
+    }
+    return counts;
+}
+
 json_t *comparison_as_json(const struct comparison *comparison)
 {
     const struct scenario *const scenario = comparison->scenario;
-    json_t *const skipped = json_object();
-    json_t *const mended = json_object();
+    json_t *const skipped = remarks_as_json(scenario->trace, true);
+    json_t *const mended = remarks_as_json(scenario->trace, false);
     json_t *const policies = json_object();
 
-    for (enum snug_trace_remark remark = 0; remark < SNUG_TRACE_REMARKS; remark++) {
-        const size_t count = scenario->trace->remarks[remark].count;
-
-        if (count)
-            json_object_set_new(remark < SNUG_TRACE_NO_LIMIT ? skipped : mended, remark_key(remark),
-                                json_integer((json_int_t)count));
-    }
     for (size_t i = 0; i < comparison->count; i++)
         json_object_set_new(policies, policy_keys[comparison->results[i].policy],
                             result_as_json(scenario->trace, &comparison->results[i]));

@@ -11,9 +11,10 @@
 void print_remarks(FILE *stream, const char *prefix, const struct snug_trace *trace);
 
 void print_comparison(const struct comparison *comparison);
+json_t *remarks_as_json(const struct snug_trace *trace, bool are_skipped);
 json_t *comparison_as_json(const struct comparison *comparison);
 
 /* A line for each, after `prefix`. */
-void print_assumptions(const char *prefix, const struct scenario *scenario);
+void print_assumptions(FILE *stream, const char *prefix, const struct scenario *scenario);
 
 #endif

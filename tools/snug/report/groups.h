@@ -10,6 +10,9 @@
 /* As --by has them, NULL-terminated. */
 extern const char *const grouping_names[];
 
+/* A user's name in place of the number. NULL for an empty one. */
+const char *name_of_group(enum grouping grouping, const char *logged);
+
 void print_groups(const struct snug_totals *totals, enum grouping grouping);
 json_t *groups_as_json(const struct snug_totals *totals);
 

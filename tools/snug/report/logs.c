@@ -26,11 +26,10 @@ static bool read_once(struct logs *logs, const char *path, struct snug_error *er
 
     stat(path, &status);
     for (size_t i = 0; status.st_ino && i < logs->count; i++) {
-        if (logs->files[i].st_dev == status.st_dev && logs->files[i].st_ino == status.st_ino)
+        if (logs->items[i].st_dev == status.st_dev && logs->items[i].st_ino == status.st_ino)
             return true;
     }
-    logs->files = snug_grow(logs->files, logs->count, sizeof(status));
-    logs->files[logs->count++] = status;
+    SNUG_APPEND(*logs, status);
     return read_lines(path, take_line, logs->totals, error);
 }
 
@@ -56,21 +55,34 @@ bool read_log(struct logs *logs, const char *path, bool with_rotations, struct s
     return read_once(logs, path, error) && (!with_rotations || read_rotated(logs, path, error));
 }
 
-bool read_controllers_log(struct logs *logs, bool with_rotations, struct snug_error *error)
+char *find_controllers_log(struct snug_error *error)
 {
     const char *const path = slurm_conf_find();
     struct slurm_conf conf;
+    char *found = NULL;
 
-    if (!path)
-        return snug_fail(error, "there is no slurm.conf here, so name slurmctld's log");
+    if (!path) {
+        snug_fail(error, "there is no slurm.conf here, so name slurmctld's log");
+        return NULL;
+    }
+    if (slurm_conf_read(path, &conf, error)) {
+        const char *const log = slurm_conf_get(&conf, "SlurmctldLogFile").value;
 
-    bool is_read = slurm_conf_read(path, &conf, error);
-    const char *const log = slurm_conf_get(&conf, "SlurmctldLogFile").value;
-
-    if (is_read)
-        is_read = *log ? read_log(logs, log, with_rotations, error)
-                       : snug_fail(error, "slurm.conf has no SlurmctldLogFile, so pipe in "
-                                          "`journalctl -o short-iso -u slurmctld`, and give -");
+        if (*log)
+            found = snug_duplicate(log);
+        else
+            snug_fail(error, "slurm.conf has no SlurmctldLogFile, so pipe in "
+                             "`journalctl -o short-iso -u slurmctld`, and give -");
+    }
     slurm_conf_release(&conf);
+    return found;
+}
+
+bool read_controllers_log(struct logs *logs, struct snug_error *error)
+{
+    char *const path = find_controllers_log(error);
+    const bool is_read = path && read_log(logs, path, true, error);
+
+    free(path);
     return is_read;
 }

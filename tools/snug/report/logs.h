@@ -7,16 +7,19 @@
 
 #include "tools/snug/report/totals.h"
 
-/* Starts as zero but for `totals`. Release `files` with free(). */
+/* Starts as zero but for `totals`. Release `items` with free(). */
 struct logs {
     struct snug_totals *totals;
-    struct stat *files;
+    struct stat *items; /* the files that have been read */
     size_t count;
 };
 
 bool read_log(struct logs *logs, const char *path, bool with_rotations, struct snug_error *error);
 
-/* The one that slurm.conf names. */
-bool read_controllers_log(struct logs *logs, bool with_rotations, struct snug_error *error);
+/* The path that slurm.conf gives, or NULL. Release it with free(). */
+char *find_controllers_log(struct snug_error *error);
+
+/* That log and its rotations. */
+bool read_controllers_log(struct logs *logs, struct snug_error *error);
 
 #endif

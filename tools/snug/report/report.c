@@ -12,8 +12,10 @@
 #include "tools/snug/output.h"
 #include "tools/snug/report/costs.h"
 #include "tools/snug/report/groups.h"
+#include "tools/snug/report/loans.h"
 #include "tools/snug/report/logs.h"
 #include "tools/snug/report/period.h"
+#include "tools/snug/report/waste.h"
 
 static const char help[] =
     "Usage: snug report [LOGFILE]... [OPTION]...\n"
@@ -21,6 +23,7 @@ static const char help[] =
     "Adds up snug's decisions in slurmctld's log: those that it carried out, and under\n"
     "Mode=advise those that it would have. Files may be gzipped; - is standard input.\n"
     "Without one, it reads the log that slurm.conf names, and its rotations.\n"
+    "Given slurmd's logs, it lists the users and programs that waste the most core-hours.\n"
     "\n"
     "  -r, --rotated      read LOGFILE.1, LOGFILE.2.gz, LOGFILE-20260131 and the like too\n"
     "      --since=TIME   from 2026-03-02, 2026-03-02T09:30, today, yesterday or now-7days\n"
@@ -56,6 +59,7 @@ static void print_row(uint64_t count, const char *words, const char *name)
 static void print_decisions(const char *title, const struct snug_decision_totals *decisions)
 {
     static const char *const meanings[][2] = {
+        {"ideal", "requests with an ideal layout"},
         {"rewrite", "requests given a layout at submission"},
         {"layout", "jobs laid out at their start"},
         {"fill", "jobs given their node's other cores"},
@@ -64,6 +68,9 @@ static void print_decisions(const char *title, const struct snug_decision_totals
         {"wait", "times that a job was held back"},
         {"suspend", "suspensions"},
         {"resume", "resumptions"},
+        {"lend", "GPUs lent"},
+        {"restore", "jobs restored to their GPU"},
+        {"keep-gpu", "loans that failed or were called off"},
         {"requeue", "jobs requeued"},
         {"cancel", "jobs cancelled"},
     };
@@ -125,6 +132,7 @@ static void print_report(const struct report *report)
             totals->peak_suspended_memory, shown_duration((double)totals->seconds_suspended).text);
     print_time_lost(totals);
     print_costs(totals);
+    print_past_loans(&totals->loans);
     if (totals->advised.actions.count)
         print_decisions("What snug would have done with Mode=enforce", &totals->advised);
     if (totals->actual.jobs) {
@@ -136,6 +144,7 @@ static void print_report(const struct report *report)
         print_layouts("snug's layouts used", &totals->advised.layouts);
     }
     print_advised_costs(totals);
+    print_waste(totals);
     for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
         if (report->shows[grouping])
             print_groups(totals, grouping);
@@ -187,13 +196,15 @@ static json_t *as_json(const struct report *report)
         json_object_set_new(held, totals->seconds_held.items[i].name,
                             json_integer((json_int_t)totals->seconds_held.items[i].amount));
     json_object_set_new(enforced, "seconds_held", held);
+    json_object_set_new(enforced, "loans", past_loans_as_json(&totals->loans));
     add_costs_to_json(totals, enforced, advised);
-    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:I, s:o, s:o, s:o}", "files",
+    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:I, s:o, s:o, s:o, s:o}", "files",
                      (json_int_t)report->logs.count, "lines", (json_int_t)totals->lines, "first",
                      json_text(*totals->first ? totals->first : NULL), "last",
                      json_text(*totals->last ? totals->last : NULL), "errors",
                      (json_int_t)totals->errors, "unreadable", (json_int_t)totals->unreadable,
-                     "enforced", enforced, "advised", advised, "by", groups_as_json(totals));
+                     "enforced", enforced, "advised", advised, "by", groups_as_json(totals),
+                     "usage", waste_as_json(totals));
 }
 
 static bool read_option(int option, struct report *report, struct snug_error *error)
@@ -250,14 +261,18 @@ static enum exit_code run(int argc, char **argv)
             return command_misused("--%s: %s", options[index].name, error.text);
     }
 
-    bool is_read = optind < argc || read_controllers_log(&report.logs, true, &error);
+    report.totals.omits_groups = !report.wants_json;
+    for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
+        report.totals.omits_groups &= !report.shows[grouping];
+
+    bool is_read = optind < argc || read_controllers_log(&report.logs, &error);
 
     for (int i = optind; is_read && i < argc; i++)
         is_read = read_log(&report.logs, argv[i], report.wants_rotated, &error);
 
     const enum exit_code code = is_read ? present(&report) : command_failed("%s", error.text);
 
-    free(report.logs.files);
+    free(report.logs.items);
     snug_totals_release(&report.totals);
     return code;
 }

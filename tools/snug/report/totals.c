@@ -9,8 +9,10 @@
 #include "common/array.h"
 #include "common/names.h"
 #include "common/note.h"
+#include "common/usage/advice.h"
+#include "common/value.h"
 
-#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-"
 
 enum { LONGEST_VALUE = 4096, LONGEST_NAME = 255, MOST_EVENTS = 100000 };
 
@@ -26,20 +28,6 @@ static const char *after(const char *text, const char *prefix)
     return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-/*
- * What follows Slurm's "[time] ", or syslog's "... slurmctld[pid]: ". Only the start of a message
- * counts: Slurm's own lines quote job names, in which a user can write anything.
- */
-static const char *message_of(const char *line)
-{
-    const char *const end = strstr(line, *line == '[' ? "] " : ": ");
-
-    if (!end || after(line, "snug: ") || after(line, "error: "))
-        return line;
-    line = end + 2 + strspn(end + 2, " ");
-    return after(line, "slurmctld: ") ? after(line, "slurmctld: ") : line;
-}
-
 static const char *take_number(const char *text, uint64_t *number)
 {
     const size_t digits = text ? strspn(text, "0123456789") : 0;
@@ -50,7 +38,28 @@ static const char *take_number(const char *text, uint64_t *number)
     return text + digits;
 }
 
-/* `value` has room for `most` + 2 bytes, so that one that is too long is not read as its start. */
+/*
+ * What follows Slurm's "[time] ", or syslog's "... slurmctld[pid]: ". Only the start of a message
+ * counts: Slurm's own lines quote job names, in which a user can write anything.
+ */
+static const char *message_of(const char *line)
+{
+    const char *const end = strstr(line, *line == '[' ? "] " : ": ");
+    uint64_t job;
+
+    if (!end || after(line, "snug: ") || after(line, "error: "))
+        return line;
+    line = end + 2 + strspn(end + 2, " ");
+    /* slurmstepd puts its step first, as in "[12.batch] ". */
+    const char *const step = after(take_number(after(line, "["), &job), ".");
+    const char *const rest = step ? after(step + strcspn(step, "] "), "] ") : NULL;
+
+    if (rest)
+        return rest;
+    return after(line, "slurmctld: ") ? after(line, "slurmctld: ") : line;
+}
+
+/* Fails for more than `most` bytes. `value` needs room for `most` + 2, to notice that. */
 static bool read_value(const char *words, const char *key, char *value, size_t most)
 {
     return snug_words_value(words, key, value, most + 2) && strlen(value) <= most;
@@ -108,7 +117,7 @@ static bool add_layout(struct snug_totals *totals, const char *words, bool is_ad
 static bool read_name(const char *words, const char *key, char name[SNUG_TALLY_NAME_SIZE])
 {
     return read_value(words, key, name, SNUG_TALLY_NAME_SIZE - 2) && *name &&
-           !name[strspn(name, LETTERS)];
+           !name[strspn(name, NAME_CHARACTERS)];
 }
 
 /* SNUG_MOST_TALLIES if there is no room for the name. */
@@ -171,7 +180,52 @@ static void add_advised_victim(struct snug_advised_costs *costs, const char *wor
         costs->idle_core_seconds += (double)collateral * (double)amount_of(words, "limit");
 }
 
-static bool add_decision(struct snug_totals *totals, const char *words)
+int snug_compare_past_loans(const void *first, const void *second)
+{
+    const struct snug_past_loan *const a = first;
+    const struct snug_past_loan *const b = second;
+    const int order = strcmp(a->stamp, b->stamp);
+
+    return order ? order : (a->line > b->line) - (a->line < b->line);
+}
+
+/* Rotated files are read in no order. */
+static void add_past_loan(struct snug_totals *totals, const char *words, const char *stamp)
+{
+    struct snug_loan_totals *const loans = &totals->loans;
+    struct snug_past_loan loan = {.line = totals->lines,
+                                  .lender = amount_of(words, "JobId"),
+                                  .borrower = amount_of(words, "for"),
+                                  .gpu = amount_of(words, "gpu"),
+                                  .copy = amount_of(words, "copy"),
+                                  .seconds = amount_of(words, "after")};
+
+    memcpy(loan.stamp, stamp, sizeof(loan.stamp));
+    snug_words_value(words, "node", loan.node, sizeof(loan.node));
+    loans->seconds_lent += loan.seconds;
+    if (loans->latest_count < SNUG_MOST_LOANS_LISTED) {
+        loans->latest[loans->latest_count++] = loan;
+        return;
+    }
+
+    struct snug_past_loan *earliest = loans->latest;
+
+    for (size_t i = 1; i < loans->latest_count; i++) {
+        if (snug_compare_past_loans(&loans->latest[i], earliest) < 0)
+            earliest = &loans->latest[i];
+    }
+    if (snug_compare_past_loans(earliest, &loan) < 0)
+        *earliest = loan;
+}
+
+static void add_copy(struct snug_loan_totals *loans, const char *words)
+{
+    loans->milliseconds_copying += amount_of(words, "took");
+    if (amount_of(words, "copy") > loans->largest_copy)
+        loans->largest_copy = amount_of(words, "copy");
+}
+
+static bool add_decision(struct snug_totals *totals, const char *words, const char *stamp)
 {
     char action[SNUG_TALLY_NAME_SIZE];
     char name[SNUG_TALLY_NAME_SIZE];
@@ -181,7 +235,7 @@ static bool add_decision(struct snug_totals *totals, const char *words)
     /* Every decision ends in its reason, so one without was cut short. */
     if (!read_name(words, "action", action) || !snug_words_value(words, "reason", name, 1))
         return false;
-    /* A line that is left out must count nowhere. */
+    /* Checked first, so that a line that is left out has changed no other total. */
     if (place_of(&decisions->actions, action) == SNUG_MOST_TALLIES)
         return false;
     if (strcmp(action, "layout") == 0 && !add_layout(totals, words, is_advice))
@@ -197,6 +251,12 @@ static bool add_decision(struct snug_totals *totals, const char *words)
     if (strcmp(action, "start") == 0)
         return add_by_name(&decisions->seconds_waited, words, "qos",
                            (double)amount_of(words, "waited"));
+    if (strcmp(action, "loan") == 0) {
+        add_past_loan(totals, words, stamp);
+        return true;
+    }
+    if (strcmp(action, "lend") == 0 || strcmp(action, "restore") == 0)
+        add_copy(&totals->loans, words);
     if (is_advice)
         add_advised_victim(&totals->advised_costs, words, strcmp(action, "suspend") == 0);
     else if (strcmp(action, "suspend") == 0 &&
@@ -212,6 +272,28 @@ static bool has_action(const char *words, const char *actions)
     char action[SNUG_TALLY_NAME_SIZE];
 
     return read_name(words, "action", action) && snug_names_have(actions, action);
+}
+
+static bool add_finding(struct snug_totals *totals, const char *words)
+{
+    static const char *const keys[CULPRITS] = {"uid", "program"};
+    const double core_seconds = (double)amount_of(words, "core_seconds");
+    char name[SNUG_TALLY_NAME_SIZE];
+    struct snug_error ignored;
+    uint32_t found;
+
+    if (!snug_words_value(words, "reason", name, 1) ||
+        !snug_words_value(words, "finding", name, sizeof(name)) ||
+        !snug_parse_choice(name, snug_finding_names, &found, &ignored))
+        return false;
+    totals->findings[found]++;
+    totals->core_seconds_lost[found] += core_seconds;
+    for (enum culprit culprit = 0; culprit < CULPRITS; culprit++) {
+        for (enum snug_finding finding = 0; finding < SNUG_FINDINGS; finding++)
+            add_by_name(&totals->culprits[culprit][finding], words, keys[culprit],
+                        finding == found ? core_seconds : 0);
+    }
+    return true;
 }
 
 static void add_to_groups(struct snug_totals *totals, const char *words, const char *stamp)
@@ -281,7 +363,10 @@ void snug_totals_add(struct snug_totals *totals, const char *line)
 
     const char *const message = message_of(line);
     const char *const words = after(message, "snug: ");
-    const bool is_decision = after(words, "JobId=") || after(words, "action=");
+    uint64_t job;
+    const bool is_of_step = after(take_number(after(words, "JobId="), &job), " StepId=");
+    const bool is_decision =
+        is_of_step ? has_action(words, "usage") : after(words, "JobId=") || after(words, "action=");
     char stamp[SNUG_STAMP_SIZE] = "";
 
     read_stamp(line, stamp);
@@ -294,7 +379,8 @@ void snug_totals_add(struct snug_totals *totals, const char *line)
         !is_indented && (after(message, "error: snug: ") || after(message, "fatal: snug: "));
     if (!is_decision)
         return;
-    if (is_indented || !add_decision(totals, words)) {
+    if (is_indented ||
+        !(is_of_step ? add_finding(totals, words) : add_decision(totals, words, stamp))) {
         totals->unreadable++;
         return;
     }
@@ -302,7 +388,7 @@ void snug_totals_add(struct snug_totals *totals, const char *line)
     add_time(totals, stamp);
     if (totals->job)
         add_to_story(totals, words, stamp);
-    else if (after(words, "JobId="))
+    else if (!totals->omits_groups && !is_of_step && after(words, "JobId="))
         add_to_groups(totals, words, stamp);
 }
 
@@ -313,8 +399,11 @@ void snug_totals_release(struct snug_totals *totals)
     free(totals->story.items);
     for (size_t i = 0; i < (size_t)GROUPINGS * MEASURES; i++)
         sums_release(&totals->groups[i / MEASURES][i % MEASURES]);
+    for (size_t i = 0; i < (size_t)CULPRITS * SNUG_FINDINGS; i++)
+        sums_release(&totals->culprits[i / SNUG_FINDINGS][i % SNUG_FINDINGS]);
     sums_release(&totals->seconds_held);
     sums_release(&totals->enforced.seconds_waited);
     sums_release(&totals->advised.seconds_waited);
     sums_release(&totals->suspended_cpu_seconds);
+    *totals = (struct snug_totals){0};
 }

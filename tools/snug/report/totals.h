@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Adds up snug's lines in slurmctld's log. */
+/* Adds up snug's lines in slurmctld's log, and the findings in slurmd's. */
 #ifndef SNUG_TOTALS_H
 #define SNUG_TOTALS_H
 
@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "common/error.h"
+#include "common/usage/interval.h"
 #include "tools/snug/sums.h"
 
 enum { SNUG_MOST_TALLIES = 32, SNUG_TALLY_NAME_SIZE = 32, SNUG_STAMP_SIZE = 20 };
@@ -40,6 +41,26 @@ struct snug_advised_costs {
     double idle_core_seconds;
 };
 
+enum { SNUG_MOST_LOANS_LISTED = 20 };
+
+struct snug_loan_totals {
+    uint64_t seconds_lent;
+    uint64_t milliseconds_copying; /* off the GPUs and back */
+    uint64_t largest_copy;
+    /* The latest of those that are over, in no order. */
+    struct snug_past_loan {
+        char stamp[SNUG_STAMP_SIZE];
+        char node[65];
+        uint64_t line;
+        uint64_t lender;
+        uint64_t borrower;
+        uint64_t gpu;
+        uint64_t copy;
+        uint64_t seconds;
+    } latest[SNUG_MOST_LOANS_LISTED];
+    size_t latest_count;
+};
+
 enum grouping { BY_PARTITION, BY_QOS, BY_USER, BY_DAY, GROUPINGS };
 
 enum measure {
@@ -52,17 +73,20 @@ enum measure {
     MEASURES
 };
 
+enum culprit { CULPRIT_USER, CULPRIT_PROGRAM, CULPRITS };
+
 struct snug_event {
     char stamp[SNUG_STAMP_SIZE]; /* empty if the line has no ISO 8601 time */
     uint64_t line;
     char *words;
 };
 
-/* Starts as zero but for the first three members, which narrow it down if they are set. */
+/* Starts as zero but for the first four members, which narrow it down if they are set. */
 struct snug_totals {
     char since[SNUG_STAMP_SIZE];
     char until[SNUG_STAMP_SIZE];
     uint32_t job;
+    bool omits_groups; /* they take most of the time */
 
     struct {
         struct snug_event *items;
@@ -89,10 +113,19 @@ struct snug_totals {
     struct sums suspended_cpu_seconds; /* by account */
     double idle_core_seconds;
     struct snug_advised_costs advised_costs;
+    struct snug_loan_totals loans;
+    uint64_t findings[SNUG_FINDINGS];
+    double core_seconds_lost[SNUG_FINDINGS];
+    struct sums culprits[CULPRITS][SNUG_FINDINGS]; /* core-seconds; the sums have the same names */
 };
 
 /* Takes any line of the log, without its ending. */
 void snug_totals_add(struct snug_totals *totals, const char *line);
+
+/* For qsort(): the earliest first. */
+int snug_compare_past_loans(const void *first, const void *second);
+
+/* Leaves them all zero. */
 void snug_totals_release(struct snug_totals *totals);
 
 #endif

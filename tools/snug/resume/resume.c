@@ -4,11 +4,14 @@
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "common/cluster/node_delays.h"
 #include "tools/snug/output.h"
 #include "tools/snug/resume/victims.h"
 #include "tools/snug/site/controller.h"
+#include "tools/snug/site/loans.h"
 
 static const char help[] =
     "Usage: snug resume [OPTION]...\n"
@@ -16,7 +19,8 @@ static const char help[] =
     "Resumes each job that snug suspended and whose cores are free, and no other job.\n"
     "It works with or without the plugins, and takes an admin's rights.\n"
     "\n"
-    "      --wait      go on until every such job has resumed or ended\n"
+    "      --wait      go on until every such job has resumed or ended, and the nodes\n"
+    "                  have had time to apply the last resume, usually 20 seconds\n"
     "      --dry-run   only tell what it would do now\n"
     "      --json      print JSON\n"
     "\n"
@@ -29,11 +33,12 @@ struct progress {
     bool waits;
     bool is_dry_run;
     bool wants_json;
+    time_t last_resumed_at;
     json_t *resumed;
     json_t *waiting; /* by the job's name, what it waits for */
 };
 
-/* A plain id would mean the whole array for the task that has the array's own. */
+/* One task has the same id as its array, so by that id Slurm would resume the whole array. */
 static struct shown name_to_resume(const job_info_t *job)
 {
     struct shown name;
@@ -64,7 +69,7 @@ static int resume_job(struct shown name)
  */
 static bool have_slurm_recount(const job_info_t *job, struct snug_error *error)
 {
-    update_part_msg_t nothing;
+    partition_info_t nothing;
 
     slurm_init_part_desc_msg(&nothing);
     nothing.name = job->partition;
@@ -81,13 +86,16 @@ static void note_resumed(struct progress *progress, const char *name)
 }
 
 static void note_waiting(struct progress *progress, const json_t *before, const char *name,
-                         const job_info_t *blocker)
+                         struct victim victim)
 {
+    const job_info_t *const blocker = victim.blocker;
     json_t *const cause = blocker ? json_string(name_to_resume(blocker).text) : json_null();
     const bool is_news = !progress->wants_json && !json_equal(cause, json_object_get(before, name));
 
     if (is_news && blocker)
-        printf("Job %s waits for the cores of job %s.\n", name, json_string_value(cause));
+        printf("Job %s waits for the cores %sof job %s.\n", name,
+               loan_of(victim.job).stage == SNUG_LOAN_LENT ? "or the GPU " : "",
+               json_string_value(cause));
     else if (is_news)
         printf("Job %s waits until the controller has room for it.\n", name);
     json_object_set_new(progress->waiting, name, cause);
@@ -101,6 +109,7 @@ static bool resume_those_due(struct progress *progress, struct snug_error *error
     bool is_well = victims_load(&victims, error);
 
     progress->waiting = json_object();
+    progress->last_resumed_at = victims.last_resumed_at;
     for (size_t i = 0; is_well && i < victims.count; i++) {
         const struct victim victim = victims.items[i];
         const struct shown name = name_to_resume(victim.job);
@@ -108,11 +117,14 @@ static bool resume_those_due(struct progress *progress, struct snug_error *error
                          : progress->is_dry_run ? SLURM_SUCCESS
                                                 : resume_job(name);
 
+        /* The select plugin may have resumed it since the jobs were loaded. */
+        if (code == SLURM_SUCCESS || code == ESLURM_JOB_NOT_SUSPENDED)
+            progress->last_resumed_at = time(NULL);
         if (code == SLURM_SUCCESS) {
             resumed = victim.job;
             note_resumed(progress, name.text);
         } else if (code == ESLURM_NODES_BUSY) {
-            note_waiting(progress, before, name.text, victim.blocker);
+            note_waiting(progress, before, name.text, victim);
         } else if (code != ESLURM_JOB_NOT_SUSPENDED && code != ESLURM_ALREADY_DONE &&
                    code != ESLURM_JOB_PENDING) {
             is_well = snug_fail(error, "cannot resume job %s: %s", name.text, slurm_strerror(code));
@@ -126,6 +138,19 @@ static bool resume_those_due(struct progress *progress, struct snug_error *error
     return is_well;
 }
 
+/* A slurmd that restarts while it still holds a resume leaves the job stopped. */
+static void wait_for_nodes_to_apply(const struct progress *progress)
+{
+    const time_t needed =
+        (time_t)snug_seconds_to_stop(client_preempt_parameters(progress->controller.slurm)) +
+        SNUG_LONGEST_HOLD_SECONDS;
+    const time_t passed = time(NULL) - progress->last_resumed_at;
+
+    /* The controller's clock may be ahead of this host's. */
+    if (passed < needed)
+        sleep((unsigned)(needed - (passed > 0 ? passed : 0)));
+}
+
 static enum exit_code resume(struct progress *progress)
 {
     struct snug_error error;
@@ -135,6 +160,8 @@ static enum exit_code resume(struct progress *progress)
         sleep(PAUSE_SECONDS);
         is_well = resume_those_due(progress, &error);
     }
+    if (is_well && progress->waits)
+        wait_for_nodes_to_apply(progress);
 
     const size_t left = json_object_size(progress->waiting) +
                         (progress->is_dry_run ? json_array_size(progress->resumed) : 0);

@@ -8,21 +8,20 @@
 #include "common/error.h"
 
 struct victim {
-    const job_info_t *job;     /* of a heterogeneous job, the leader */
-    const job_info_t *blocker; /* a job that has some of its cores or gets them first, or NULL */
+    const job_info_t *job; /* of a heterogeneous job, the leader */
+    const job_info_t
+        *blocker; /* a job that has some of its cores or its GPU, or gets them first, or NULL */
 };
 
 struct victims {
     job_info_msg_t *jobs;
     struct victim *items;
     size_t count;
+    time_t last_resumed_at; /* of any running job, or 0 */
 };
 
 /* False for a job that a person has suspended too: that one stays until a person resumes it. */
 bool is_victim(const job_info_t *job);
-
-/* Whether `job` has started on the victim's nodes since that was suspended. */
-bool has_started_on_victim(const job_info_t *job, const job_info_t *victim);
 
 /* Asks the controller. Release `*victims` whether or not this fails. */
 bool victims_load(struct victims *victims, struct snug_error *error);

@@ -16,7 +16,9 @@ bool controller_failed(struct snug_error *error)
     return snug_fail(error, "cannot ask the controller: %s", slurm_strerror(errno));
 }
 
-/* Takes `conf`, which may be NULL, if it is the first or the one in force. Returns if it is that.
+/*
+ * Returns whether `conf`, which may be NULL, is the policy in force. Keeps it if so, or if there is
+ * no policy yet, and frees it otherwise.
  */
 static bool consider(struct controller *controller, struct snug_conf *conf, const char *digest)
 {
@@ -71,7 +73,7 @@ bool controller_open(struct controller *controller, struct snug_error *error)
     if (slurm_load_ctl_conf(0, &controller->slurm) != SLURM_SUCCESS)
         return controller_failed(error);
     find_policy(controller);
-    return controller->policy || snug_fail(error, "out of memory");
+    return true;
 }
 
 void controller_close(struct controller *controller)

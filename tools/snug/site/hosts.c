@@ -8,7 +8,7 @@
 #include "common/array.h"
 #include "common/names.h"
 #include "common/text.h"
-#include "tools/snug/site/slurm_conf.h"
+#include "tools/snug/site/conf_records.h"
 
 bool hosts_expand(const char *list, struct hosts *hosts, struct snug_error *error)
 {

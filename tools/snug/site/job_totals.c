@@ -6,16 +6,15 @@
 
 #include "common/minmax.h"
 #include "common/note.h"
-#include "common/sched/sched.h"
+#include "common/rules/max_spread.h"
 #include "tools/snug/output.h"
 #include "tools/snug/resume/victims.h"
 
-bool is_held_back(const struct snug_conf *policy, const job_info_t *job,
-                  char words[SNUG_DECISION_SIZE])
+bool is_exact(const struct snug_conf *policy, const job_info_t *job, char words[SNUG_DECISION_SIZE])
 {
     const time_t now = time(NULL);
 
-    /* A note outlives a hold, or a later begin time, that has since been put on the job. */
+    /* The note stays when the job is later held or given a begin time, and is then out of date. */
     if ((job->job_state & JOB_STATE_BASE) != JOB_PENDING || !job->priority ||
         job->eligible_time > now ||
         !snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, SNUG_DECISION_SIZE) ||
@@ -32,10 +31,11 @@ static uint32_t *list_most_cpus(const struct loads *loads)
 {
     uint32_t *const most = snug_allocate(loads->partitions->record_count, sizeof(*most));
 
-    for (uint32_t i = 0; i < loads->partitions->record_count; i++) {
-        for (size_t node = 0; node < loads->count; node++) {
-            if (partition_has_node(&loads->partitions->partition_array[i], node))
-                most[i] = snug_max(most[i], loads->nodes[node].node->cpus_efctv);
+    for (const struct node_load *load = loads->nodes; load < loads->nodes + loads->count; load++) {
+        for (size_t i = 0; i < load->partitions.count; i++) {
+            uint32_t *const cpus = &most[load->partitions.items[i]];
+
+            *cpus = snug_max(*cpus, load->node->cpus_efctv);
         }
     }
     return most;
@@ -76,7 +76,7 @@ struct job_totals total_jobs(const struct loads *loads)
 
         if ((job->job_state & JOB_STATE_BASE) == JOB_RUNNING)
             add_layout(&totals, loads, most_cpus, job);
-        if (is_held_back(loads->policy, job, words))
+        if (is_exact(loads->policy, job, words))
             sums_add(&totals.seconds_held, shown_value(words, "rule").text,
                      job->eligible_time ? difftime(now, job->eligible_time) : 0);
         if (is_victim(job)) {

@@ -19,7 +19,7 @@ struct job_totals total_jobs(const struct loads *loads);
 void job_totals_release(struct job_totals *totals);
 
 /* Whether a rule of snug's holds the job back now. Then `words` are that decision's. */
-bool is_held_back(const struct snug_conf *policy, const job_info_t *job,
-                  char words[SNUG_DECISION_SIZE]);
+bool is_exact(const struct snug_conf *policy, const job_info_t *job,
+              char words[SNUG_DECISION_SIZE]);
 
 #endif

@@ -6,21 +6,24 @@
 
 #include "common/array.h"
 #include "common/decision.h"
-#include "common/layout/cores.h"
 #include "common/minmax.h"
 #include "common/names.h"
 #include "common/note.h"
-#include "common/request_text.h"
-#include "common/sched/cap.h"
+#include "common/place/cores.h"
+#include "common/room.h"
+#include "common/rules/cap.h"
 #include "plugins/compat/job_hosts.h"
+#include "plugins/compat/loaded_jobs.h"
 #include "tools/snug/resume/victims.h"
+#include "tools/snug/site/gres_text.h"
 #include "tools/snug/site/hosts.h"
+#include "tools/snug/site/loans.h"
 
-/* Slurm lists a partition's nodes as pairs of first and last index, and ends them with -1. */
-bool partition_has_node(const partition_info_t *partition, size_t index)
+bool is_in_partition(const struct loads *loads, const struct node_load *load,
+                     const partition_info_t *partition)
 {
-    for (const int32_t *range = partition->node_inx; range && range[0] != -1; range += 2) {
-        if ((int32_t)index >= range[0] && (int32_t)index <= range[1])
+    for (size_t i = 0; i < load->partitions.count; i++) {
+        if (&loads->partitions->partition_array[load->partitions.items[i]] == partition)
             return true;
     }
     return false;
@@ -31,6 +34,18 @@ uint32_t cap_of(const struct snug_settings *job, const struct node_load *load)
     return snug_cap_for(job, &load->settings, SNUG_UNLIMITED);
 }
 
+static void add_partition(struct loads *loads, uint32_t place)
+{
+    const partition_info_t *const partition = &loads->partitions->partition_array[place];
+
+    for (const int32_t *range = partition->node_inx; client_is_range(range); range += 2) {
+        /* Nodes and partitions are two answers, between which a node may have been added. */
+        for (size_t node = (size_t)range[0]; node <= (size_t)range[1] && node < loads->count;
+             node++)
+            SNUG_APPEND(loads->nodes[node].partitions, place);
+    }
+}
+
 static void add_nodes(const struct snug_conf *policy, const partition_info_msg_t *partitions,
                       struct loads *loads)
 {
@@ -38,21 +53,24 @@ static void add_nodes(const struct snug_conf *policy, const partition_info_msg_t
     const struct snug_settings **const own =
         snug_allocate(partitions->record_count, sizeof(struct snug_settings *));
 
-    for (uint32_t i = 0; i < partitions->record_count; i++)
+    loads->count = loads->message->record_count;
+    loads->nodes = snug_allocate(loads->count, sizeof(*loads->nodes));
+    for (uint32_t i = 0; i < partitions->record_count; i++) {
         all[i] = snug_conf_for_job(policy, partitions->partition_array[i].name, NULL);
-    loads->nodes = snug_allocate(loads->message->record_count, sizeof(*loads->nodes));
-    for (; loads->count < loads->message->record_count; loads->count++) {
-        const node_info_t *const node = &loads->message->node_array[loads->count];
-        struct node_load *const load = &loads->nodes[loads->count];
+        add_partition(loads, i);
+    }
+    for (size_t index = 0; index < loads->count; index++) {
+        const node_info_t *const node = &loads->message->node_array[index];
+        struct node_load *const load = &loads->nodes[index];
         struct snug_node_settings settings = {&load->settings, own, 0};
 
-        *load = (struct node_load){
-            .name = node->name, .node = node, .settings = snug_conf_for_node(policy, node->name)};
-        for (uint32_t i = 0; i < partitions->record_count; i++) {
-            if (partition_has_node(&partitions->partition_array[i], loads->count)) {
-                own[settings.partition_count++] = &all[i];
-                load->cap = snug_max(load->cap, cap_of(&all[i], load));
-            }
+        load->name = node->name;
+        load->node = node;
+        load->alloc = client_alloc_on(node);
+        load->settings = snug_conf_for_node(policy, node->name);
+        for (size_t i = 0; i < load->partitions.count; i++) {
+            own[settings.partition_count++] = &all[load->partitions.items[i]];
+            load->cap = snug_max(load->cap, cap_of(own[i], load));
         }
         if (settings.partition_count == 0)
             load->cap = cap_of(&policy->cluster, load);
@@ -69,15 +87,15 @@ static bool may_be_filled(const job_info_t *job, const struct snug_settings *set
            (cap_of(settings, load) == 1 || settings->user_jobs_per_node);
 }
 
-static uint64_t memory_held(const job_info_t *job, const struct snug_settings *settings,
-                            uint32_t place, const struct node_load *load)
+static uint64_t budgeted_memory(const job_info_t *job, const struct snug_settings *settings,
+                                uint32_t place, const struct node_load *load)
 {
     const node_info_t *const node = load->node;
     const struct client_alloc alloc = client_alloc_of(job, place);
     const uint64_t megabytes = job->pn_min_memory & ~MEM_PER_CPU;
     const bool is_filled = may_be_filled(job, settings, load) && job->num_tasks < NO_VAL;
 
-    return snug_memory_held(&(struct snug_memory_use){
+    return snug_budgeted_memory(&(struct snug_memory_use){
         .has_request = megabytes || (job->bitflags & JOB_MEM_SET) || job->mem_per_tres,
         .is_per_cpu = job->pn_min_memory & MEM_PER_CPU,
         .requested = megabytes,
@@ -90,7 +108,7 @@ static uint64_t memory_held(const job_info_t *job, const struct snug_settings *s
     });
 }
 
-static void add_job(const struct snug_conf *policy, const struct name_index *index,
+static void add_job(const struct controller *controller, const struct name_index *index,
                     const job_info_t *job)
 {
     const uint32_t state = job->job_state & JOB_STATE_BASE;
@@ -102,10 +120,13 @@ static void add_job(const struct snug_conf *policy, const struct name_index *ind
         !hosts_expand(job->nodes, &hosts, &ignored))
         return;
 
-    const struct snug_settings settings = snug_conf_for_job(policy, job->partition, job->qos);
-    /* A job that snug suspended has given up its place to its preemptor. */
-    const bool has_place =
+    const struct snug_settings settings =
+        snug_conf_for_job(controller->policy, job->partition, job->qos);
+    /* For a job that snug suspended, its preemptor counts instead. */
+    const bool counts_toward_cap =
         !is_suspended || !snug_state_read(job->system_comment, job->restart_cnt).preemptor;
+    const struct snug_loan loan = loan_of(job);
+    const uint32_t copy = snug_loan_memory(&loan);
     char words[SNUG_DECISION_SIZE];
     uint32_t asked_cap = SNUG_UNLIMITED;
 
@@ -118,18 +139,21 @@ static void add_job(const struct snug_conf *policy, const struct name_index *ind
             SNUG_APPEND(load->job_list, job);
         if (load && state == JOB_RUNNING)
             load->busy_cpus += client_alloc_of(job, place).cpus;
-        if (load && has_place)
+        if (load && place < job->gres_detail_cnt && !(job->job_state & JOB_COMPLETING) &&
+            !controller->lacks_wrapper)
+            load->shared_gpus |= gres_shared_gpu(job->gres_detail_str[place]);
+        if (load && counts_toward_cap)
             load->cap = snug_min(load->jobs++ ? load->cap : SNUG_UNLIMITED,
                                  snug_cap_for(&settings, &load->settings, asked_cap));
         if (load && is_suspended) {
             load->suspended++;
-            load->suspended_memory += memory_held(job, &settings, place, load);
+            load->suspended_memory += budgeted_memory(job, &settings, place, load) + copy;
         }
     }
     hosts_release(&hosts);
 }
 
-/* A victim's cores are added, and a running job's taken away. */
+/* Adds a victim's cores to `kept_cores`, or takes a running job's out. Victims go first. */
 static void mark_cores(const struct name_index *index, const job_info_t *job)
 {
     struct snug_error ignored;
@@ -175,20 +199,29 @@ static void add_suspension(const struct name_index *index, const job_info_msg_t 
     }
 }
 
-bool loads_measure(const struct controller *controller, struct loads *loads,
-                   struct snug_error *error)
+bool loads_measure_nodes(const struct controller *controller, struct loads *loads,
+                         struct snug_error *error)
 {
     loads->policy = controller->policy;
     if (slurm_load_node(0, &loads->message, SHOW_ALL | SHOW_MIXED | SHOW_DETAIL) != SLURM_SUCCESS ||
-        slurm_load_partitions(0, &loads->partitions, SHOW_ALL) != SLURM_SUCCESS ||
-        slurm_load_jobs(0, &loads->jobs, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) != SLURM_SUCCESS)
+        slurm_load_partitions(0, &loads->partitions, SHOW_ALL) != SLURM_SUCCESS)
         return controller_failed(error);
     add_nodes(controller->policy, loads->partitions, loads);
+    return true;
+}
+
+bool loads_measure(const struct controller *controller, struct loads *loads,
+                   struct snug_error *error)
+{
+    if (!loads_measure_nodes(controller, loads, error))
+        return false;
+    if (slurm_load_jobs(0, &loads->jobs, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) != SLURM_SUCCESS)
+        return controller_failed(error);
 
     struct name_index index = name_index_create(loads->nodes, loads->count, sizeof(*loads->nodes));
 
     for (uint32_t i = 0; i < loads->jobs->record_count; i++)
-        add_job(controller->policy, &index, &loads->jobs->job_array[i]);
+        add_job(controller, &index, &loads->jobs->job_array[i]);
     add_suspension(&index, loads->jobs, loads);
     name_index_release(&index);
     return true;
@@ -198,10 +231,11 @@ void loads_release(struct loads *loads)
 {
     slurm_free_node_info_msg(loads->message);
     slurm_free_partition_info_msg(loads->partitions);
-    slurm_free_job_info_msg(loads->jobs);
+    free_loaded_jobs(loads->jobs);
     for (size_t i = 0; i < loads->count; i++) {
         hwloc_bitmap_free(loads->nodes[i].kept_cores);
         free(loads->nodes[i].job_list.items);
+        free(loads->nodes[i].partitions.items);
     }
     sums_release(&loads->seconds_waiting);
     free(loads->nodes);
@@ -223,8 +257,8 @@ bool has_waiting_jobs(const struct loads *loads, const char *partition)
     for (uint32_t i = 0; i < loads->jobs->record_count; i++) {
         const job_info_t *const job = &loads->jobs->job_array[i];
 
-        if ((job->job_state & JOB_STATE_BASE) == JOB_PENDING &&
-            job->state_reason == WAIT_RESOURCES && job->partition &&
+        if ((job->job_state & JOB_STATE_BASE) == JOB_PENDING && job->priority &&
+            job->eligible_time && job->eligible_time <= time(NULL) && job->partition &&
             snug_names_have(job->partition, partition))
             return true;
     }
@@ -233,11 +267,15 @@ bool has_waiting_jobs(const struct loads *loads, const char *partition)
 
 bool takes_jobs(const struct node_load *load)
 {
-    const uint32_t state = load->node->node_state & NODE_STATE_BASE;
+    const uint32_t flags = load->node->node_state;
+    const uint32_t state = flags & NODE_STATE_BASE;
+    /* A node that sleeps or boots is given jobs although it does not answer. */
+    const bool is_silent = (flags & NODE_STATE_NO_RESPOND) &&
+                           !(flags & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP));
 
-    return state != NODE_STATE_DOWN && state != NODE_STATE_FUTURE &&
-           !(load->node->node_state &
-             (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_NO_RESPOND | NODE_STATE_MAINT));
+    return state != NODE_STATE_DOWN && state != NODE_STATE_FUTURE && !is_silent &&
+           !(flags &
+             (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_MAINT | NODE_STATE_POWERING_DOWN));
 }
 
 uint32_t idle_cores_kept(const struct node_load *load)
@@ -245,7 +283,7 @@ uint32_t idle_cores_kept(const struct node_load *load)
     return load->kept_cores ? (uint32_t)hwloc_bitmap_weight(load->kept_cores) : 0;
 }
 
-static uint32_t cpus_of_core(const node_info_t *node)
+uint32_t cpus_of_core(const node_info_t *node)
 {
     return snug_max(node->cpus / snug_max((uint32_t)node->sockets * node->cores, 1), 1);
 }
@@ -253,27 +291,39 @@ static uint32_t cpus_of_core(const node_info_t *node)
 uint32_t free_cpus(const struct node_load *load)
 {
     return (uint32_t)snug_left(load->node->cpus_efctv,
-                               load->busy_cpus + idle_cores_kept(load) * cpus_of_core(load->node));
+                               load->alloc.cpus + idle_cores_kept(load) * cpus_of_core(load->node));
 }
 
-static uint32_t count_gpus(const char *gres)
+uint32_t gpus_of_node(const struct node_load *load, const char *type)
 {
-    return gres ? (uint32_t)snug_min64(snug_gpus_in(gres), SNUG_MOST_GPUS) : 0;
+    return (uint32_t)snug_min64(gres_count(load->node->gres, "gpu", type), SNUG_MOST_GPUS);
 }
 
-uint32_t gpus_of_node(const struct node_load *load)
+uint32_t free_gpus(const struct node_load *load, const char *type)
 {
-    return count_gpus(load->node->gres);
-}
+    const char *const used = load->node->gres_used;
+    const uint64_t by_node = snug_left(gpus_of_node(load, type), gres_busy_gpus(used, type));
 
-uint32_t free_gpus(const struct node_load *load)
-{
-    return (uint32_t)snug_left(gpus_of_node(load), count_gpus(load->node->gres_used));
+    if (!load->shared_gpus)
+        return (uint32_t)by_node;
+
+    const uint64_t busy_by_jobs =
+        gres_count(used, "gpu", "") + (uint64_t)__builtin_popcountll(load->shared_gpus);
+
+    return (uint32_t)snug_min64(by_node, snug_left(gpus_of_node(load, ""), busy_by_jobs));
 }
 
 uint32_t stranded_gpus(const struct node_load *load)
 {
-    return takes_jobs(load)
-               ? (uint32_t)snug_left(free_gpus(load), free_cpus(load) / cpus_of_core(load->node))
-               : 0;
+    const node_info_t *const node = load->node;
+    const uint64_t memory = snug_left(node->real_memory, node->mem_spec_limit);
+    const struct snug_supply supply = {
+        .cores = free_cpus(load) / cpus_of_core(node),
+        .all_cores = node->cpus_efctv / cpus_of_core(node),
+        .memory = snug_left(memory, load->alloc.memory),
+        .all_memory = memory,
+        .gpus = free_gpus(load, ""),
+    };
+
+    return takes_jobs(load) ? snug_gpus_stranded_in(&supply) : 0;
 }

@@ -5,10 +5,11 @@
 #include <hwloc.h>
 
 #include "common/array.h"
-#include "common/layout/layout.h"
 #include "common/names.h"
+#include "common/place/layout.h"
 #include "common/text.h"
 #include "common/value.h"
+#include "tools/snug/site/slurm_conf.h"
 
 /* Slurm reads them as C does, and takes a k only in those of 32 bits or more. */
 static bool read_number(const char *text, uint64_t most, uint64_t *number, struct snug_error *error)
@@ -104,7 +105,7 @@ static uint32_t cores_in_list(const char *list, uint32_t cpus, uint32_t cpus_of_
 
 static uint32_t special_cpus_of(const struct node_line *line, const struct site_node *node)
 {
-    const uint32_t cpus_of_core = node->cpus > node->cores ? node->cpus / node->cores : 1;
+    const uint32_t cpus_of_core = threads_of_core(node);
     const uint32_t listed = cores_in_list(line->special_cpus, node->cpus, cpus_of_core);
     const uint64_t counted = line->numbers[SPECIAL_CORES];
 
@@ -137,6 +138,7 @@ bool node_line_describe(const struct node_line *line, struct site_node *node,
         .features = line->features ? line->features : "",
         .gres = line->gres ? line->gres : "",
         .is_out_of_service = !state_takes_jobs(line->state),
+        .is_cloud = line->state && snug_names_have("CLOUD", line->state),
     };
     node->special_cpus = special_cpus_of(line, node);
     if (node->special_cpus > node->cpus)

@@ -3,7 +3,8 @@
 #ifndef SNUG_NODE_LINE_H
 #define SNUG_NODE_LINE_H
 
-#include "tools/snug/site/slurm_conf.h"
+#include "common/error.h"
+#include "tools/snug/site/conf_records.h"
 
 enum node_number {
     CPUS,

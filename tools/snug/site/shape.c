@@ -10,6 +10,12 @@
 #include "tools/snug/output.h"
 #include "tools/snug/site/hosts.h"
 
+const char *const power_time_keys[POWER_TIMES] = {
+    [SUSPEND_TIME] = "SuspendTime",
+    [SUSPEND_TIMEOUT] = "SuspendTimeout",
+    [RESUME_TIMEOUT] = "ResumeTimeout",
+};
+
 static bool is_named(const struct site_setting *pair, const char *keys)
 {
     return snug_names_have(keys, pair->key);
@@ -20,11 +26,6 @@ struct shape shape_start(void)
     return (struct shape){
         .partition = {.nodes = "", .oversubscribe = "NO", .preempt_mode = ""},
     };
-}
-
-void shape_release(struct shape *shape)
-{
-    free(shape->sets);
 }
 
 bool shape_takes(const char *key)
@@ -56,6 +57,7 @@ static bool add_nodes(struct shape *shape, struct slurm_conf *conf,
         hosts_release(&hosts);
         return false;
     }
+    node.line_id = (uint32_t)conf->node_count;
     for (size_t i = 0; i < names.count; i++) {
         node.name = snug_duplicate(names.names[i]);
         node.host = snug_duplicate(hosts.count ? hosts.names[i % hosts.count] : names.names[i]);
@@ -85,6 +87,10 @@ static bool add_partition(struct shape *shape, struct slurm_conf *conf,
             partition.preempt_mode = pairs[i].value;
         else if (is_named(&pairs[i], "Default"))
             partition.is_default = snug_names_have("yes,true,up,1", pairs[i].value);
+        for (enum power_time time = 0; time < POWER_TIMES; time++) {
+            if (is_named(&pairs[i], power_time_keys[time]))
+                partition.power_times[time] = pairs[i];
+        }
     }
     if (strcasecmp(partition.name, "DEFAULT") == 0) {
         shape->partition = partition;
@@ -97,7 +103,7 @@ static bool add_partition(struct shape *shape, struct slurm_conf *conf,
     return true;
 }
 
-static void add_set(struct shape *shape, const struct site_setting *pairs, size_t count)
+static void add_set(struct slurm_conf *conf, const struct site_setting *pairs, size_t count)
 {
     struct node_set set = {.name = pairs->value};
 
@@ -112,8 +118,8 @@ static void add_set(struct shape *shape, const struct site_setting *pairs, size_
         else if (is_named(&pairs[i], "State"))
             set.is_down &= !state_takes_jobs(pairs[i].value);
     }
-    shape->sets = snug_grow(shape->sets, shape->set_count, sizeof(set));
-    shape->sets[shape->set_count++] = set;
+    conf->sets = snug_grow(conf->sets, conf->set_count, sizeof(set));
+    conf->sets[conf->set_count++] = set;
 }
 
 bool shape_add(struct shape *shape, struct slurm_conf *conf, const struct site_setting *pairs,
@@ -124,13 +130,13 @@ bool shape_add(struct shape *shape, struct slurm_conf *conf, const struct site_s
     if (is_named(pairs, "PartitionName"))
         return add_partition(shape, conf, pairs, count, error);
     if (is_named(pairs, "NodeSet,DownNodes"))
-        add_set(shape, pairs, count);
+        add_set(conf, pairs, count);
     return true;
 }
 
-/* `shape` is NULL for the nodes of a set, which cannot name another. */
+/* The nodes of a set cannot name another. */
 /* NOLINTNEXTLINE(misc-no-recursion): so it is one level deep. */
-static bool mark_nodes(const struct shape *shape, const struct slurm_conf *conf,
+static bool mark_nodes(const struct slurm_conf *conf, bool is_in_set,
                        const struct name_index *index, const char *list, bool *has_node,
                        struct snug_error *error)
 {
@@ -149,20 +155,31 @@ static bool mark_nodes(const struct shape *shape, const struct slurm_conf *conf,
         is_defined = hosts.count == 1 && strcasecmp(hosts.names[i], "ALL") == 0;
         if (is_defined)
             memset(has_node, true, conf->node_count);
-        for (size_t j = 0; shape && is_valid && j < shape->set_count; j++) {
-            const struct node_set *const set = &shape->sets[j];
+        for (size_t j = 0; !is_in_set && is_valid && j < conf->set_count; j++) {
+            const struct node_set *const set = &conf->sets[j];
 
             if (strcmp(set->name, hosts.names[i]) != 0)
                 continue;
             is_defined = true;
             for (size_t k = 0; set->feature && k < conf->node_count; k++)
                 has_node[k] |= snug_names_have(conf->nodes[k].features, set->feature);
-            is_valid = mark_nodes(NULL, conf, index, set->nodes, has_node, error);
+            is_valid = mark_nodes(conf, true, index, set->nodes, has_node, error);
         }
         is_valid = is_valid && (is_defined || snug_fail(error, "no NodeName= line defines node %s",
                                                         shown(hosts.names[i]).text));
     }
     hosts_release(&hosts);
+    return is_valid;
+}
+
+bool shape_mark_nodes(const struct slurm_conf *conf, const char *list, bool *has_node,
+                      struct snug_error *error)
+{
+    struct name_index index =
+        name_index_create(conf->nodes, conf->node_count, sizeof(*conf->nodes));
+    const bool is_valid = mark_nodes(conf, false, &index, list, has_node, error);
+
+    name_index_release(&index);
     return is_valid;
 }
 
@@ -174,12 +191,12 @@ static int in_natural_order(const void *first, const void *second)
 }
 
 /* slurmctld passes over a node there that it does not know. */
-static void take_out_down_nodes(const struct shape *shape, struct slurm_conf *conf)
+static void take_out_down_nodes(struct slurm_conf *conf)
 {
     struct snug_error ignored;
 
-    for (size_t i = 0; i < shape->set_count; i++) {
-        const struct node_set *const set = &shape->sets[i];
+    for (size_t i = 0; i < conf->set_count; i++) {
+        const struct node_set *const set = &conf->sets[i];
 
         if (!set->is_down || !set->nodes || !snug_hosts_check(set->nodes, &ignored))
             continue;
@@ -188,7 +205,7 @@ static void take_out_down_nodes(const struct shape *shape, struct slurm_conf *co
     }
 }
 
-bool shape_finish(const struct shape *shape, struct slurm_conf *conf, struct snug_error *error)
+bool shape_finish(struct slurm_conf *conf, struct snug_error *error)
 {
     if (conf->node_count > 1)
         qsort(conf->nodes, conf->node_count, sizeof(*conf->nodes), in_natural_order);
@@ -197,7 +214,7 @@ bool shape_finish(const struct shape *shape, struct slurm_conf *conf, struct snu
             return snug_fail(error, "%s: node %s is defined twice", shown(conf->path).text,
                              shown(conf->nodes[i].name).text);
     }
-    take_out_down_nodes(shape, conf);
+    take_out_down_nodes(conf);
 
     struct name_index index =
         name_index_create(conf->nodes, conf->node_count, sizeof(*conf->nodes));
@@ -207,7 +224,7 @@ bool shape_finish(const struct shape *shape, struct slurm_conf *conf, struct snu
         struct site_partition *const partition = &conf->partitions[i];
 
         partition->has_node = snug_allocate(conf->node_count, sizeof(bool));
-        is_valid = mark_nodes(shape, conf, &index, partition->nodes, partition->has_node, error) ||
+        is_valid = mark_nodes(conf, false, &index, partition->nodes, partition->has_node, error) ||
                    snug_fail_within(error, "%s:%zu", shown(partition->place.file).text,
                                     partition->place.line);
     }

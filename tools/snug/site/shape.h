@@ -5,23 +5,15 @@
 
 #include "tools/snug/site/node_line.h"
 
-struct node_set {
-    const char *name;
-    const char *nodes;
-    const char *feature;
-    bool is_down; /* it is a DownNodes= line, and has no name */
-};
+extern const char *const power_time_keys[POWER_TIMES];
 
-/* What DEFAULT lines have set so far, and the node sets. */
+/* What DEFAULT lines have set so far. */
 struct shape {
     struct node_line node;
     struct site_partition partition;
-    struct node_set *sets;
-    size_t set_count;
 };
 
 struct shape shape_start(void);
-void shape_release(struct shape *shape);
 
 /* Whether a line that starts with `key` is one of these. */
 bool shape_takes(const char *key);
@@ -29,6 +21,10 @@ bool shape_add(struct shape *shape, struct slurm_conf *conf, const struct site_s
                size_t count, struct snug_error *error);
 
 /* Works out each partition's nodes. */
-bool shape_finish(const struct shape *shape, struct slurm_conf *conf, struct snug_error *error);
+bool shape_finish(struct slurm_conf *conf, struct snug_error *error);
+
+/* Sets `has_node`, by the node's index, for a list of nodes and node sets. */
+bool shape_mark_nodes(const struct slurm_conf *conf, const char *list, bool *has_node,
+                      struct snug_error *error);
 
 #endif

@@ -64,7 +64,9 @@ static bool append_line(void *context, char *line, size_t number, struct snug_er
     /* The last line is counted with an ending that it does not have. */
     if (contents->length > MOST_BYTES + 1)
         return snug_fail(error, "the file is larger than the limit of %d bytes", MOST_BYTES);
-    return fprintf(contents->stream, "%s\n", line) >= 0 || snug_fail(error, "out of memory");
+    if (fprintf(contents->stream, "%s\n", line) < 0)
+        snug_out_of_memory();
+    return true;
 }
 
 static char *read_text(struct slurm_conf *conf, const char *path, struct snug_error *error)
@@ -79,10 +81,8 @@ static char *read_text(struct slurm_conf *conf, const char *path, struct snug_er
     size_t size;
     struct contents contents = {.stream = open_memstream(&text, &size)};
 
-    if (!contents.stream) {
-        snug_fail(error, "out of memory");
-        return NULL;
-    }
+    if (!contents.stream)
+        snug_out_of_memory();
 
     const bool is_read = read_lines(path, append_line, &contents, error);
 
@@ -184,12 +184,7 @@ bool slurm_conf_read(const char *path, struct slurm_conf *conf, struct snug_erro
     struct shape shape = shape_start();
 
     *conf = (struct slurm_conf){.path = path};
-
-    const bool is_read =
-        read_file(conf, &shape, path, 0, error) && shape_finish(&shape, conf, error);
-
-    shape_release(&shape);
-    return is_read;
+    return read_file(conf, &shape, path, 0, error) && shape_finish(conf, error);
 }
 
 void slurm_conf_release(struct slurm_conf *conf)
@@ -206,6 +201,7 @@ void slurm_conf_release(struct slurm_conf *conf)
     free(conf->settings);
     free(conf->nodes);
     free(conf->partitions);
+    free(conf->sets);
     *conf = (struct slurm_conf){0};
 }
 

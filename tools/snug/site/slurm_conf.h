@@ -6,61 +6,8 @@
 #ifndef SNUG_SLURM_CONF_H
 #define SNUG_SLURM_CONF_H
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include "common/error.h"
-
-enum { SITE_MOST_NODES = 1000000, SITE_MOST_PARTITIONS = 1024 };
-
-/* Where something stands, for a message that reads "FILE:LINE: ...". */
-struct place {
-    const char *file;
-    size_t line;
-};
-
-struct site_setting {
-    const char *key;
-    const char *value;
-    struct place place;
-};
-
-struct site_node {
-    char *name;
-    uint32_t cpus;
-    uint32_t special_cpus; /* those of them that are kept for the system, like special_memory */
-    uint32_t sockets;
-    uint32_t cores;
-    uint32_t weight;
-    bool is_out_of_service;
-    uint64_t memory;
-    uint64_t special_memory;
-    const char *features; /* never NULL, like the other texts here */
-    const char *gres;
-    char *host; /* without its domain */
-};
-
-struct site_partition {
-    const char *name;
-    const char *nodes;
-    const char *oversubscribe;
-    const char *preempt_mode;
-    bool is_default;
-    bool *has_node; /* by the node's index */
-    struct place place;
-};
-
-struct slurm_conf {
-    const char *path;
-    struct site_setting *settings;
-    size_t setting_count;
-    struct site_node *nodes;
-    size_t node_count;
-    struct site_partition *partitions;
-    size_t partition_count;
-    char **texts; /* that the others point into */
-    size_t text_count;
-};
+#include "tools/snug/site/conf_records.h"
 
 /* $SLURM_CONF, or else the first of Slurm's usual places that has the file. NULL if none has. */
 const char *slurm_conf_find(void);
@@ -79,6 +26,12 @@ const struct site_partition *slurm_conf_partition(const struct slurm_conf *conf,
 static inline uint32_t cpus_for_jobs(const struct site_node *node)
 {
     return node->cpus - node->special_cpus;
+}
+
+/* The CPUs that Slurm counts for a core. */
+static inline uint32_t threads_of_core(const struct site_node *node)
+{
+    return node->cores && node->cpus > node->cores ? node->cpus / node->cores : 1;
 }
 
 static inline uint64_t memory_for_jobs(const struct site_node *node)

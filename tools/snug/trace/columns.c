@@ -24,6 +24,7 @@ static const char *const field_names[SACCT_FIELDS] = {
     [SACCT_TASKS] = "NTasks",
     [SACCT_MEMORY] = "ReqMem",
     [SACCT_NODES] = "NNodes,AllocNodes",
+    [SACCT_REQUESTED_NODES] = "ReqNodes",
     [SACCT_QOS] = "QOS",
     [SACCT_PARTITION] = "Partition",
     [SACCT_NAME] = "JobName",
@@ -105,14 +106,15 @@ bool sacct_read_header(struct sacct_columns *columns, const struct cells *cells,
         const enum sacct_field field = field_named(name.text);
 
         if (field != SACCT_FIELDS && columns->of_field[field] < 0) {
-            columns->last_stretch += follows_free_text;
+            columns->last_group += follows_free_text;
             follows_free_text = false;
             columns->of_field[field] = column;
-            columns->stretch_of[field] = columns->last_stretch;
+            columns->group_of[field] = columns->last_group;
         }
         follows_free_text |= snug_names_have(free_text, name.text);
+        columns->starts_with_free_text |= column == 0 && follows_free_text;
     }
-    columns->last_stretch += follows_free_text;
+    columns->last_group += follows_free_text;
     return check_columns(columns, error);
 }
 
@@ -120,7 +122,7 @@ static void assign(const struct sacct_columns *columns, const struct cells *cell
                    struct sacct_reading *reading)
 {
     for (enum sacct_field field = 0; field < SACCT_FIELDS; field++) {
-        const int column = columns->of_field[field] + reading->shifts[columns->stretch_of[field]];
+        const int column = columns->of_field[field] + reading->shifts[columns->group_of[field]];
 
         reading->fields[field] =
             columns->of_field[field] >= 0 && column < reading->count ? cells->items[column] : "";
@@ -134,34 +136,34 @@ bool sacct_first_reading(struct sacct_columns *columns, const struct cells *cell
 
     /* In a later row, one field too many may as well be a delimiter in a job's name. */
     columns->has_closing_delimiter |= may_be_closed && cells->count == columns->count + 1 &&
-                                      (!columns->has_rows || !columns->last_stretch);
+                                      (!columns->has_rows || !columns->last_group);
     columns->has_rows = true;
     *reading = (struct sacct_reading){.count = cells->count -
                                                (may_be_closed && columns->has_closing_delimiter)};
 
     const int surplus = reading->count > columns->count ? reading->count - columns->count : 0;
 
-    if (cells->has_more || (surplus && !columns->last_stretch))
+    if (cells->has_more || (surplus && !columns->last_group))
         return false;
-    reading->shifts[columns->last_stretch] = surplus;
+    reading->shifts[columns->last_group] = surplus;
     assign(columns, cells, reading);
     return true;
 }
 
-/* The shifts never fall from one stretch to the next, and the first and the last are fixed. */
+/* The shifts never fall from one group to the next, and the first and the last are fixed. */
 bool sacct_next_reading(const struct sacct_columns *columns, const struct cells *cells,
                         struct sacct_reading *reading)
 {
     int *const shifts = reading->shifts;
-    int stretch = columns->last_stretch - 1;
+    int group = columns->last_group - 1;
 
-    while (stretch > 0 && shifts[stretch] == shifts[columns->last_stretch])
-        stretch--;
-    if (stretch <= 0)
+    while (group > 0 && shifts[group] == shifts[columns->last_group])
+        group--;
+    if (group <= 0)
         return false;
-    shifts[stretch]++;
-    while (++stretch < columns->last_stretch)
-        shifts[stretch] = shifts[stretch - 1];
+    shifts[group]++;
+    while (++group < columns->last_group)
+        shifts[group] = shifts[group - 1];
     assign(columns, cells, reading);
     return true;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "tools/snug/trace/reader.h"
+#include "tools/snug/trace/field.h"
 
 /* Spreadsheets count days from the end of 1899. These are 1970, 2000 and 2100. */
 enum { DAY_OF_EPOCH = 25569, FIRST_LIKELY_DAY = 36526, LAST_LIKELY_DAY = 73051, DAY = 86400 };

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the readers of the two trace formats share. */
+/* What the readers of the trace formats share. */
 #ifndef SNUG_TRACE_READER_H
 #define SNUG_TRACE_READER_H
 
 #include "tools/snug/cells.h"
 #include "tools/snug/trace/dates.h"
-#include "tools/snug/trace/trace.h"
+#include "tools/snug/trace/field.h"
+#include "tools/snug/trace/jobs.h"
+#include "tools/snug/trace/json.h"
+
+#define SACCT_SPECIAL_STEPS "batch,extern,interactive"
 
 enum sacct_field {
     SACCT_ID,
@@ -25,6 +29,7 @@ enum sacct_field {
     SACCT_TASKS,
     SACCT_MEMORY,
     SACCT_NODES,
+    SACCT_REQUESTED_NODES,
     SACCT_QOS,
     SACCT_PARTITION,
     SACCT_NAME,
@@ -34,67 +39,34 @@ enum sacct_field {
 struct sacct_columns {
     int of_field[SACCT_FIELDS]; /* -1 for a field that is absent */
     int count;
-    /* A delimiter in free text moves the later columns. Fields of one stretch move alike. */
-    int stretch_of[SACCT_FIELDS];
-    int last_stretch;           /* which is after the last free text; 0 if there is none */
+    /* A delimiter in a free-text column shifts later ones. Those between two such form a group. */
+    int group_of[SACCT_FIELDS];
+    int last_group;             /* after the last free-text column; 0 if there is none */
     bool has_closing_delimiter; /* as the header or the first row has it */
     bool has_rows;
+    bool starts_with_free_text;
 };
 
 struct snug_trace_reader {
-    enum { FORMAT_UNKNOWN, FORMAT_SWF, FORMAT_SACCT } format;
+    enum { FORMAT_UNKNOWN, FORMAT_SWF, FORMAT_SACCT, FORMAT_JSON } format;
+    struct json_reader json;
     struct cells cells;
     struct sacct_columns columns;
     struct date_style dates;
     struct {
-        struct held_row {
+        struct deferred_row {
             char *fields; /* one after the other, each with its terminator */
             size_t line;
         } * items;
         size_t count;
-    } held;                  /* until a date tells how to read them */
+    } deferred;              /* rows kept until a later date shows the date format */
     char *line_above;        /* while the format is unknown */
     int unknown_lines;       /* likewise */
-    struct snug_error fault; /* with the first of those lines, or of the held rows */
+    struct snug_error fault; /* with the first of those lines, or of the deferred rows */
     /* SWF numbers its queues and partitions. These hold their names' indexes, or 0. */
     uint16_t queues[SNUG_TRACE_MOST_NAMES];
     uint16_t partitions[SNUG_TRACE_MOST_NAMES];
 };
-
-/* A job as its file has it. A number that the file lacks is negative. */
-struct trace_record {
-    const char *id;
-    size_t line;
-    double submit;
-    double run;
-    double limit;
-    double wait;
-    double cpus;
-    double held_cpus;
-    double megabytes_per_cpu;
-    double tasks;
-    double gpus;
-    double nodes;
-    uint16_t qos;
-    uint16_t partition;
-};
-
-/* Adds the job, or counts why not. */
-bool trace_add(struct snug_trace *trace, const struct trace_record *record,
-               struct snug_error *error);
-
-/* sacct counts tasks only for steps, which follow their job. */
-void trace_add_tasks(struct snug_trace *trace, const char *job_id, double tasks);
-
-/* The index of `name`, which is added if it is new. */
-bool trace_intern(struct snug_trace_names *names, const char *name, uint16_t *index,
-                  struct snug_error *error);
-
-/* Reads a decimal such as -1 or 14.75, whatever the locale. Returns what follows it, or NULL. */
-const char *trace_decimal(const char *text, double *value);
-
-/* Cuts the blanks off both ends. */
-char *trace_trim(char *text);
 
 bool swf_is_record(const char *line);
 bool swf_read(struct snug_trace *trace, char *line, size_t number, struct snug_error *error);
@@ -103,14 +75,14 @@ bool sacct_is_header(const struct cells *cells);
 bool sacct_read_header(struct sacct_columns *columns, const struct cells *cells,
                        struct snug_error *error);
 
-/* One way in which a row's cells can be its fields, of which an absent one is "". */
+/* One assignment of a row's cells to fields. An absent field is "". */
 struct sacct_reading {
     const char *fields[SACCT_FIELDS];
-    int shifts[SACCT_FIELDS + 1]; /* by stretch */
+    int shifts[SACCT_FIELDS + 1]; /* by group */
     int count;                    /* of the cells */
 };
 
-/* Both fail if there is none. */
+/* Both return false if no assignment is left. */
 bool sacct_first_reading(struct sacct_columns *columns, const struct cells *cells,
                          struct sacct_reading *reading);
 bool sacct_next_reading(const struct sacct_columns *columns, const struct cells *cells,
@@ -121,16 +93,21 @@ struct sacct_row {
     struct date_style *dates;
     bool is_aligned;
     bool has_ids;
-    bool tells_steps; /* by columns that only jobs fill */
+    bool has_job_only_columns; /* a row that leaves them empty is a step */
 
     bool is_malformed;
     bool is_cut_short;
+    bool has_bad_shape;
     const char *unknown_date;
     const char *ambiguous_date;
 };
 
 /* Returns why the row is no job, or SNUG_TRACE_REMARKS. A step has only its id and tasks. */
 enum snug_trace_remark sacct_read_record(struct sacct_row *row, struct trace_record *record);
+
+/* Adds the job or the step that has these fields, or counts why not. */
+bool sacct_add_row(struct snug_trace *trace, const char *const *fields, size_t line,
+                   struct snug_error *error);
 
 /* Takes the row in the reader's cells. */
 bool sacct_read(struct snug_trace *trace, size_t number, struct snug_error *error);

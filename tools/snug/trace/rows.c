@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Settles what one row of sacct's output leaves in doubt, by its other cells or by later rows. */
+/* Resolves ambiguous rows of sacct's output: delimiters in free text, and date formats. */
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,8 +19,9 @@ static struct sacct_row row_of(const struct snug_trace_reader *reader, const cha
                               .dates = dates,
                               .is_aligned = reader->cells.aligned_count,
                               .has_ids = at[SACCT_ID] >= 0,
-                              .tells_steps = at[SACCT_LIMIT] >= 0 || at[SACCT_LIMIT_RAW] >= 0 ||
-                                             at[SACCT_PARTITION] >= 0};
+                              .has_job_only_columns = at[SACCT_LIMIT] >= 0 ||
+                                                      at[SACCT_LIMIT_RAW] >= 0 ||
+                                                      at[SACCT_PARTITION] >= 0};
 }
 
 static bool is_known(const struct snug_trace_names *names, const char *name)
@@ -85,7 +87,7 @@ static bool find_reading(const struct snug_trace *trace, struct sacct_reading *b
     return is_sole;
 }
 
-static void hold(struct snug_trace_reader *reader, const char *const *fields, size_t line)
+static void defer(struct snug_trace_reader *reader, const char *const *fields, size_t line)
 {
     size_t size = SACCT_FIELDS;
 
@@ -94,13 +96,30 @@ static void hold(struct snug_trace_reader *reader, const char *const *fields, si
 
     char *cursor = snug_allocate(size, 1);
 
-    SNUG_APPEND(reader->held, (struct held_row){cursor, line});
+    SNUG_APPEND(reader->deferred, (struct deferred_row){cursor, line});
     for (enum sacct_field field = 0; field < SACCT_FIELDS; field++)
         cursor = stpcpy(cursor, fields[field]) + 1;
 }
 
-static bool take(struct snug_trace *trace, const char *const *fields, size_t line,
-                 struct snug_error *error)
+/* Of "7", "7_2" or "7+1". sacct lists such jobs in one order as rows, and in another as JSON. */
+static uint64_t order_of(const char *id)
+{
+    char *rest;
+    const uint64_t job = strtoull(id, &rest, 10);
+
+    return job << 32 | (*rest ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0);
+}
+
+/* The batch and extern steps have one task a node, whatever the job has asked for. */
+static bool is_numbered_step(const char *id)
+{
+    const char *const suffix = strchr(id, '.');
+
+    return suffix && isdigit((unsigned char)suffix[1]);
+}
+
+bool sacct_add_row(struct snug_trace *trace, const char *const *fields, size_t line,
+                   struct snug_error *error)
 {
     struct snug_trace_reader *const reader = trace->reader;
     struct sacct_row row = row_of(reader, fields, &reader->dates);
@@ -108,45 +127,48 @@ static bool take(struct snug_trace *trace, const char *const *fields, size_t lin
     const enum snug_trace_remark fault = sacct_read_record(&row, &record);
     char job_id[64];
 
-    if (row.ambiguous_date && !reader->held.count)
+    if (row.ambiguous_date && !reader->deferred.count)
         snug_fail(&reader->fault, "the date %s is ambiguous, and no other tells; give %s",
                   snug_quote(row.ambiguous_date).text,
                   strpbrk(row.ambiguous_date, "/-")
                       ? "--date-format='%d/%m/%Y %H:%M:%S' or the like"
                       : "--date-format=days for a spreadsheet's day numbers, or %s for seconds");
-    if (row.ambiguous_date || reader->held.count) {
-        hold(reader, fields, line);
-        return reader->held.count < SNUG_TRACE_MOST_JOBS ||
+    if (row.ambiguous_date || reader->deferred.count) {
+        defer(reader, fields, line);
+        return reader->deferred.count < SNUG_TRACE_MOST_JOBS ||
                snug_fail(error, "%s", reader->fault.text);
     }
     snprintf(job_id, sizeof(job_id), "%.*s", (int)strcspn(record.id, "."), record.id);
-    if (fault == SNUG_TRACE_STEP && strcmp(record.id + strlen(job_id), ".0") == 0)
+    if (fault == SNUG_TRACE_STEP && is_numbered_step(record.id))
         trace_add_tasks(trace, job_id, record.tasks);
     if (fault != SNUG_TRACE_REMARKS) {
         snug_trace_remark(trace, fault, line);
         return true;
     }
+    record.order = order_of(record.id);
     if (row.is_cut_short)
         snug_trace_remark(trace, SNUG_TRACE_CUT_SHORT, line);
+    if (row.has_bad_shape)
+        snug_trace_remark(trace, SNUG_TRACE_BAD_SHAPE, line);
     return trace_intern(&trace->qos, fields[SACCT_QOS], &record.qos, error) &&
            trace_intern(&trace->partitions, fields[SACCT_PARTITION], &record.partition, error) &&
            trace_add(trace, &record, error);
 }
 
-static bool take_held(struct snug_trace *trace, struct snug_error *error)
+static bool add_deferred_rows(struct snug_trace *trace, struct snug_error *error)
 {
-    struct held_row *const rows = trace->reader->held.items;
-    const size_t count = trace->reader->held.count;
+    struct deferred_row *const rows = trace->reader->deferred.items;
+    const size_t count = trace->reader->deferred.count;
     bool is_taken = true;
 
-    trace->reader->held.items = NULL;
-    trace->reader->held.count = 0;
+    trace->reader->deferred.items = NULL;
+    trace->reader->deferred.count = 0;
     for (size_t i = 0; i < count; i++) {
         const char *fields[SACCT_FIELDS] = {rows[i].fields};
 
         for (enum sacct_field field = 1; field < SACCT_FIELDS; field++)
             fields[field] = strchr(fields[field - 1], '\0') + 1;
-        is_taken = is_taken && take(trace, fields, rows[i].line, error);
+        is_taken = is_taken && sacct_add_row(trace, fields, rows[i].line, error);
         free(rows[i].fields);
     }
     free(rows);
@@ -163,7 +185,7 @@ bool sacct_read(struct snug_trace *trace, size_t number, struct snug_error *erro
         snug_trace_remark(trace, SNUG_TRACE_UNREADABLE, number);
         return true;
     }
-    return take(trace, reading.fields, number, error) &&
+    return sacct_add_row(trace, reading.fields, number, error) &&
            ((dates->order == before.order && dates->unit == before.unit) ||
-            take_held(trace, error));
+            add_deferred_rows(trace, error));
 }

@@ -146,6 +146,8 @@ static double read_megabytes_per_cpu(struct sacct_row *row, const struct trace_r
     const double megabyte = 1024 * 1024;
     double amount = read_tres(row, SACCT_TRES, "mem=");
 
+    if (amount <= 0 && !*text)
+        amount = read_tres(row, SACCT_REQUESTED_TRES, "mem=");
     if (amount > 0)
         return amount / megabyte / cpus;
 
@@ -171,14 +173,34 @@ static double read_gpus(const struct sacct_row *row, enum sacct_field field)
     return total > 0 ? total : (double)snug_gpus_in(row->fields[field]);
 }
 
-/* A bad value here only makes the model coarser, so the job is kept. */
-static void read_shape(struct sacct_row row, struct trace_record *record)
+/* Whether each entry has a number. A list that sacct has cut short is counted as that. */
+static bool is_tres_list(const char *text)
 {
+    double amount;
+
+    if (is_no_value(text) || strchr(text, '\0')[-1] == '+')
+        return true;
+    do {
+        text += strcspn(text, "=,");
+        text = *text == '=' ? read_scaled(text + 1, &amount) : NULL;
+    } while (text && *text == ',' && *++text);
+    return text && !*text;
+}
+
+/* A bad value here only makes the model coarser, so the job is kept. */
+static bool read_shape(struct sacct_row row, struct trace_record *record)
+{
+    row.is_malformed = false;
     record->tasks = read_count(&row, SACCT_TASKS);
     record->gpus = read_gpus(&row, *row.fields[SACCT_TRES] ? SACCT_TRES : SACCT_REQUESTED_TRES);
     record->nodes = read_count(&row, SACCT_NODES);
     if (record->nodes <= 0)
         record->nodes = read_tres(&row, SACCT_TRES, "node=");
+    record->min_nodes = read_count(&row, SACCT_REQUESTED_NODES);
+    if (record->min_nodes <= 0)
+        record->min_nodes = read_tres(&row, SACCT_REQUESTED_TRES, "node=");
+    return !row.is_malformed && is_tres_list(row.fields[SACCT_TRES]) &&
+           is_tres_list(row.fields[SACCT_REQUESTED_TRES]);
 }
 
 static bool is_step(const struct sacct_row *row)
@@ -189,9 +211,8 @@ static bool is_step(const struct sacct_row *row)
                                    *fields[SACCT_PARTITION] || *fields[SACCT_QOS];
 
     if (!row->has_ids)
-        return !has_a_jobs_values &&
-               (row->tells_steps ||
-                snug_names_have("batch,extern,interactive", fields[SACCT_NAME]));
+        return !has_a_jobs_values && (row->has_job_only_columns ||
+                                      snug_names_have(SACCT_SPECIAL_STEPS, fields[SACCT_NAME]));
     /* A data frame may write job 7 as 7.0. */
     return suffix && (strcmp(suffix, ".0") != 0 || !has_a_jobs_values);
 }
@@ -230,7 +251,10 @@ enum snug_trace_remark sacct_read_record(struct sacct_row *row, struct trace_rec
     read_cpus(row, record);
     if (record->cpus > 0)
         record->megabytes_per_cpu = read_megabytes_per_cpu(row, record);
-    read_shape(*row, record);
+    /* Rounded up, a job that has all of its node's memory would no longer fit there. */
+    if (record->megabytes_per_cpu > 1)
+        record->megabytes_per_cpu = floor(record->megabytes_per_cpu + 1e-6);
+    row->has_bad_shape = !read_shape(*row, record);
     row->is_cut_short = is_cut_short(row, SACCT_TRES) || is_cut_short(row, SACCT_REQUESTED_TRES) ||
                         is_cut_short(row, SACCT_QOS) || is_cut_short(row, SACCT_PARTITION);
     if (row->unknown_date)

@@ -9,6 +9,17 @@
 
 extern const char *const contender_titles[CONTENDERS];
 
+/* The figures that are shown of a sample. */
+struct columns {
+    struct column {
+        enum figure figure;
+        double value;
+    } items[4];
+    size_t count;
+};
+
+struct columns columns_of(struct sample sample);
+
 const char *verdict_on(const struct tuning *tuning);
 
 /* The tuned snug is left out unless it is advised. */

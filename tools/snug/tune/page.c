@@ -4,7 +4,7 @@
 #include "tools/snug/replay/html.h"
 #include "tools/snug/tune/advice.h"
 
-enum { LEFT = 80, WIDTH = 640, TOP = 16, HEIGHT = 320, LABEL_ROOM = 280, TICKS = 4 };
+enum { LEFT = 80, WIDTH = 640, TOP = 24, HEIGHT = 320, LABEL_ROOM = 280, TICKS = 4 };
 
 /* The ends of both axes. */
 struct frame {
@@ -17,25 +17,27 @@ static void widen(struct frame *frame, struct sample point)
     frame->least.nodes = fmin(frame->least.nodes, point.nodes - 0.01);
     frame->most.nodes = fmax(frame->most.nodes, point.nodes + 0.01);
     frame->least.wait = fmin(frame->least.wait, point.wait * 0.97);
-    frame->most.wait = fmax(frame->most.wait, point.wait * 1.03 + 1);
+    frame->most.wait = fmax(frame->most.wait, point.wait * 1.03 + TICKS);
 }
 
 static void write_axes(FILE *page, struct frame frame)
 {
+    const double span = frame.most.wait - frame.least.wait;
+    /* One unit for all ticks, in which they differ. */
+    const int unit = span >= 60 * TICKS ? 60 : 1;
+
     for (int tick = 0; tick <= TICKS; tick++) {
         const int x = LEFT + WIDTH * tick / TICKS;
         const int y = TOP + HEIGHT - HEIGHT * tick / TICKS;
 
-        fprintf(
-            page,
-            "<line x1=\"%d\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>"
-            "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%.2f</text>\n"
-            "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",
-            LEFT, LEFT + WIDTH, y, y, LEFT - 8, y + 4,
-            frame.least.nodes + (frame.most.nodes - frame.least.nodes) * tick / TICKS, x,
-            TOP + HEIGHT + 20,
-            shown_duration(frame.least.wait + (frame.most.wait - frame.least.wait) * tick / TICKS)
-                .text);
+        fprintf(page,
+                "<line x1=\"%d\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>"
+                "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%.3f</text>\n"
+                "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">%.0f %s</text>\n",
+                LEFT, LEFT + WIDTH, y, y, LEFT - 12, y + 4,
+                frame.least.nodes + (frame.most.nodes - frame.least.nodes) * tick / TICKS, x,
+                TOP + HEIGHT + 20, (frame.least.wait + span * tick / TICKS) / unit,
+                unit == 1 ? "s" : "min");
     }
     fprintf(page,
             "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">%s</text>\n"
@@ -58,7 +60,7 @@ static void write_point(FILE *page, struct frame frame, struct sample point, con
     fputs("</title></circle>\n", page);
     if (!is_labelled)
         return;
-    fprintf(page, "<text x=\"%.1f\" y=\"%.1f\">", x + 11, y + 4);
+    fprintf(page, "<text x=\"%.1f\" y=\"%.1f\">", x + 6, y - 11);
     write_text(page, shown(title));
     fputs("</text>\n", page);
 }
@@ -92,19 +94,23 @@ static void write_plot(FILE *page, const struct tuning *tuning)
 
 static void write_row(FILE *page, const char *title, struct sample sample)
 {
+    const struct columns columns = columns_of(sample);
+
     fputs("<tr><th>", page);
     write_text(page, shown(title));
-    fprintf(page, "<td>%s<td>%s<td>%s\n", shown_figure(NODES_AGAINST_FEWEST, sample.nodes).text,
-            shown_figure(MEAN_WAIT, sample.wait).text,
-            shown_figure(UTILISATION, sample.utilisation).text);
+    for (size_t i = 0; i < columns.count; i++)
+        fprintf(page, "<td>%s", shown_figure(columns.items[i].figure, columns.items[i].value).text);
+    fputc('\n', page);
 }
 
-static void open_table(FILE *page, const char *title)
+static void open_table(FILE *page, const char *title, const struct tuning *tuning)
 {
-    fprintf(page,
-            "<h2>%s</h2>\n<div class=\"wide\"><table>\n<thead><tr><td><th>%s<th>%s<th>%s\n<tbody>",
-            title, figure_labels[NODES_AGAINST_FEWEST].title, figure_labels[MEAN_WAIT].title,
-            figure_labels[UTILISATION].title);
+    const struct columns columns = columns_of(tuning->checked[PLAIN]);
+
+    fprintf(page, "<h2>%s</h2>\n<div class=\"wide\"><table>\n<thead><tr><td>", title);
+    for (size_t i = 0; i < columns.count; i++)
+        fprintf(page, "<th>%s", figure_labels[columns.items[i].figure].title);
+    fputs("\n<tbody>", page);
 }
 
 void write_tuning_page(FILE *page, const struct comparison *setting, const struct tuning *tuning)
@@ -120,12 +126,12 @@ void write_tuning_page(FILE *page, const struct comparison *setting, const struc
         }
     }
     fputs("</pre>\n", page);
-    open_table(page, "On jobs that the search did not see");
+    open_table(page, "On jobs that the search did not see", tuning);
     for (enum contender i = 0; i < contenders_of(tuning); i++)
         write_row(page, contender_titles[i], tuning->checked[i]);
     fputs("</table></div>\n", page);
     write_plot(page, tuning);
-    open_table(page, "All that was tried");
+    open_table(page, "All that was tried", tuning);
     for (size_t i = 0; i < tuning->attempts.count; i++)
         write_row(page, attempts[i].line, attempts[i].mean);
     fputs("</table></div>\n", page);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tools/snug/tune/search.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,10 +22,11 @@ static const struct choice {
     enum snug_key key;
     const char *values[MOST_VALUES + 1];
 } choices[] = {
-    {SNUG_KEY_MAX_COLLATERAL, {"25%+8", "50%+16", "100%+32"}},
+    {SNUG_KEY_MAX_COLLATERAL, {"25%+8", "50%+16", "100%+32", "unlimited"}},
     {SNUG_KEY_LAYOUT, {"auto", "balanced", "pack"}},
     {SNUG_KEY_PATIENCE, {"0", "25%", "1:00:00", "1-0"}},
     {SNUG_KEY_CORES_PER_GPU, {"0", "1", "2", "4"}},
+    {SNUG_KEY_MEMORY_PER_GPU, {NULL}}, /* they depend on the nodes */
 };
 
 enum { CHOICES = sizeof(choices) / sizeof(choices[0]) };
@@ -34,6 +36,7 @@ struct scope {
     size_t jobs;
     bool has_gpu_jobs;
     bool has_preemptors;
+    uint64_t memory_of_gpu; /* the least that a node has for each; 0 if none is scheduled */
 };
 
 struct scopes {
@@ -54,6 +57,13 @@ static void count_job(struct scope *scope, const struct scenario *scenario,
 {
     scope->jobs++;
     scope->has_gpu_jobs |= job->gpus_per_node > 0;
+    for (uint32_t i = 0; job->gpus_per_node && i < job->kind->pool->size_count; i++) {
+        const struct node_size size = job->kind->pool->sizes[i];
+        const uint64_t each = size.gpus ? size.memory / size.gpus : 0;
+
+        if (each && (!scope->memory_of_gpu || each < scope->memory_of_gpu))
+            scope->memory_of_gpu = each;
+    }
     scope->has_preemptors |= scenario->qos[job->kind->qos].preempts != NULL;
 }
 
@@ -94,9 +104,29 @@ static size_t count_values(const struct choice *choice, const struct scope *scop
     if ((choice->key == SNUG_KEY_MAX_COLLATERAL && !scope->has_preemptors) ||
         (choice->key == SNUG_KEY_CORES_PER_GPU && !scope->has_gpu_jobs))
         return 0;
+    if (choice->key == SNUG_KEY_MEMORY_PER_GPU)
+        return scope->memory_of_gpu ? MOST_VALUES : 0;
     while (choice->values[count])
         count++;
     return count;
+}
+
+static struct attempt attempt_of(const struct choice *choice, const struct scope *scope,
+                                 size_t value)
+{
+    struct attempt attempt = {0};
+    struct snug_text line = snug_text_over(attempt.line, sizeof(attempt.line));
+
+    if (scope->partition)
+        snug_text_add(&line, "PartitionName=%s ", scope->partition);
+    snug_text_add(&line, "%s=", snug_key_name(choice->key));
+    /* None, and then one quarter after another. */
+    if (choice->key == SNUG_KEY_MEMORY_PER_GPU)
+        snug_text_add(&line, "%" PRIu64,
+                      snug_min64(scope->memory_of_gpu, INT32_MAX) * value / MOST_VALUES);
+    else
+        snug_text_add(&line, "%s", choice->values[value]);
+    return attempt;
 }
 
 static struct sample mean_sample(const struct trial *trial)
@@ -108,14 +138,16 @@ static struct sample mean_sample(const struct trial *trial)
         mean.nodes += sample->nodes / count;
         mean.wait += sample->wait / count;
         mean.utilisation += sample->utilisation / count;
+        mean.awake += sample->awake / count;
     }
     return mean;
 }
 
-/* One percent of the nodes weighs as one percent of the wait. */
+/* One percent of the nodes weighs as one percent of the wait, or of the node-hours awake. */
 static double cost_of(struct sample sample, struct sample scale)
 {
-    return sample.nodes / scale.nodes + sample.wait / (scale.wait + NEGLIGIBLE_WAIT);
+    return sample.nodes / scale.nodes + sample.wait / (scale.wait + NEGLIGIBLE_WAIT) +
+           (scale.awake > 0 ? sample.awake / scale.awake : 0);
 }
 
 /* The variance of the cost between the runs of one part, of which there are two or more. */
@@ -207,12 +239,7 @@ static bool try_values(struct search *search, const struct choice *choice,
     double most = 0;
 
     for (size_t i = 0; is_sound && i < count_values(choice, scope); i++) {
-        struct attempt attempt = {0};
-
-        snprintf(attempt.line, sizeof(attempt.line), "%s%s%s%s=%s",
-                 scope->partition ? "PartitionName=" : "", scope->partition ? scope->partition : "",
-                 scope->partition ? " " : "", snug_key_name(choice->key), choice->values[i]);
-
+        const struct attempt attempt = attempt_of(choice, scope, i);
         struct snug_conf *const conf = conf_with(search->untuned, tuning, attempt.line, error);
 
         is_sound = conf;

@@ -86,8 +86,10 @@ static struct sample replay_part(const struct bench *bench, const struct snug_co
     const double nodes = result.figures[NODES_AGAINST_FEWEST];
 
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the process ends. */
-    return (struct sample){isnan(nodes) ? 1 : nodes, result.figures[MEAN_WAIT],
-                           result.figures[UTILISATION]};
+    return (struct sample){.nodes = isnan(nodes) ? 1 : nodes,
+                           .wait = result.figures[MEAN_WAIT],
+                           .utilisation = result.figures[UTILISATION],
+                           .awake = result.figures[AWAKE_NODE_HOURS] * PARTS / HALVES};
 }
 
 static bool await_replay(struct bench *bench, struct snug_error *error)

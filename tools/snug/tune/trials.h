@@ -14,6 +14,7 @@ struct sample {
     double nodes; /* against the fewest */
     double wait;
     double utilisation;
+    double awake; /* node-hours, scaled to all parts of a half; NAN unless nodes power down */
 };
 
 struct trial {

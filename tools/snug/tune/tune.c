@@ -11,12 +11,11 @@
 enum { FEWEST_JOBS = 400 };
 
 static const struct replay_usage usage = {
-    .purpose =
-        "Usage: snug tune [TRACE] [OPTION]...\n"
-        "\n"
-        "Searches Layout, Patience, MaxCollateral and CoresPerGPU for each partition on one\n"
-        "half of a history of jobs, checks the result on the other, and prints a snug.conf.\n"
-        "It changes nothing.\n",
+    .purpose = "Usage: snug tune [TRACE] [OPTION]...\n"
+               "\n"
+               "Searches Layout, Patience, MaxCollateral, CoresPerGPU and MemoryPerGPU for each\n"
+               "partition on one half of a history of jobs, checks the result on the other, and\n"
+               "prints a snug.conf. It changes nothing.\n",
     .options = "",
 };
 

@@ -5,14 +5,17 @@
 #include <string.h>
 #include <time.h>
 
+#include "common/array.h"
 #include "common/conf/describe.h"
 #include "common/decision.h"
 #include "common/note.h"
-#include "common/sched/sched.h"
+#include "common/rules/max_spread.h"
+#include "plugins/compat/loaded_jobs.h"
 #include "tools/snug/output.h"
-#include "tools/snug/resume/victims.h"
 #include "tools/snug/site/job_totals.h"
+#include "tools/snug/site/loans.h"
 #include "tools/snug/why/preemptor.h"
+#include "tools/snug/why/resources.h"
 
 enum { MOST_JOBS_NAMED = 10 };
 
@@ -155,10 +158,35 @@ static void say_what_ends_the_wait(const struct subject *subject, enum snug_key 
         say(subject, "It can start when it fits on so few nodes, or on more from that time.");
     else if (key == SNUG_KEY_CORES_PER_GPU)
         say(subject, "It can start when more cores come free, or when other jobs take those GPUs.");
+    else if (key == SNUG_KEY_MEMORY_PER_GPU)
+        say(subject,
+            "It can start when more memory comes free, or when other jobs take those GPUs.");
     else if (key == SNUG_KEY_MIN_RUN_TIME)
         say(subject, "It can preempt that job then, or start when enough jobs have ended.");
     else
         say(subject, "It can start when enough of the jobs in its way have ended.");
+}
+
+static void say_rule(const struct subject *subject, const char *rule, const char *reason)
+{
+    struct snug_error ignored;
+    enum snug_key key;
+
+    if (strcmp(rule, "OwnJobsPerNode") == 0) {
+        say(subject, "It waits for its option --snug-own-jobs-per-node: %s.", reason);
+        say(subject, "It can start when some of those jobs end, although cores may be free now.");
+        return;
+    }
+    if (strcmp(rule, snug_key_name(SNUG_KEY_LEND_GPUS)) == 0) {
+        say(subject, "It is to borrow a GPU (%s): %s.", rule, reason);
+        say(subject, "It can start as soon as the GPU is empty.");
+        return;
+    }
+    if (snug_key_named(rule, &key, &ignored))
+        say(subject, "It waits for the setting %s: %s.", rule, reason);
+    else
+        say(subject, "It waits because %s.", reason);
+    say_what_ends_the_wait(subject, key);
 }
 
 static void explain_preemptor(const struct subject *subject)
@@ -175,13 +203,13 @@ static void explain_wait(const struct subject *subject)
 {
     const job_info_t *const job = subject->job;
     char words[SNUG_DECISION_SIZE];
-    struct snug_error ignored;
-    enum snug_key key;
 
     json_object_set_new(subject->facts, "slurm_reason", json_text(client_job_reason(job)));
-    if (!is_held_back(subject->inquiry->controller->policy, job, words)) {
+    if (!is_exact(subject->inquiry->controller->policy, job, words)) {
         say(subject, "No setting of snug's is known to hold it back. Slurm's reason is %s.",
             shown(client_job_reason(job)).text);
+        explain_resources(&subject->inquiry->snapshot, subject->inquiry->controller, job,
+                          subject->facts);
         if (job->priority != 0 && job->eligible_time <= time(NULL))
             explain_preemptor(subject);
         return;
@@ -192,94 +220,95 @@ static void explain_wait(const struct subject *subject)
 
     json_object_set_new(subject->facts, "waits_for",
                         json_pack("{s:s, s:s}", "rule", rule.text, "reason", reason.text));
-    if (snug_key_named(rule.text, &key, &ignored))
-        say(subject, "It waits for the setting %s: %s.", rule.text, reason.text);
-    else
-        say(subject, "It waits because %s.", reason.text);
-    say_what_ends_the_wait(subject, key);
+    say_rule(subject, rule.text, reason.text);
     if (job->start_time > time(NULL))
         say(subject, "Slurm expects it to start by %s.", shown_time(job->start_time).text);
 }
 
 const job_info_msg_t *all_jobs_of(struct inquiry *inquiry)
 {
-    if (!inquiry->all_jobs)
-        slurm_load_jobs(0, &inquiry->all_jobs, SHOW_ALL | SHOW_DETAIL);
+    if (!inquiry->all_jobs &&
+        slurm_load_jobs(0, &inquiry->all_jobs, SHOW_ALL | SHOW_DETAIL) == SLURM_SUCCESS)
+        inquiry->index = job_index_create(inquiry->all_jobs);
     return inquiry->all_jobs;
+}
+
+void inquiry_release(struct inquiry *inquiry)
+{
+    snapshot_release(&inquiry->snapshot);
+    job_index_destroy(inquiry->index);
+    free_loaded_jobs(inquiry->all_jobs);
+}
+
+static void tell_of_loan(const struct subject *subject, const job_info_t *lender, bool in_words)
+{
+    if (loan_of(lender).stage == SNUG_LOAN_NONE)
+        return;
+    json_array_append_new(json_object_get(subject->facts, "loans"), loan_as_json(lender));
+    if (in_words)
+        say(subject, "%s", shown_loan(lender).text);
 }
 
 static void list_victims(const struct subject *subject)
 {
-    const job_info_msg_t *const jobs = all_jobs_of(subject->inquiry);
+    if (!all_jobs_of(subject->inquiry))
+        return;
+
+    const struct job_list victims =
+        jobs_suspended_for(subject->inquiry->index, client_job_id(subject->job));
     json_t *const ids = json_object_get(subject->facts, "victims");
 
-    for (uint32_t i = 0; jobs && i < jobs->record_count; i++) {
-        const job_info_t *const other = &jobs->job_array[i];
+    for (size_t i = 0; i < victims.count; i++) {
+        const job_info_t *const victim = victims.items[i];
 
-        if ((other->job_state & JOB_STATE_BASE) != JOB_SUSPENDED ||
-            snug_state_read(other->system_comment, other->restart_cnt).preemptor !=
-                client_job_id(subject->job))
-            continue;
-        json_array_append_new(ids, json_integer(client_job_id(other)));
-        if (json_array_size(ids) <= MOST_JOBS_NAMED)
+        json_array_append_new(ids, json_integer(client_job_id(victim)));
+        if (i < MOST_JOBS_NAMED)
             say(subject, "Job %s on %s, with %u CPU%s, is suspended for it.",
-                name_of_job(other).text, shown(other->nodes).text, other->num_cpus,
-                snug_plural(other->num_cpus));
+                name_of_job(victim).text, shown(victim->nodes).text, victim->num_cpus,
+                snug_plural(victim->num_cpus));
+        tell_of_loan(subject, victim, i < MOST_JOBS_NAMED);
     }
-    if (json_array_size(ids) > MOST_JOBS_NAMED)
-        say(subject, "So are %zu more.", json_array_size(ids) - MOST_JOBS_NAMED);
+    if (victims.count > MOST_JOBS_NAMED)
+        say(subject, "So are %zu more.", victims.count - MOST_JOBS_NAMED);
+    free(victims.items);
 }
 
-static const job_info_t *with_details(const job_info_msg_t *jobs, const job_info_t *job)
-{
-    for (uint32_t i = 0; i < jobs->record_count; i++) {
-        if (client_job_id(&jobs->job_array[i]) == client_job_id(job))
-            return &jobs->job_array[i];
-    }
-    return job;
-}
-
-/*
- * Its preemptor, and the jobs that have started on its nodes since it stopped. Returns when the
- * last of them ends, or SNUG_NEVER if that is not known.
- */
+/* Returns when the last of them ends, or SNUG_NEVER if that is not known. */
 static time_t list_jobs_in_the_way(const struct subject *subject, uint32_t preemptor)
 {
     struct inquiry *const inquiry = subject->inquiry;
-    json_t *const ids = json_array();
+    json_t *const ids = json_object_get(subject->facts, "resumes_after");
+    const char *const borrowed =
+        loan_of(subject->job).stage == SNUG_LOAN_LENT ? "has its GPU" : "has its cores";
     time_t last_end = 0;
 
-    json_object_set_new(subject->facts, "resumes_after", ids);
     if (!all_jobs_of(inquiry))
         return SNUG_NEVER;
 
-    const job_info_t *const victim = with_details(inquiry->all_jobs, subject->job);
+    const struct job_list others = jobs_in_the_way(inquiry->index, subject->job, preemptor);
 
-    for (uint32_t i = 0; i < inquiry->all_jobs->record_count; i++) {
-        const job_info_t *const other = &inquiry->all_jobs->job_array[i];
+    for (size_t i = 0; i < others.count; i++) {
+        const job_info_t *const other = others.items[i];
         const uint32_t state = other->job_state & JOB_STATE_BASE;
         const bool is_preemptor = client_job_id(other) == preemptor;
 
-        if (state != JOB_RUNNING && !(state == JOB_SUSPENDED && is_preemptor))
-            continue;
-        if (!is_preemptor && !has_started_on_victim(other, victim))
-            continue;
         json_array_append_new(ids, json_integer(client_job_id(other)));
         if (state == JOB_SUSPENDED || other->time_limit == INFINITE)
             last_end = SNUG_NEVER;
         else if (other->end_time > last_end)
             last_end = other->end_time;
-        if (json_array_size(ids) > MOST_JOBS_NAMED)
+        if (i >= MOST_JOBS_NAMED)
             continue;
         if (state == JOB_SUSPENDED)
             say(subject, "Job %s is suspended itself, and resumes first.", name_of_job(other).text);
         else
             say(subject, "Job %s %s, and %s%s.", name_of_job(other).text,
-                is_preemptor ? "has its cores" : "has since started on its nodes",
+                is_preemptor ? borrowed : "has since started on its nodes",
                 other->time_limit == INFINITE ? "has no time limit" : "ends by ",
                 other->time_limit == INFINITE ? "" : shown_time(other->end_time).text);
     }
-    /* Under PrivateData the jobs may not be seen. */
+    free(others.items);
+    /* Under PrivateData the list can be empty. */
     return last_end ? last_end : SNUG_NEVER;
 }
 
@@ -296,6 +325,10 @@ static void explain_suspension(const struct subject *subject)
                           : "A person did, and it takes an admin's `scontrol resume` to go on.");
         return;
     }
+
+    const bool resumes_by_itself = !snug_is_stopped_by_hand(
+        job->priority, job->state_reason == WAIT_HELD || job->state_reason == WAIT_HELD_USER);
+
     snug_note_read(job->system_comment, SNUG_NOTE_STATUS, words, sizeof(words));
     json_object_set_new(subject->facts, "suspended_for", json_integer(preemptor));
     json_object_set_new(subject->facts, "suspended_since", json_integer(job->suspend_time));
@@ -304,16 +337,17 @@ static void explain_suspension(const struct subject *subject)
     if (subject->inquiry->controller->lacks_wrapper)
         say(subject, "The controller has not loaded snug's select plugin, so it takes an admin's "
                      "`snug resume` to go on.");
-    else if (job->priority)
+    else if (resumes_by_itself)
         say(subject,
-            "It resumes by itself as soon as its cores are free. Its time limit is paused.");
+            "It resumes by itself as soon as its cores %sare free. Its time limit is paused.",
+            loan_of(job).stage == SNUG_LOAN_LENT ? "and its GPU " : "");
     else
-        say(subject, "A person has since held or suspended it too. It resumes only when its cores "
-                     "are free and they have released or resumed it.");
+        say(subject, "A person has since suspended it too. It resumes only when its cores are free "
+                     "and they have resumed it.");
 
     const time_t resumes_by = list_jobs_in_the_way(subject, preemptor);
 
-    if (resumes_by != SNUG_NEVER && job->priority) {
+    if (resumes_by != SNUG_NEVER && resumes_by_itself) {
         json_object_set_new(subject->facts, "resumes_by", json_integer(resumes_by));
         say(subject, "It should resume by %s%s.", shown_time(resumes_by).text,
             kept_from > time(NULL) ? ", unless a further job that may preempt it takes its cores"
@@ -330,17 +364,20 @@ json_t *explain_job(struct inquiry *inquiry, const job_info_t *job)
     const uint32_t suspensions = snug_state_read(job->system_comment, job->restart_cnt).suspensions;
     const struct subject subject = {
         inquiry, job, snug_conf_for_job(inquiry->controller->policy, job->partition, job->qos),
-        json_pack("{s:I, s:s, s:s, s:n, s:n, s:n, s:n, s:n, s:n, s:n, s:n, s:[], s:[], s:I, s:[]}",
+        json_pack("{s:I, s:s, s:s, s:n, s:n, s:n, s:n, s:n, s:n, s:n, s:n, s:[], s:[], s:[], s:[], "
+                  "s:I, s:[]}",
                   "job_id", (json_int_t)client_job_id(job), "job", name_of_job(job).text, "state",
                   client_job_state(job), "layout", "waits_for", "slurm_reason", "suspended_for",
                   "suspended_since", "resumes_by", "left_to_slurm_for", "cpus_asked", "victims",
-                  "resumes_after", "suspensions", (json_int_t)suspensions, "explanation")};
+                  "resumes_after", "fragments", "loans", "suspensions", (json_int_t)suspensions,
+                  "explanation")};
     const bool has_nodes = state != JOB_PENDING && job->nodes && *job->nodes;
 
     say(&subject, "Job %s is %s%s%s.", name_of_job(job).text, client_job_state(job),
         has_nodes ? " on " : "", has_nodes ? shown(job->nodes).text : "");
     if (state == JOB_PENDING)
         explain_wait(&subject);
+    tell_of_loan(&subject, job, true);
     if (state == JOB_SUSPENDED)
         explain_suspension(&subject);
     if (state != JOB_SUSPENDED && suspensions)

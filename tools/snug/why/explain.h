@@ -6,11 +6,18 @@
 #include <jansson.h>
 
 #include "tools/snug/site/controller.h"
+#include "tools/snug/why/job_index.h"
+#include "tools/snug/why/usable.h"
 
+/* Starts as zero but for `controller`. */
 struct inquiry {
     const struct controller *controller;
-    job_info_msg_t *all_jobs; /* loaded when first needed; the caller frees it */
+    job_info_msg_t *all_jobs; /* loaded when first needed, with their index */
+    struct job_index *index;
+    struct snapshot snapshot;
 };
+
+void inquiry_release(struct inquiry *inquiry);
 
 /* NULL if the controller does not answer. */
 const job_info_msg_t *all_jobs_of(struct inquiry *inquiry);

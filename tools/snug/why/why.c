@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "plugins/compat/loaded_jobs.h"
 #include "tools/snug/output.h"
 #include "tools/snug/resume/victims.h"
 #include "tools/snug/site/job_totals.h"
@@ -58,7 +59,7 @@ static bool lists_task(char *list, uint32_t task)
         const unsigned long last = *cursor == '-' ? strtoul(cursor + 1, &cursor, 10) : first;
         const unsigned long step = *cursor == ':' ? strtoul(cursor + 1, &cursor, 10) : 1;
 
-        /* libslurm cuts a long list short. */
+        /* libslurm ends a long list with "...", which may stand for any later task. */
         if ((task >= first && task <= last && step && (task - first) % step == 0) || *cursor == '.')
             return task >= first;
     }
@@ -69,8 +70,10 @@ static bool is_meant(const job_info_t *job, const struct job_name *name)
 {
     if (name->separator == '+')
         return job->het_job_id == name->id && job->het_job_offset == name->part;
-    /* Tasks start in order, so those that wait are in a list if the first of either is in the
-     * other. */
+    /*
+     * Tasks start in order. So the waiting tasks overlap a typed list if the first of them is in
+     * that list, or if the list's first task is among them.
+     */
     if (name->tasks && job->array_job_id == name->id &&
         lists_task(name->tasks, job->array_task_str
                                     ? (uint32_t)strtoul(job->array_task_str, NULL, 10)
@@ -110,7 +113,7 @@ static bool explain_named(struct inquiry *inquiry, const char *typed, json_t *ex
         if (is_meant(&jobs->job_array[i], &name))
             json_array_append_new(explanations, explain_job(inquiry, &jobs->job_array[i]));
     }
-    slurm_free_job_info_msg(jobs);
+    free_loaded_jobs(jobs);
     free(text);
     if (json_array_size(explanations) == before)
         command_failed("%s", error.text);
@@ -128,7 +131,7 @@ static bool explain_all_held(struct inquiry *inquiry, json_t *explanations)
     for (uint32_t i = 0; jobs && i < jobs->record_count; i++) {
         const job_info_t *const job = &jobs->job_array[i];
 
-        if (is_victim(job) || is_held_back(inquiry->controller->policy, job, words))
+        if (is_victim(job) || is_exact(inquiry->controller->policy, job, words))
             json_array_append_new(explanations, explain_job(inquiry, job));
     }
     return jobs;
@@ -142,7 +145,7 @@ static enum exit_code answer(const struct controller *controller, char **typed, 
 
     for (char **name = typed; *name; name++)
         is_complete &= explain_named(&inquiry, *name, explanations);
-    slurm_free_job_info_msg(inquiry.all_jobs);
+    inquiry_release(&inquiry);
 
     const size_t count = json_array_size(explanations);
 

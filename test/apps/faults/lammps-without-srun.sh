@@ -1,0 +1,5 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#SBATCH --ntasks=@CPUS@
+# Finding: idle-cores
+lmp -in "$INPUTS/melt.lammps" -var work "$WORK" -log none

@@ -1,0 +1,4 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#SBATCH --cpus-per-task=@CPUS@
+simulate gmx mdrun -nt 1

@@ -1,0 +1,4 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#SBATCH --exclusive
+srun --ntasks=@FEW@ Rscript "$INPUTS/products.R"

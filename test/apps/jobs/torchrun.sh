@@ -1,0 +1,7 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#SBATCH --cpus-per-task=@CPUS@
+# Under Python 3.11, torch 1.13 starts only if its output is redirected.
+port=$((20000 + RANDOM % 10000))
+GLOO_SOCKET_IFNAME=lo torchrun --master_addr=127.0.0.1 --master_port="$port" \
+    --nproc_per_node="$SLURM_CPUS_PER_TASK" --redirects=1 --tee=1 "$INPUTS/train.py"
