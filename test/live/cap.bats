@@ -211,7 +211,7 @@ preempts_past_the_cap() {
 @test "cap: no node is ever over its cap in a seeded random workload" {
     config_file snug.conf 'JobsPerNode=3 UserJobsPerNode=yes' 'NodeName=n[1-2] JobsPerNode=2' \
         'NodeName=n3 JobsPerNode=1'
-    start_cluster --nodes='n[1-5] CPUs=8'
+    start_cluster --nodes='n[1-5] CPUs=8' --conf=ReconfigFlags=KeepPartState
     # Each job's name is its own cap. The checker knows nothing but squeue and the caps above.
     check() {
         squeue --noheader --array --states=R,S,CG --format='%j %N' | awk '
@@ -231,18 +231,32 @@ preempts_past_the_cap() {
     check >>seen
     touch go
     drained() { check >>seen && queue_is_empty; }
+    # shellcheck disable=SC2016 # for the job's shell
+    pause='while [ -e pause ]; do touch paused.$SLURM_JOB_ID; sleep 0.2; done'
+    all_have_paused() {
+        local job
+        for job in $(squeue --noheader --states=R,CG --format=%A); do
+            [[ -e paused.$job ]] || return
+        done
+    }
+    # Plain Slurm loses a job that starts just as the controller stops, and 25.05 crashes if one ends.
+    while_jobs_pause() {
+        touch pause
+        scontrol update PartitionName=all State=DOWN
+        wait_until all_have_paused
+        "$@"
+        scontrol update PartitionName=all State=UP
+        check >>seen
+        rm pause*
+    }
     RANDOM=${SNUG_SEED:-3}
     caps=(1 2 9 9 9 9)
     sizes=(-n1 -n1 -n1 -n2 -n5 -n11 -N2 --array=1-3)
     for ((i = 0; i < 60; i++)); do
         cap=${caps[RANDOM % 6]} size=${sizes[RANDOM % 8]} tenths=$((RANDOM % 8))
-        submit -J "$cap" --snug-jobs-per-node="$cap" "$size" --time=1 --wrap="sleep 0.$tenths" >/dev/null
-        # Plain Slurm 25.05 crashes if a job ends just as the controller stops.
-        if ((i == 20 || i == 40)) && slurm_is 25.05; then
-            wait_until drained
-        fi
-        ((i != 20)) || reconfigure
-        ((i != 40)) || restart_controller
+        submit -J "$cap" --snug-jobs-per-node="$cap" "$size" --time=10 --wrap="sleep 0.$tenths; $pause" >/dev/null
+        ((i != 20)) || while_jobs_pause reconfigure
+        ((i != 40)) || while_jobs_pause restart_controller
         check >>seen
     done
     SNUG_PATIENCE=180 wait_until drained

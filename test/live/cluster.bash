@@ -121,8 +121,8 @@ has_recorded_all() {
         --jobs="$(paste -sd, <<<"$queued")") <<<"$queued"
 }
 
-# slurmd requeues a job whose launch it cannot confirm, so no launch may be on its way. Before 24.11,
-# a job that slurmdbd is just recording is saved without its DB index, and can never be updated again.
+# A launch that is on its way is lost or requeued, so the caller must leave no job about to start. Before
+# 24.11, a job that slurmdbd is just recording is saved without its DB index, and can never be updated again.
 restart_controller() {
     wait_until has_sent_all
     if [[ -e $SNUG_SANDBOX/run/slurmdbd.pid ]] && ! slurm_since 24.11; then
