@@ -165,16 +165,6 @@ bool client_schedules_memory(const slurm_conf_t *conf)
 #endif
 }
 
-const char *client_preempt_parameters(const slurm_conf_t *conf)
-{
-#if SLURM_SINCE(23, 2)
-    return conf->preempt_params;
-#else
-    (void)conf;
-    return NULL;
-#endif
-}
-
 bool client_priority_heeds_qos(const slurm_conf_t *conf)
 {
     return conf->priority_type && strstr(conf->priority_type, "multifactor") &&

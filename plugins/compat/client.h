@@ -47,9 +47,6 @@ bool client_qos_preempts(const char *name);
 
 bool client_schedules_memory(const slurm_conf_t *conf);
 
-/* PreemptParameters, which an older Slurm lacks; or NULL. */
-const char *client_preempt_parameters(const slurm_conf_t *conf);
-
 /* Whether a job's QOS counts in its place in the queue. */
 bool client_priority_heeds_qos(const slurm_conf_t *conf);
 

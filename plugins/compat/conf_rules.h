@@ -3,6 +3,7 @@
 #ifndef SNUG_COMPAT_CONF_RULES_H
 #define SNUG_COMPAT_CONF_RULES_H
 
+#include <slurm/slurm.h>
 #include <stdbool.h>
 
 #include "plugins/compat/release.h"
@@ -57,6 +58,17 @@ static inline bool tree_counts_nodes_left(void)
 static inline bool takes_first_single_node(void)
 {
     return SLURM_SINCE(26, 5);
+}
+
+/* PreemptParameters, which an older Slurm lacks; or NULL. */
+static inline const char *preempt_parameters(const slurm_conf_t *conf)
+{
+#if SLURM_SINCE(23, 2)
+    return conf->preempt_params;
+#else
+    (void)conf;
+    return NULL;
+#endif
 }
 
 #endif

@@ -26,6 +26,7 @@
 #include "src/slurmctld/slurmctld.h"
 #include "src/slurmctld/state_save.h"
 
+#include "plugins/compat/conf_rules.h"
 #include "plugins/compat/release.h"
 
 #if SLURM_SINCE(23, 2)
@@ -100,16 +101,6 @@ static inline bool is_exclusive_to_user(const job_record_t *job)
     return (job->details && (job->details->whole_node & WHOLE_NODE_USER) &&
             (SLURM_SINCE(24, 5) || job->details->whole_node == WHOLE_NODE_USER)) ||
            (job->part_ptr && (job->part_ptr->flags & PART_FLAG_EXCLUSIVE_USER));
-}
-
-/* PreemptParameters, which an older Slurm lacks; or NULL. */
-static inline const char *preempt_parameters(void)
-{
-#if SLURM_SINCE(23, 2)
-    return slurm_conf.preempt_params;
-#else
-    return NULL;
-#endif
 }
 
 /* PreemptMode=PRIORITY, of the cluster or of the job's QOS. */

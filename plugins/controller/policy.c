@@ -37,7 +37,7 @@ const char *unmodelled_setting(void)
 
 static void find_unmodelled_setting(void)
 {
-    const char *const lists[] = {slurm_conf.sched_params, preempt_parameters(),
+    const char *const lists[] = {slurm_conf.sched_params, preempt_parameters(&slurm_conf),
                                  slurm_conf.topology_param};
 
     unmarked = snug_unmarked_in_source();

@@ -35,7 +35,7 @@ bool outranks(const job_record_t *preemptor, const job_record_t *victim)
 
 bool preempts_youngest_first(void)
 {
-    return xstrcasestr(preempt_parameters(), "youngest_first") ||
+    return xstrcasestr(preempt_parameters(&slurm_conf), "youngest_first") ||
            xstrcasestr(slurm_conf.sched_params, "preempt_youngest_first");
 }
 

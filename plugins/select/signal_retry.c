@@ -35,7 +35,7 @@ struct signal_retry {
 
 static time_t pause_before(uint32_t repeat)
 {
-    return snug_seconds_to_stop(preempt_parameters()) + pauses[repeat];
+    return snug_seconds_to_stop(preempt_parameters(&slurm_conf)) + pauses[repeat];
 }
 
 static uint64_t look_at_nodes(const job_record_t *job, bool *all_respond)

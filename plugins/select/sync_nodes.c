@@ -171,7 +171,7 @@ void build_model_of_nodes(void)
     read_topology(cluster);
     cluster->snug_preempts = snug_preempts();
     cluster->preempts_youngest_first = preempts_youngest_first();
-    cluster->least_suspension = snug_seconds_to_stop(preempt_parameters()) + 1;
+    cluster->least_suspension = snug_seconds_to_stop(preempt_parameters(&slurm_conf)) + 1;
     cluster->kills_over_memory = slurm_conf.job_acct_oom_kill;
     cluster->in_charge_since = state.took_over_at;
     cluster->outranks = job_outranks;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/cluster/node_delays.h"
+#include "plugins/compat/conf_rules.h"
 #include "tools/snug/output.h"
 #include "tools/snug/resume/victims.h"
 #include "tools/snug/site/controller.h"
@@ -142,7 +143,7 @@ static bool resume_those_due(struct progress *progress, struct snug_error *error
 static void wait_for_nodes_to_apply(const struct progress *progress)
 {
     const time_t needed =
-        (time_t)snug_seconds_to_stop(client_preempt_parameters(progress->controller.slurm)) +
+        (time_t)snug_seconds_to_stop(preempt_parameters(progress->controller.slurm)) +
         SNUG_LONGEST_HOLD_SECONDS;
     const time_t passed = time(NULL) - progress->last_resumed_at;
 
