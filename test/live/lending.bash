@@ -63,7 +63,8 @@ assert_nothing_is_left() {
     scancel --me
     wait_for_output '' squeue --noheader
     wait_until is_done_lending
-    assert_equal "$(sinfo --noheader --Format=StateLong,AllocMem | xargs)" "idle 0"
+    # A node that backfill has reserved while a job was completing reads "planned" until the next pass.
+    wait_for_output "idle 0" sinfo --noheader '--Format=StateLong: ,AllocMem:'
     job=$(allocate --gres=gpu:2 --mem=8000)
     run ! allocate --gres=gpu:1
     cancel "$job"
