@@ -59,11 +59,6 @@ int client_set_admin_comment(uint32_t id, const char *comment)
     return slurm_update_job(&update);
 }
 
-int client_notify_job(uint32_t id, const char *message)
-{
-    return slurm_notify_job(JOB(id), (char *)message);
-}
-
 int client_requeue_job(uint32_t id)
 {
     return slurm_requeue(JOB(id), 0);

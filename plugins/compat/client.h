@@ -12,7 +12,6 @@ int client_load_job(uint32_t id, job_info_msg_t **jobs);
 
 /* Each returns Slurm's status. */
 int client_set_admin_comment(uint32_t id, const char *comment);
-int client_notify_job(uint32_t id, const char *message);
 int client_requeue_job(uint32_t id);
 int client_load_steps(uint32_t id, job_step_info_response_msg_t **steps);
 void client_free_steps(job_step_info_response_msg_t *steps);

@@ -12,6 +12,7 @@
 #include "common/note.h"
 #include "plugins/compat/client.h"
 #include "plugins/compat/loaded_jobs.h"
+#include "plugins/lend/program.h"
 
 /* What the last look has shown. */
 static struct {
@@ -145,13 +146,14 @@ void job_answer(const struct snug_loan_answer *answer)
 
 bool job_requeue(const char *reason)
 {
-    char message[SNUG_DECISION_SIZE];
+    struct pollfd output = {LEND_JOB_STDERR, POLLOUT, 0};
 
-    snprintf(message, sizeof(message),
-             "snug: this job is requeued, because its GPU could not be restored after a "
-             "preemption: %s",
-             reason);
-    client_notify_job(known.id, message);
+    /* Through slurm_notify_job() it could arrive after the kill. A full pipe goes without it. */
+    if (poll(&output, 1, 0) > 0)
+        dprintf(output.fd,
+                "snug: this job is requeued, because its GPU could not be restored after a "
+                "preemption: %s\n",
+                reason);
 
     const int error = client_requeue_job(known.id) == SLURM_SUCCESS ? 0 : errno;
 

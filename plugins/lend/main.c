@@ -133,7 +133,7 @@ static bool leave_slurmstepd(void)
     for (const struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
         const int descriptor = (int)strtol(entry->d_name, NULL, 10);
 
-        if (descriptor > STDERR_FILENO && descriptor != dirfd(descriptors))
+        if (descriptor > LEND_JOB_STDERR && descriptor != dirfd(descriptors))
             close(descriptor);
     }
     if (descriptors)

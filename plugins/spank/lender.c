@@ -62,7 +62,8 @@ static int spawn_program(void)
     if (!error) {
         if (!(error = posix_spawn_file_actions_adddup2(&files, lender.socket, STDIN_FILENO)) &&
             !(error = posix_spawn_file_actions_adddup2(&files, messages[1], STDOUT_FILENO)) &&
-            !(error = posix_spawn_file_actions_adddup2(&files, messages[1], STDERR_FILENO)))
+            !(error = posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, LEND_JOB_STDERR)) &&
+            !(error = posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO)))
             error = posix_spawn(&child, lender.program, &files, NULL, arguments, environ);
         posix_spawn_file_actions_destroy(&files);
     }
