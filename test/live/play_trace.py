@@ -151,6 +151,10 @@ def change_power(events: list[dict[str, str]]) -> None:
 
     sandbox = Path(__file__).parents[2] / "tools/sandbox"
     await_power_state(nodes("powering-up"), "POWERING_UP")
+    if nodes("powered-up"):
+        # A node's boot time can read a second early, and the controller ignores one before its request.
+        requested = int(time.time())
+        wait_until(lambda: int(time.time()) > requested)
     for node in nodes("powered-up"):
         run(str(sandbox), "stop-daemon", node)
         run(str(sandbox), "start-daemon", node, "-b")
